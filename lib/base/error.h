@@ -1,0 +1,33 @@
+/* Failures travel up as a status and one message. Only cmd/ prints or exits. */
+#pragma once
+
+#define PERI_PRINTF(text, first) __attribute__((format(printf, text, first)))
+#define PERI_MUST_USE __attribute__((warn_unused_result))
+
+/* The values are the program's exit codes. */
+typedef enum peri_status {
+    PERI_OK = 0,
+    PERI_FAILED = 1,   /* could not go on: I/O, memory, a non-finite state */
+    PERI_BAD_INPUT = 2 /* the command line, the spec or an input file is wrong */
+} peri_status;
+
+enum { PERI_MESSAGE_SIZE = 2048 };
+
+typedef struct peri_error {
+    peri_status status;
+    char message[PERI_MESSAGE_SIZE];
+} peri_error;
+
+void peri_error_set(peri_error *error, peri_status status, const char *format, ...)
+    PERI_PRINTF(3, 4);
+
+/* Macros, so that compilers and analysers see that the result is never PERI_OK. */
+#define PERI_FAIL(error, ...) (peri_error_set(error, PERI_FAILED, __VA_ARGS__), PERI_FAILED)
+#define PERI_REFUSE(error, ...) (peri_error_set(error, PERI_BAD_INPUT, __VA_ARGS__), PERI_BAD_INPUT)
+
+#define PERI_TRY(call)                                                                             \
+    do {                                                                                           \
+        const peri_status peri_tried = (call);                                                     \
+        if (peri_tried != PERI_OK)                                                                 \
+            return peri_tried;                                                                     \
+    } while (0)

@@ -1,0 +1,13 @@
+/* Notes and warnings, handed to whoever shows them. A NULL log discards them. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum peri_level { PERI_NOTE, PERI_WARNING } peri_level;
+
+typedef struct peri_log {
+    void (*write)(void *context, peri_level level, const char *message);
+    void *context;
+} peri_log;
+
+void peri_say(const peri_log *log, peri_level level, const char *format, ...) PERI_PRINTF(3, 4);

@@ -1,0 +1,110 @@
+#include "base/memory.h"
+
+#include <stdalign.h>
+#include <stdarg.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CACHE_LINE = 64, PAGE_BYTES = 16384 };
+
+static void *out_of_memory(size_t count, size_t size, peri_error *error) {
+    peri_error_set(error, PERI_FAILED,
+                   "out of memory for %.3g bytes; give the job more memory or fewer particles",
+                   (double)count * (double)size);
+    return NULL;
+}
+
+static int too_large(size_t count, size_t size) {
+    return size != 0 && count > (SIZE_MAX / 4) / size;
+}
+
+void *peri_alloc(size_t count, size_t size, peri_error *error) {
+    /* calloc, unlike aligned_alloc and memset, leaves fresh pages untouched. */
+    unsigned char *raw = too_large(count, size) ? NULL : calloc(count * size + CACHE_LINE, 1);
+    if (!raw)
+        return out_of_memory(count, size, error);
+    const size_t shift = CACHE_LINE - (uintptr_t)raw % CACHE_LINE;
+    raw[shift - 1] = (unsigned char)shift;
+    return raw + shift;
+}
+
+void peri_free(void *block) {
+    unsigned char *aligned = block;
+    if (aligned)
+        free(aligned - aligned[-1]);
+}
+
+char *peri_copy_string(const char *string, peri_error *error) {
+    const size_t size = strlen(string) + 1;
+    char *copy = peri_alloc(size, 1, error);
+    return copy ? memcpy(copy, string, size) : NULL;
+}
+
+peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t size,
+                         peri_error *error) {
+    if (wanted <= *capacity)
+        return PERI_OK;
+    const size_t grown = wanted > 2 * *capacity ? wanted : 2 * *capacity;
+    void *fresh = peri_alloc(grown, size, error);
+    if (!fresh)
+        return PERI_FAILED;
+    void *old;
+    memcpy(&old, array, sizeof old);
+    if (old)
+        memcpy(fresh, old, *capacity * size);
+    peri_free(old);
+    memcpy(array, &fresh, sizeof fresh);
+    *capacity = grown;
+    return PERI_OK;
+}
+
+typedef struct peri_arena_page {
+    struct peri_arena_page *previous;
+    size_t used, capacity;
+    alignas(max_align_t) unsigned char bytes[];
+} page;
+
+void *peri_arena_alloc(peri_arena *arena, size_t count, size_t size, peri_error *error) {
+    if (too_large(count, size))
+        return out_of_memory(count, size, error);
+    const size_t unit = alignof(max_align_t);
+    const size_t bytes = (count * size + unit - 1) / unit * unit;
+    if (!arena->page || arena->page->capacity - arena->page->used < bytes) {
+        const size_t capacity = bytes > PAGE_BYTES ? bytes : PAGE_BYTES;
+        page *fresh = peri_alloc(1, sizeof(page) + capacity, error);
+        if (!fresh)
+            return NULL;
+        fresh->previous = arena->page;
+        fresh->capacity = capacity;
+        arena->page = fresh;
+    }
+    void *block = arena->page->bytes + arena->page->used;
+    arena->page->used += bytes;
+    return block;
+}
+
+char *peri_arena_format(peri_arena *arena, peri_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        return out_of_memory(SIZE_MAX, 1, error);
+    char *string = peri_arena_alloc(arena, (size_t)length + 1, 1, error);
+    if (!string)
+        return NULL;
+    va_start(arguments, format);
+    (void)vsnprintf(string, (size_t)length + 1, format, arguments);
+    va_end(arguments);
+    return string;
+}
+
+void peri_arena_free(peri_arena *arena) {
+    while (arena->page) {
+        page *previous = arena->page->previous;
+        peri_free(arena->page);
+        arena->page = previous;
+    }
+}

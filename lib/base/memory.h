@@ -1,0 +1,27 @@
+/* Checked allocation. A function that returns NULL has filled in the error as PERI_FAILED. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+#define PERI_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed and aligned to a cache line. A large block takes no memory until it is written. */
+void *peri_alloc(size_t count, size_t size, peri_error *error);
+void peri_free(void *block);
+char *peri_copy_string(const char *string, peri_error *error);
+
+/* Makes room for `wanted` items in a growing array: `array` is the address of its pointer. */
+PERI_MUST_USE peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t size,
+                                       peri_error *error);
+
+/* Owns many small blocks that die together. Starts as {0}. */
+typedef struct peri_arena {
+    struct peri_arena_page *page;
+} peri_arena;
+
+void *peri_arena_alloc(peri_arena *arena, size_t count, size_t size, peri_error *error);
+char *peri_arena_format(peri_arena *arena, peri_error *error, const char *format, ...)
+    PERI_PRINTF(3, 4);
+void peri_arena_free(peri_arena *arena);

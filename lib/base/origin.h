@@ -1,0 +1,35 @@
+/* Where in a spec a section and its keys stand, so that any layer can point at them. */
+#pragma once
+
+#include "base/log.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct peri_place {
+    const char *file; /* or "--set" */
+    int line;         /* 0 where there is none */
+} peri_place;
+
+typedef struct peri_given_key {
+    const char *key;
+    peri_place place;
+} peri_given_key;
+
+typedef struct peri_origin {
+    const char *path; /* dotted, as --set takes it; "" for the root */
+    peri_place place;
+    size_t count;
+    const peri_given_key *keys; /* those that were written, not defaulted */
+} peri_origin;
+
+/* Every function here takes a NULL origin (a section made in C) and a NULL key (the section). */
+bool peri_origin_has(const peri_origin *origin, const char *key);
+
+void peri_error_at(peri_error *error, const peri_origin *origin, const char *key,
+                   const char *format, ...) PERI_PRINTF(4, 5);
+void peri_warn_at(const peri_log *log, const peri_origin *origin, const char *key,
+                  const char *format, ...) PERI_PRINTF(4, 5);
+
+/* Bad input, as "disk.yaml:12: scene.disk.scale: message". */
+#define PERI_REJECT(...) (peri_error_at(__VA_ARGS__), PERI_BAD_INPUT)

@@ -1,0 +1,14 @@
+/* Random numbers keyed by identity, so that none depends on order, threads or other groups. */
+#pragma once
+
+#include <stdint.h>
+
+typedef struct peri_stream {
+    uint64_t key;
+} peri_stream;
+
+peri_stream peri_stream_of(uint64_t seed, const char *name);
+
+/* `index` is the particle within its group; `draw` tells its numbers apart. */
+double peri_uniform(peri_stream stream, uint64_t index, uint64_t draw); /* in (0, 1) */
+double peri_normal(peri_stream stream, uint64_t index, uint64_t draw);

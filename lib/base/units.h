@@ -1,0 +1,60 @@
+/* Unit systems, and quantities such as "220 km/s". */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+#include <stdbool.h>
+
+typedef enum peri_dimension {
+    PERI_NUMBER,
+    PERI_LENGTH,
+    PERI_MASS,
+    PERI_TIME,
+    PERI_SPEED,
+    PERI_ACCELERATION,
+    PERI_ANGLE, /* degrees in every system */
+    PERI_GRAVITATIONAL_CONSTANT,
+    PERI_ENERGY,
+    PERI_SPECIFIC_ENERGY,
+    PERI_MOMENTUM,
+    PERI_ANGULAR_MOMENTUM
+} peri_dimension;
+
+typedef struct peri_exponents {
+    int length, mass, time;
+} peri_exponents;
+
+enum { PERI_UNIT_NAME_SIZE = 48 };
+
+typedef struct peri_unit {
+    double si;                      /* in m, kg or s; 1 where the system has no physical scale */
+    char name[PERI_UNIT_NAME_SIZE]; /* as a spec writes it: "au", "1e10 Msun" */
+} peri_unit;
+
+typedef struct peri_units {
+    const char *system; /* "nbody", "solar", ...; NULL for units chosen one by one */
+    bool physical;      /* false for nbody */
+    peri_unit length, mass, time;
+    double G; /* Newton's constant in these units */
+} peri_units;
+
+/* Errors here say what is wrong and how to mend it; the caller adds the place. */
+PERI_MUST_USE peri_status peri_units_named(const char *system, peri_units *units,
+                                           peri_error *error);
+PERI_MUST_USE peri_status peri_units_custom(const char *length, const char *mass, const char *time,
+                                            peri_units *units, peri_error *error);
+
+/* Reads a finite number, with or without a unit, as a value in `units`. */
+PERI_MUST_USE peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
+                                              const peri_units *units, double *value,
+                                              peri_error *error);
+
+peri_exponents peri_dimension_exponents(peri_dimension dimension);
+const char *peri_dimension_name(peri_dimension dimension); /* "length", "speed", ... */
+
+/* One unit of `dimension` in SI. */
+double peri_units_si(const peri_units *units, peri_dimension dimension);
+
+/* Adds the unit as a label, such as "au/yr"; nothing for a pure number or in nbody units. */
+void peri_units_add_label(peri_text *text, const peri_units *units, peri_dimension dimension);

@@ -1,0 +1,27 @@
+/* Files that are whole under their final name: written aside, synced, then renamed. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { PERI_PATH_SIZE = 4096 };
+
+typedef struct peri_path {
+    char text[PERI_PATH_SIZE];
+} peri_path;
+
+PERI_MUST_USE peri_status peri_path_join(peri_path *path, const char *folder, const char *name,
+                                         peri_error *error);
+
+/* Where a file stands while it is written: hidden, beside `path`, and ending in ".tmp". */
+PERI_MUST_USE peri_status peri_path_draft(peri_path *draft, const char *path, peri_error *error);
+
+/* Syncs the closed draft and renames it to `path`. On failure the draft is removed. */
+PERI_MUST_USE peri_status peri_file_publish(const char *draft, const char *path, peri_error *error);
+
+PERI_MUST_USE peri_status peri_file_write(const char *path, const char *bytes, size_t count,
+                                          peri_error *error);
+
+/* Makes the folder and any missing parents. */
+PERI_MUST_USE peri_status peri_folder_create(const char *path, peri_error *error);

@@ -1,0 +1,39 @@
+/* The rows and events of diagnostics.hdf5. Memory stays flat: they gather in an unnamed file, from
+ * which the HDF5 file is built anew, since appending to HDF5 in place does not survive a kill. */
+#pragma once
+
+#include "base/units.h"
+#include "model/event.h"
+
+#include <stddef.h>
+
+enum { PERI_HISTORY_FORMAT = 1 };
+
+/* One dataset, at /name or at /family/member/name. */
+typedef struct peri_series {
+    const char *family; /* "tracks", "groups" or NULL */
+    const char *member; /* a user's name, which may hold any character */
+    const char *name, *doc;
+    size_t width; /* values in each row: 1 or 3 */
+    peri_dimension dimension;
+    bool integer; /* stored as int64 */
+} peri_series;
+
+typedef struct peri_history peri_history;
+
+/* Writes nothing under `path` yet. The first series is the time, which each member links to as
+ * well. `series` and `units` must outlive the history. */
+PERI_MUST_USE peri_status peri_history_create(peri_history **history, const char *path,
+                                              const peri_series *series, size_t count,
+                                              const peri_units *units, peri_error *error);
+
+/* `row` holds the values of all series, in order. */
+PERI_MUST_USE peri_status peri_history_add_row(peri_history *history, const double *row,
+                                               peri_error *error);
+PERI_MUST_USE peri_status peri_history_add_event(peri_history *history, const peri_event *event,
+                                                 peri_error *error);
+
+/* Replaces the file by one with everything so far. The cost grows with the length. */
+PERI_MUST_USE peri_status peri_history_publish(peri_history *history, peri_error *error);
+
+void peri_history_free(peri_history *history);

@@ -1,0 +1,37 @@
+/* Particles from users' files. A file is surveyed first and then read straight into the scene's
+ * columns, so that it is never held twice. */
+#pragma once
+
+#include "base/log.h"
+#include "base/units.h"
+#include "model/catalog.h"
+#include "model/particles.h"
+
+typedef struct peri_input_request {
+    const char *path;
+    int format;                   /* an index into peri_input_format_names; -1 to detect it */
+    const peri_units *file_units; /* what the file's numbers are in; NULL to ask the file */
+    const peri_units *run_units;
+    const peri_log *log;
+} peri_input_request;
+
+typedef struct peri_input_survey {
+    int format;
+    size_t count[2]; /* by peri_role; all are heavy unless has_roles */
+    bool has_roles, has_ids, has_radius;
+    peri_catalog catalog; /* the groups and names of one of our snapshots; else empty */
+} peri_input_survey;
+
+extern const char *const peri_input_format_names[]; /* ends with NULL */
+
+/* Faults of the file are PERI_BAD_INPUT, and name the file and the place in it. The caller frees
+ * the survey's catalog, also after a failure. */
+PERI_MUST_USE peri_status peri_input_inspect(const peri_input_request *request,
+                                             peri_input_survey *survey, peri_error *error);
+
+/* Fills `into`, by role and sized as surveyed, in the file's order and the run's units: x, v and
+ * mass, and id, radius and group (an index into the survey's catalog) where the file has them.
+ * All values are finite, and no mass or radius is negative. */
+PERI_MUST_USE peri_status peri_input_read(const peri_input_request *request,
+                                          const peri_input_survey *survey,
+                                          const peri_columns into[2], peri_error *error);

@@ -1,0 +1,40 @@
+/* Writes snapshots: GADGET's HDF5 layout, with a VTKHDF view of the same bytes. */
+#pragma once
+
+#include "base/units.h"
+#include "model/catalog.h"
+#include "model/particles.h"
+
+enum { PERI_SNAPSHOT_FORMAT = 1 };
+
+typedef struct peri_snapshot_options {
+    bool acceleration, potential;
+    bool single_precision;
+    int compression;    /* gzip level; 0 for none */
+    const bool *groups; /* which groups to write; NULL for all */
+} peri_snapshot_options;
+
+typedef struct peri_snapshot {
+    double time, G;
+    const char *epoch; /* NULL where the run has none */
+    const char *spec;  /* resolved */
+    const peri_units *units;
+    const peri_catalog *catalog;
+    const peri_columns *heavy; /* in any id order */
+    const double *heavy_potential;
+
+    /* Light particles are fetched in slices, so that no second copy of them exists. `light` gives
+     * all but their motion, which fetch_light writes to x, v and a of `slice`, for the rows from
+     * `first`, a multiple of PERI_TILE. `potential` is NULL unless it is wanted. */
+    const peri_columns *light;
+    void (*fetch_light)(void *context, size_t first, const peri_columns *slice, double *potential);
+    void *context;
+} peri_snapshot;
+
+PERI_MUST_USE peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
+                                              const peri_snapshot_options *options,
+                                              peri_error *error);
+
+/* About the size of one file before compression. */
+double peri_snapshot_bytes(size_t particles, bool with_radius,
+                           const peri_snapshot_options *options);

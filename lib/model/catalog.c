@@ -1,0 +1,59 @@
+#include "model/catalog.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+peri_status peri_catalog_add_group(peri_catalog *catalog, const char *name, peri_error *error) {
+    PERI_TRY(peri_reserve(&catalog->groups, &catalog->group_capacity, catalog->group_count + 1,
+                          sizeof(peri_group), error));
+    const char *copy = peri_arena_format(&catalog->arena, error, "%s", name);
+    if (!copy)
+        return PERI_FAILED;
+    catalog->groups[catalog->group_count++] = (peri_group){.name = copy};
+    return PERI_OK;
+}
+
+peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const char *name,
+                                   peri_error *error) {
+    PERI_TRY(peri_reserve(&catalog->labels, &catalog->label_capacity, catalog->label_count + 1,
+                          sizeof(peri_label), error));
+    const char *copy = peri_arena_format(&catalog->arena, error, "%s", name);
+    if (!copy)
+        return PERI_FAILED;
+    catalog->labels[catalog->label_count++] = (peri_label){id, copy};
+    return PERI_OK;
+}
+
+int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name) {
+    for (size_t i = 0; i < catalog->group_count; i++)
+        if (strcmp(catalog->groups[i].name, name) == 0)
+            return (int32_t)i;
+    return -1;
+}
+
+const peri_label *peri_catalog_find_label(const peri_catalog *catalog, const char *name) {
+    for (size_t i = 0; i < catalog->label_count; i++)
+        if (strcmp(catalog->labels[i].name, name) == 0)
+            return &catalog->labels[i];
+    return NULL;
+}
+
+peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int32_t group) {
+    peri_mention mention;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        if (catalog->labels[i].id == id) {
+            (void)snprintf(mention.text, sizeof mention.text, "\"%s\"", catalog->labels[i].name);
+            return mention;
+        }
+    (void)snprintf(mention.text, sizeof mention.text, "particle %" PRIu64 " of \"%s\"", id,
+                   catalog->groups[group].name);
+    return mention;
+}
+
+void peri_catalog_free(peri_catalog *catalog) {
+    peri_free(catalog->groups);
+    peri_free(catalog->labels);
+    peri_arena_free(&catalog->arena);
+    *catalog = (peri_catalog){0};
+}

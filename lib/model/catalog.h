@@ -1,0 +1,47 @@
+/* What the particles are called, and what they orbit. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct peri_group {
+    const char *name;
+    size_t count[2]; /* by peri_role; follows removals */
+    bool hosted;     /* its light members orbit its own heavy ones, as in a galaxy */
+    size_t around_count;
+    const int32_t *around; /* the groups whose barycentre it was set to orbit */
+} peri_group;
+
+typedef struct peri_label {
+    uint64_t id;
+    const char *name;
+} peri_label;
+
+/* Starts as {0}. */
+typedef struct peri_catalog {
+    size_t group_count, group_capacity;
+    peri_group *groups;
+    size_t label_count, label_capacity;
+    peri_label *labels; /* the particles that have names */
+    peri_arena arena;   /* holds the names and the lists of groups */
+} peri_catalog;
+
+/* Both copy the name, and append. */
+PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const char *name,
+                                                 peri_error *error);
+PERI_MUST_USE peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id,
+                                                 const char *name, peri_error *error);
+
+int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name); /* or -1 */
+const peri_label *peri_catalog_find_label(const peri_catalog *catalog, const char *name);
+
+/* For messages: `"jupiter"`, or `particle 17 of "belt"`. */
+typedef struct peri_mention {
+    char text[160];
+} peri_mention;
+
+peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int32_t group);
+
+void peri_catalog_free(peri_catalog *catalog);

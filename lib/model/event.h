@@ -1,0 +1,19 @@
+/* Something that happened to one particle or a pair, at an exact time. */
+#pragma once
+
+#include "base/vec3.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PERI_EVENT_KIND_SIZE = 16 };
+
+typedef struct peri_event {
+    double time;
+    char kind[PERI_EVENT_KIND_SIZE]; /* padded with NULs */
+    uint64_t id, other_id;           /* equal where one particle is involved */
+    peri_vec3 place;
+    double speed;
+    double energy; /* booked: what the event added to the heavy particles' energy */
+    bool removes;  /* particle `id` leaves the run at the end of the step */
+} peri_event;

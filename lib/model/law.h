@@ -1,0 +1,33 @@
+/* The force between two particles, in plain scalar form. The kernels are its fast twins. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum peri_softening_kernel {
+    PERI_KERNEL_PLUMMER,
+    PERI_KERNEL_SPLINE, /* exponent 2 only */
+    PERI_KERNEL_CLAMP
+} peri_softening_kernel;
+
+/* The spline is Newtonian beyond this many softening lengths. */
+#define PERI_SPLINE_REACH 2.8
+
+typedef struct peri_law {
+    double G;        /* negative repels */
+    double exponent; /* the pull falls as 1 / r^exponent */
+    double softening;
+    bool by_radii; /* a pair is softened by the sum of its radii instead */
+    peri_softening_kernel kernel;
+} peri_law;
+
+/* For a source with G m = 1 at separation d: acceleration = weight * d. */
+typedef struct peri_pair {
+    double weight, potential;
+} peri_pair;
+
+/* `radii` is the sum of the two radii. */
+peri_pair peri_law_pair(const peri_law *law, double distance_squared, double radii);
+
+static inline double peri_law_softening(const peri_law *law, double radii) {
+    return law->by_radii ? radii : law->softening;
+}

@@ -1,0 +1,175 @@
+#include "model/particles.h"
+
+#include "base/memory.h"
+#include "base/sum.h"
+
+#include <string.h>
+
+/* x, v, a, mass, id and group share one block, each with a stride of doubles. */
+enum { BLOCK_COLUMNS = 12 };
+
+peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_radius,
+                                peri_error *error) {
+    *columns = (peri_columns){0};
+    if (count > SIZE_MAX / 2)
+        return PERI_FAIL(error, "out of memory for %zu particles", count);
+    /* An odd number of cache lines, so that the columns do not compete for the same cache sets. */
+    const size_t stride = peri_padded(count) + 8;
+    double *block = peri_alloc(stride, (BLOCK_COLUMNS + with_radius) * sizeof(double), error);
+    if (!block)
+        return PERI_FAILED;
+    columns->count = count;
+    for (size_t k = 0; k < 3; k++) {
+        columns->x[k] = block + k * stride;
+        columns->v[k] = block + (3 + k) * stride;
+        columns->a[k] = block + (6 + k) * stride;
+    }
+    columns->mass = block + 9 * stride;
+    columns->id = (void *)(block + 10 * stride);
+    columns->group = (void *)(block + 11 * stride);
+    columns->radius = with_radius ? block + BLOCK_COLUMNS * stride : NULL;
+    return PERI_OK;
+}
+
+void peri_columns_free(peri_columns *columns) {
+    peri_free(columns->x[0]);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        peri_free(columns->extra[k]);
+    *columns = (peri_columns){0};
+}
+
+double peri_bytes_per_particle(bool with_radius) {
+    return (double)((BLOCK_COLUMNS - 1 + with_radius) * sizeof(double) + sizeof(int32_t));
+}
+
+static double *optional_offset(double *column, size_t first) {
+    return column ? column + first : NULL;
+}
+
+peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count) {
+    peri_columns slice = {.count = count,
+                          .mass = columns->mass + first,
+                          .radius = optional_offset(columns->radius, first),
+                          .id = columns->id + first,
+                          .group = columns->group + first};
+    for (size_t k = 0; k < 3; k++) {
+        slice.x[k] = columns->x[k] + first;
+        slice.v[k] = columns->v[k] + first;
+        slice.a[k] = columns->a[k] + first;
+    }
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        slice.extra[k] = optional_offset(columns->extra[k], first);
+    return slice;
+}
+
+void peri_columns_copy_motion(const peri_columns *to, const peri_columns *from) {
+    const size_t bytes = peri_padded(from->count) * sizeof(double);
+    for (size_t k = 0; k < 3; k++) {
+        memcpy(to->x[k], from->x[k], bytes);
+        memcpy(to->v[k], from->v[k], bytes);
+        memcpy(to->a[k], from->a[k], bytes);
+    }
+}
+
+peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion) {
+    peri_columns view = *columns;
+    for (size_t k = 0; k < 3; k++) {
+        view.x[k] = motion->x[k];
+        view.v[k] = motion->v[k];
+        view.a[k] = motion->a[k];
+    }
+    return view;
+}
+
+static void close_gaps(void *column, size_t size, size_t rows, const size_t *gaps, size_t count) {
+    char *bytes = column;
+    for (size_t k = 0; bytes && k < count; k++) {
+        const size_t first = gaps[k] + 1, end = k + 1 < count ? gaps[k + 1] : rows;
+        memmove(bytes + (first - k - 1) * size, bytes + first * size, (end - first) * size);
+    }
+}
+
+void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t count) {
+    const size_t rows = columns->count;
+    for (size_t k = 0; k < 3; k++) {
+        close_gaps(columns->x[k], sizeof(double), rows, indices, count);
+        close_gaps(columns->v[k], sizeof(double), rows, indices, count);
+        close_gaps(columns->a[k], sizeof(double), rows, indices, count);
+    }
+    close_gaps(columns->mass, sizeof(double), rows, indices, count);
+    close_gaps(columns->radius, sizeof(double), rows, indices, count);
+    close_gaps(columns->id, sizeof(uint64_t), rows, indices, count);
+    close_gaps(columns->group, sizeof(int32_t), rows, indices, count);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        close_gaps(columns->extra[k], sizeof(double), rows, indices, count);
+    columns->count -= count;
+}
+
+/* Offsets from the first value keep the digits of a scene far from the origin, and make the
+ * barycentre of one body exactly that body. */
+static double weighted_mean(const double *values, const peri_columns *columns, double mass) {
+    double moment = 0;
+    for (size_t i = 1; i < columns->count; i++)
+        moment += columns->mass[i] * (values[i] - values[0]);
+    return values[0] + moment / mass;
+}
+
+double peri_barycentre(const peri_columns *columns, peri_state *centre) {
+    peri_sum total = {0};
+    for (size_t i = 0; i < columns->count; i++)
+        peri_sum_add(&total, columns->mass[i]);
+    const double mass = peri_sum_total(total);
+    *centre = (peri_state){0};
+    if (mass > 0) {
+        centre->x = (peri_vec3){weighted_mean(columns->x[0], columns, mass),
+                                weighted_mean(columns->x[1], columns, mass),
+                                weighted_mean(columns->x[2], columns, mass)};
+        centre->v = (peri_vec3){weighted_mean(columns->v[0], columns, mass),
+                                weighted_mean(columns->v[1], columns, mass),
+                                weighted_mean(columns->v[2], columns, mass)};
+    }
+    return mass;
+}
+
+peri_status peri_particles_add_extra(peri_particles *particles, const char *name, size_t *index,
+                                     peri_error *error) {
+    if (particles->extra_count == PERI_MAX_EXTRAS)
+        return PERI_FAIL(error, "no room for the particle column %s; turn a check off", name);
+    *index = particles->extra_count++;
+    particles->extra_names[*index] = name;
+    peri_columns *roles[] = {&particles->heavy, &particles->light};
+    for (size_t k = 0; k < PERI_COUNT_OF(roles); k++) {
+        roles[k]->extra[*index] = peri_alloc(peri_padded(roles[k]->count), sizeof(double), error);
+        if (!roles[k]->extra[*index])
+            return PERI_FAILED;
+    }
+    return PERI_OK;
+}
+
+bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
+                         size_t *index) {
+    const peri_columns *light = &particles->light;
+    size_t low = 0, high = light->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (light->id[middle] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    *role = PERI_LIGHT;
+    *index = low;
+    if (low < light->count && light->id[low] == id)
+        return true;
+    *role = PERI_HEAVY;
+    for (*index = 0; *index < particles->heavy.count; ++*index)
+        if (particles->heavy.id[*index] == id)
+            return true;
+    return false;
+}
+
+void peri_particles_free(peri_particles *particles) {
+    peri_columns_free(&particles->heavy);
+    peri_columns_free(&particles->light);
+    particles->extra_count = 0;
+}

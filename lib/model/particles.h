@@ -1,0 +1,99 @@
+/* Particles as aligned columns of doubles. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vec3.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    /* Columns are padded to a multiple of this, and kernels read and write the padding. So a
+     * slice that is handed to a kernel starts at a multiple of it too. */
+    PERI_LANES = 32,
+    PERI_TILE = 256, /* light particles that are stepped together, within the L1 cache */
+    PERI_MAX_EXTRAS = 12
+};
+
+typedef enum peri_role { PERI_HEAVY, PERI_LIGHT } peri_role;
+
+typedef struct peri_state {
+    peri_vec3 x, v;
+} peri_state;
+
+/* Owns its columns where peri_columns_create made it; a slice only points into them. */
+typedef struct peri_columns {
+    size_t count;
+    double *x[3], *v[3];
+    double *a[3]; /* the acceleration at x, kept by the integrator */
+    double *mass;
+    double *radius; /* NULL where no particle has one */
+    uint64_t *id;
+    int32_t *group;                 /* an index into the catalog */
+    double *extra[PERI_MAX_EXTRAS]; /* what checks keep for each particle; NULL where unused */
+} peri_columns;
+
+/* Heavy particles stand in the order of the scene, which fixes the order of the force sums.
+ * Light ones stand in ascending id order. */
+typedef struct peri_particles {
+    peri_columns heavy, light;
+    size_t extra_count;
+    const char *extra_names[PERI_MAX_EXTRAS];
+} peri_particles;
+
+static inline size_t peri_padded(size_t count) {
+    return (count + PERI_LANES - 1) / PERI_LANES * PERI_LANES;
+}
+
+static inline peri_vec3 peri_get(double *const column[3], size_t i) {
+    return (peri_vec3){column[0][i], column[1][i], column[2][i]};
+}
+
+static inline void peri_put(double *const column[3], size_t i, peri_vec3 value) {
+    column[0][i] = value.x;
+    column[1][i] = value.y;
+    column[2][i] = value.z;
+}
+
+static inline peri_state peri_state_of(const peri_columns *columns, size_t i) {
+    return (peri_state){peri_get(columns->x, i), peri_get(columns->v, i)};
+}
+
+static inline peri_state peri_relative(peri_state state, peri_state origin) {
+    return (peri_state){peri_sub(state.x, origin.x), peri_sub(state.v, origin.v)};
+}
+
+static inline double peri_radius_of(const peri_columns *columns, size_t i) {
+    return columns->radius ? columns->radius[i] : 0;
+}
+
+/* All values start as zero. */
+PERI_MUST_USE peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_radius,
+                                              peri_error *error);
+void peri_columns_free(peri_columns *columns);
+double peri_bytes_per_particle(bool with_radius);
+
+peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count);
+
+/* Copies x, v and a of all of `from`, with the padding. */
+void peri_columns_copy_motion(const peri_columns *to, const peri_columns *from);
+
+/* The particles of `columns`, with x, v and a taken from `motion`. */
+peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion);
+
+/* Removes the rows at `indices`, which ascend, and keeps the order of the rest. */
+void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t count);
+
+/* Fills in the barycentre and returns the mass. Without mass, it is the origin at rest. */
+double peri_barycentre(const peri_columns *columns, peri_state *centre);
+
+/* Adds a column of zeros to both roles. It follows its particles through removals and restarts. */
+PERI_MUST_USE peri_status peri_particles_add_extra(peri_particles *particles, const char *name,
+                                                   size_t *index, peri_error *error);
+
+/* Finds a particle by id. False where it does not exist. */
+bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
+                         size_t *index);
+
+void peri_particles_free(peri_particles *particles);

@@ -1,0 +1,27 @@
+/* From the spec's list of groups to particles. */
+#pragma once
+
+#include "base/param.h"
+#include "model/catalog.h"
+#include "model/law.h"
+#include "model/particles.h"
+
+extern const peri_family peri_scene_family;
+
+typedef struct peri_scene_settings {
+    uint64_t seed;
+    const peri_units *units;
+    const peri_law *law;
+    bool recenter;
+    const peri_log *log;
+    /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more
+     * for each particle of a role than its columns take. */
+    double memory, overhead[2];
+} peri_scene_settings;
+
+/* Writes the defaults that it chooses, such as names, back to `groups`, from `arena`. The caller
+ * frees `particles` and `catalog`, also after a failure. */
+PERI_MUST_USE peri_status peri_scene_build(const peri_methods *groups,
+                                           const peri_scene_settings *settings, peri_arena *arena,
+                                           peri_particles *particles, peri_catalog *catalog,
+                                           peri_error *error);

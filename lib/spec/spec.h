@@ -1,0 +1,37 @@
+/* From YAML text to config structs and back, by way of the parameter tables. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/param.h"
+#include "base/text.h"
+
+/* A parsed document. It is never changed: edits share what they leave alone. */
+typedef struct peri_node peri_node;
+
+typedef struct peri_spec {
+    const peri_table *table; /* of the root */
+    const peri_node *root;
+    const char *folder; /* absolute; relative paths start here */
+} peri_spec;
+
+/* Everything below allocates from `arena`, and reports a fault of the input as PERI_BAD_INPUT. */
+
+/* `name` stands in messages. Aliases and merge keys are resolved. */
+PERI_MUST_USE peri_status peri_spec_parse(peri_spec *spec, const peri_table *table,
+                                          const char *text, size_t length, const char *name,
+                                          const char *folder, peri_arena *arena, peri_error *error);
+
+/* Reads a file, or standard input for "-". */
+PERI_MUST_USE peri_status peri_spec_load(peri_spec *spec, const peri_table *table, const char *path,
+                                         peri_arena *arena, peri_error *error);
+
+/* Applies one PATH=VALUE. A copy of the struct made before keeps the old document. */
+PERI_MUST_USE peri_status peri_spec_set(peri_spec *spec, const char *assignment, peri_arena *arena,
+                                        peri_error *error);
+
+/* Makes the root's config: `config` is the address of the pointer to it. */
+PERI_MUST_USE peri_status peri_spec_bind(const peri_spec *spec, void *config, peri_arena *arena,
+                                         peri_error *error);
+
+/* Adds the resolved spec: YAML that binds to the same bits, with every default spelled out. */
+void peri_spec_emit(peri_text *text, const peri_table *table, const void *config);
