@@ -58,3 +58,6 @@ double peri_units_si(const peri_units *units, peri_dimension dimension);
 
 /* Adds the unit as a label, such as "au/yr"; nothing for a pure number or in nbody units. */
 void peri_units_add_label(peri_text *text, const peri_units *units, peri_dimension dimension);
+
+/* Adds lists of the systems and of the known units; `bullet` starts each item's line. */
+void peri_units_add_help(peri_text *text, const char *bullet);
