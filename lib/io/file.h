@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { PERI_PATH_SIZE = 4096 };
@@ -19,6 +20,13 @@ PERI_MUST_USE peri_status peri_path_draft(peri_path *draft, const char *path, pe
 
 /* Syncs the closed draft and renames it to `path`. On failure the draft is removed. */
 PERI_MUST_USE peri_status peri_file_publish(const char *draft, const char *path, peri_error *error);
+
+/* Removes the draft, and fails for `reason`. */
+PERI_MUST_USE peri_status peri_file_abandon(const char *draft, const char *path, const char *reason,
+                                            peri_error *error);
+
+/* Writes all the bytes to an open file, or returns false with errno set. */
+PERI_MUST_USE bool peri_write_at(int descriptor, const void *bytes, size_t count, size_t offset);
 
 PERI_MUST_USE peri_status peri_file_write(const char *path, const char *bytes, size_t count,
                                           peri_error *error);

@@ -1,0 +1,72 @@
+/* One open HDF5 file, for lib/io alone. The first failure sticks: later calls do no harm, and
+ * peri_h5_close reports it. The file owns every handle, so none leaks on the way out. */
+#pragma once
+
+#include "base/memory.h"
+#include "io/file.h"
+
+#include <hdf5.h>
+#include <stdint.h>
+
+typedef struct peri_h5 {
+    hid_t root;
+    const char *path;
+    peri_path draft; /* empty while reading */
+    peri_status status;
+    peri_error *error;
+    size_t held, capacity;
+    hid_t *handles;
+} peri_h5;
+
+/* A new file stands as a draft until it is closed. The same calls give the same bytes. */
+void peri_h5_create(peri_h5 *file, const char *path, peri_error *error);
+
+/* For reading, where a failure is PERI_BAD_INPUT. */
+void peri_h5_open(peri_h5 *file, const char *path, peri_error *error);
+
+/* Publishes a new file, or removes its draft after a failure. */
+PERI_MUST_USE peri_status peri_h5_close(peri_h5 *file);
+
+static inline bool peri_h5_ok(const peri_h5 *file) {
+    return file->status == PERI_OK;
+}
+
+/* Records a failure unless there is one already. The message gets the path in front. */
+void peri_h5_fail(peri_h5 *file, const char *format, ...) PERI_PRINTF(2, 3);
+
+/* Takes the result of an HDF5 call. True while nothing has failed. */
+bool peri_h5_check(peri_h5 *file, int64_t result);
+
+/* Takes the result of a call that was given `file->error`, and made only while all was well. */
+void peri_h5_adopt(peri_h5 *file, peri_status status);
+
+/* Zeroed memory from `arena`; NULL after any failure. */
+void *peri_h5_alloc(peri_h5 *file, peri_arena *arena, size_t count, size_t size);
+
+/* Checks and keeps a new handle. Release closes all taken since `file->held` was `mark`. */
+hid_t peri_h5_hold(peri_h5 *file, hid_t handle);
+void peri_h5_release(peri_h5 *file, size_t mark);
+
+/* {0} is a scalar, {1, {n}} a list, {2, {n, 3}} a list of vectors. */
+typedef struct peri_h5_shape {
+    int rank;
+    hsize_t size[2];
+} peri_h5_shape;
+
+static inline peri_h5_shape peri_h5_rows(size_t count, size_t width) {
+    return (peri_h5_shape){width > 1 ? 2 : 1, {count, width}};
+}
+
+hid_t peri_h5_space(peri_h5 *file, peri_h5_shape shape);
+
+/* The space of `dataset` with `count` rows from `first` selected, and their like in memory. */
+typedef struct peri_h5_window {
+    hid_t stored, memory;
+} peri_h5_window;
+
+peri_h5_window peri_h5_select(peri_h5 *file, hid_t dataset, size_t first, size_t count);
+
+/* UTF-8 of any length, held in memory as a char pointer. */
+hid_t peri_h5_text_type(peri_h5 *file);
+
+bool peri_h5_has(peri_h5 *file, hid_t parent, const char *name);

@@ -1,0 +1,77 @@
+/* /Periapse: what GADGET's layout has no place for. */
+#include "io/snapshot_parts.h"
+
+static bool is_written(const peri_snapshot_writer *writer, int role, uint64_t id) {
+    const peri_columns *columns = writer->columns[role];
+    size_t low = 0, high = columns->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        const size_t row = peri_row_of_rank(writer, role, middle);
+        if (columns->id[row] == id)
+            return peri_row_is_written(writer, role, row);
+        if (columns->id[row] < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+static void write_labels(peri_snapshot_writer *writer, hid_t own, hid_t text) {
+    peri_h5 *file = &writer->file;
+    const peri_catalog *catalog = writer->snapshot->catalog;
+    uint64_t *ids = peri_h5_alloc(file, &writer->arena, catalog->label_count, sizeof *ids);
+    const char **names = peri_h5_alloc(file, &writer->arena, catalog->label_count, sizeof *names);
+    if (!ids || !names)
+        return;
+    size_t count = 0;
+    for (size_t i = 0; i < catalog->label_count; i++) {
+        const peri_label *label = &catalog->labels[i];
+        if (is_written(writer, PERI_HEAVY, label->id) ||
+            is_written(writer, PERI_LIGHT, label->id)) {
+            ids[count] = label->id;
+            names[count++] = label->name;
+        }
+    }
+    peri_h5_write(file, own, "particle_ids", H5T_NATIVE_UINT64, peri_h5_rows(count, 1), ids);
+    peri_h5_write(file, own, "particle_names", text, peri_h5_rows(count, 1), names);
+}
+
+static void write_groups(peri_snapshot_writer *writer, hid_t own, hid_t text) {
+    peri_h5 *file = &writer->file;
+    const peri_group *groups = writer->snapshot->catalog->groups;
+    const size_t count = writer->snapshot->catalog->group_count;
+    size_t pair_count = 0;
+    for (size_t i = 0; i < count; i++)
+        pair_count += groups[i].around_count;
+    const char **names = peri_h5_alloc(file, &writer->arena, count, sizeof *names);
+    uint8_t *hosted = peri_h5_alloc(file, &writer->arena, count, sizeof *hosted);
+    int32_t *pairs = peri_h5_alloc(file, &writer->arena, pair_count, 2 * sizeof *pairs);
+    if (!names || !hosted || !pairs)
+        return;
+    for (size_t i = 0, next = 0; i < count; i++) {
+        names[i] = groups[i].name;
+        hosted[i] = groups[i].hosted;
+        for (size_t j = 0; j < groups[i].around_count; j++) {
+            pairs[next++] = (int32_t)i;
+            pairs[next++] = groups[i].around[j];
+        }
+    }
+    peri_h5_write(file, own, "group_names", text, peri_h5_rows(count, 1), names);
+    peri_h5_write(file, own, "group_hosted", H5T_NATIVE_UINT8, peri_h5_rows(count, 1), hosted);
+    peri_h5_write(file, own, "group_around", H5T_NATIVE_INT32, peri_h5_rows(pair_count, 2), pairs);
+}
+
+void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
+    peri_h5 *file = &writer->file;
+    const peri_snapshot *snapshot = writer->snapshot;
+    const hid_t own = peri_h5_group(file, file->root, "Periapse");
+    const hid_t text = peri_h5_text_type(file);
+    peri_h5_stamp(file, own, PERI_SNAPSHOT_FORMAT, snapshot->units);
+    peri_h5_set_real(file, own, "G", snapshot->G);
+    if (snapshot->epoch)
+        peri_h5_set_text(file, own, "epoch", snapshot->epoch);
+    write_groups(writer, own, text);
+    write_labels(writer, own, text);
+    peri_h5_write(file, own, "spec", text, (peri_h5_shape){0}, &snapshot->spec);
+}

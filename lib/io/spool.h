@@ -1,0 +1,26 @@
+/* A list of records of one size that grows without taking more memory: each full block goes to an
+ * unnamed file, which vanishes with the process. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+typedef struct peri_spool {
+    const char *path; /* the file that the records are for; the spool stands beside it */
+    size_t record_size, block_records;
+    size_t count, spilled; /* all records, and those of them on disk */
+    char *tail;            /* the others */
+    int descriptor;
+} peri_spool;
+
+PERI_MUST_USE peri_status peri_spool_create(peri_spool *spool, const char *path, size_t record_size,
+                                            peri_error *error);
+PERI_MUST_USE peri_status peri_spool_add(peri_spool *spool, const void *record, peri_error *error);
+
+/* Copies the block that starts at record `first` to `block`, and tells how many it holds. */
+PERI_MUST_USE peri_status peri_spool_read(const peri_spool *spool, size_t first, void *block,
+                                          size_t *count, peri_error *error);
+
+/* Also takes a spool of {0}. */
+void peri_spool_free(peri_spool *spool);
