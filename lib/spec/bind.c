@@ -1,0 +1,187 @@
+/* From the tree to config structs: sections, methods and switches. */
+#include "spec/preset.h"
+#include "spec/value.h"
+
+#include <string.h>
+
+static peri_status bind_mapping(peri_binder binder, const peri_site *site, peri_scope scope,
+                                const peri_node *node, peri_method *bound);
+
+static peri_status make_origin(const peri_maker *maker, const peri_site *site,
+                               const peri_node *mapping, const peri_origin **made) {
+    const char *path = peri_site_path(maker, site);
+    peri_origin *origin = peri_arena_alloc(maker->arena, 1, sizeof *origin, maker->error);
+    peri_given_key *keys =
+        peri_arena_alloc(maker->arena, mapping->count, sizeof *keys, maker->error);
+    if (!path || !origin || !keys)
+        return PERI_FAILED;
+    *origin = (peri_origin){path, site->place, 0, keys};
+    for (size_t i = 0; i < mapping->count; i++) {
+        const peri_entry *entry = &mapping->entries[i];
+        if (entry->place.file && entry->value->shape != PERI_EMPTY)
+            keys[origin->count++] = (peri_given_key){entry->key, entry->place};
+    }
+    *made = origin;
+    return PERI_OK;
+}
+
+static bool may_stand(const peri_binder *binder, const peri_scope *scope, const peri_entry *entry) {
+    peri_key key;
+    if (peri_scope_find(scope, entry->key, &key) ||
+        (scope->selector && strcmp(entry->key, scope->selector) == 0))
+        return true;
+    if (scope->table == binder->spec->table)
+        return strncmp(entry->key, "x-", 2) == 0;
+    /* A change of kind may leave behind a key set to null, or one from a preset. */
+    const bool idle = entry->value->shape == PERI_EMPTY || !entry->place.file;
+    return idle && peri_scope_find_in_family(scope, entry->key, &key);
+}
+
+static peri_status check_keys(const peri_binder *binder, const peri_scope *scope,
+                              const peri_origin *origin, const peri_node *mapping) {
+    for (size_t i = 0; i < mapping->count; i++) {
+        const peri_entry *entry = &mapping->entries[i];
+        const peri_site site = {origin->path, entry->key,
+                                peri_place_or(entry->place, origin->place)};
+        if (!may_stand(binder, scope, entry))
+            return peri_refuse_key(binder->maker.error, &site, scope, binder->spec->table);
+    }
+    return PERI_OK;
+}
+
+static peri_status bind_list(const peri_binder *binder, const peri_site *site,
+                             const peri_scope *scope, const peri_node *node, peri_methods *list) {
+    const peri_maker *maker = &binder->maker;
+    peri_entry alone;
+    const peri_entry *items;
+    list->count = peri_node_items(node, &alone, &items);
+    list->items = peri_arena_alloc(maker->arena, list->count, sizeof(peri_method), maker->error);
+    const char *path = peri_site_path(maker, site);
+    if (!list->items || !path)
+        return PERI_FAILED;
+    for (size_t i = 0; i < list->count; i++) {
+        peri_site item = {path, peri_node_get_text(items[i].value, "name"),
+                          peri_place_or(items[i].place, site->place)};
+        if (!item.key || !item.key[0])
+            item.key = peri_arena_format(maker->arena, maker->error, "%zu", i);
+        if (!item.key)
+            return PERI_FAILED;
+        if (items[i].value->shape == PERI_EMPTY)
+            return PERI_REJECT_SITE(maker->error, &item, "an empty item; fill it in or remove it");
+        PERI_TRY(bind_mapping(*binder, &item, *scope, items[i].value, &list->items[i]));
+    }
+    return PERI_OK;
+}
+
+static peri_status bind_switch(const peri_binder *binder, const peri_site *site,
+                               const peri_scope *scope, const peri_node *node, peri_methods *on) {
+    if (!on->items) {
+        size_t kinds = 0;
+        while (scope->family->kinds[kinds])
+            kinds++;
+        on->items =
+            peri_arena_alloc(binder->maker.arena, kinds, sizeof *on->items, binder->maker.error);
+    }
+    return on->items ? bind_mapping(*binder, site, *scope, node, &on->items[on->count++])
+                     : PERI_FAILED;
+}
+
+static peri_status bind_section(const peri_binder *binder, const peri_site *site,
+                                const peri_scope *scope, const peri_node *node, void *slot) {
+    peri_method section = {0};
+    PERI_TRY(bind_mapping(*binder, site, *scope, node, &section));
+    memcpy(slot, &section.config, sizeof section.config);
+    return PERI_OK;
+}
+
+static peri_status bind_value(const peri_binder *binder, const peri_site *site, const peri_key *key,
+                              const peri_node *node, void *slot) {
+    const peri_scope inside = peri_scope_inside(key);
+    switch (key->param->type) {
+    case PERI_TYPE_SECTION:
+        return bind_section(binder, site, &inside, node, slot);
+    case PERI_TYPE_METHOD:
+        return bind_mapping(*binder, site, inside, node, slot);
+    case PERI_TYPE_METHODS:
+        return bind_list(binder, site, &inside, node, slot);
+    case PERI_TYPE_SWITCHES:
+        return peri_key_is_off(key, node) ? PERI_OK
+                                          : bind_switch(binder, site, &inside, node, slot);
+    default:
+        return peri_value_bind(binder, site, key->param, node, slot);
+    }
+}
+
+/* A key that the kind does not take has no mapping, and so takes its fallback. */
+static peri_status bind_key(peri_binder *binder, const peri_origin *origin, const peri_key *key,
+                            const peri_node *mapping, void *config) {
+    const peri_param *param = key->param;
+    const peri_entry *entry = mapping ? peri_node_find(mapping, key->name) : NULL;
+    const peri_site site = {origin->path, key->name,
+                            entry ? peri_place_or(entry->place, origin->place) : origin->place};
+    const peri_node *node = entry ? entry->value : &peri_empty_node;
+    const char *fallback = peri_key_fallback(key);
+    void *slot = (char *)config + param->offset;
+    if (node->shape == PERI_EMPTY && fallback)
+        PERI_TRY(peri_node_parse_value(&binder->maker, fallback, (peri_place){0}, &node));
+    const bool lacking = node->shape == PERI_EMPTY || (node->shape == PERI_LIST && !node->count);
+    if (mapping && param->required && lacking)
+        return PERI_REJECT_SITE(binder->maker.error, &site, "missing; this key is required. %s",
+                                param->doc ? param->doc : "");
+    if (node->shape == PERI_EMPTY) {
+        peri_value_clear(param, slot);
+        return PERI_OK;
+    }
+    PERI_TRY(bind_value(binder, &site, key, node, slot));
+    if (param->sets_units)
+        binder->units = *(const peri_units **)slot;
+    return PERI_OK;
+}
+
+/* Fills a config with the keys of `table`, which is the scope's own or its family's. */
+static peri_status bind_table(peri_binder *binder, const peri_scope *scope, const peri_table *table,
+                              const peri_origin *origin, const peri_node *mapping, void **config) {
+    if (table->size == 0)
+        return PERI_OK;
+    *config = peri_arena_alloc(binder->maker.arena, 1, table->size, binder->maker.error);
+    if (!*config)
+        return PERI_FAILED;
+    *(const peri_origin **)*config = origin;
+    const peri_scope whole = {.table = table};
+    for (peri_key key = {0}, found; peri_scope_next(&whole, &key);) {
+        const bool taken =
+            table == scope->table || (peri_scope_find(scope, key.name, &found) && found.common);
+        PERI_TRY(bind_key(binder, origin, &key, taken ? mapping : NULL, *config));
+    }
+    return PERI_OK;
+}
+
+/* Takes the binder by value, so that units set inside end with the mapping. */
+static peri_status bind_mapping(peri_binder binder, const peri_site *site, peri_scope scope,
+                                const peri_node *node, peri_method *bound) {
+    PERI_TRY(peri_scope_expand(&binder.maker, &scope, &node));
+    if (node->shape != PERI_MAPPING)
+        return peri_refuse_bare(binder.maker.error, site, &scope, node);
+    PERI_TRY(make_origin(&binder.maker, site, node, &bound->origin));
+    const peri_origin *origin = bound->origin;
+    scope = peri_scope_select(scope, node);
+    if (!scope.table)
+        return peri_refuse_kind(binder.maker.error, &(peri_site){origin->path, NULL, site->place},
+                                &scope, node);
+    bound->kind = scope.kind;
+    PERI_TRY(check_keys(&binder, &scope, origin, node));
+    if (scope.family)
+        PERI_TRY(bind_table(&binder, &scope, &scope.family->common, origin, node, &bound->common));
+    return bind_table(&binder, &scope, scope.table, origin, node, &bound->config);
+}
+
+peri_status peri_spec_bind(const peri_spec *spec, void *config, peri_arena *arena,
+                           peri_error *error) {
+    peri_units nbody;
+    PERI_TRY(peri_units_named("nbody", &nbody, error));
+    const peri_binder binder = {{arena, error}, spec, &nbody};
+    const peri_node *root = spec->root;
+    PERI_TRY(peri_presets_apply(&binder.maker, spec, &root));
+    return bind_section(&binder, &(peri_site){"", NULL, root->place},
+                        &(peri_scope){.table = spec->table}, root, config);
+}

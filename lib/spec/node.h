@@ -1,0 +1,68 @@
+/* The document tree. Nodes are never changed once made, so aliases and edits share them. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef enum peri_shape { PERI_EMPTY, PERI_SCALAR, PERI_LIST, PERI_MAPPING } peri_shape;
+
+/* What a fallback or a preset implies, and no user wrote, has a place without a file. */
+typedef struct peri_entry {
+    const char *key; /* NULL in a list */
+    peri_place place;
+    const peri_node *value;
+} peri_entry;
+
+struct peri_node {
+    peri_shape shape;
+    peri_place place;
+    const char *text; /* of a scalar, or of the scalar that --set widened to this list */
+    size_t count;
+    const peri_entry *entries;
+};
+
+extern const peri_node peri_empty_node, peri_empty_mapping;
+
+/* The file of every place on the command line; its address tells it from a file so named. */
+extern const char peri_set_file[];
+
+/* Where new nodes come from. */
+typedef struct peri_maker {
+    peri_arena *arena;
+    peri_error *error;
+} peri_maker;
+
+const peri_entry *peri_node_find(const peri_node *mapping, const char *key);
+
+/* The empty node where the key is absent. */
+const peri_node *peri_node_get(const peri_node *mapping, const char *key);
+
+/* The text of the scalar under `key`, or NULL. */
+const char *peri_node_get_text(const peri_node *mapping, const char *key);
+
+/* Whether the node is one of YAML's words for true or false, and which. */
+bool peri_node_flag(const peri_node *node, bool *flag);
+
+/* For messages: a scalar's text, or "a list". */
+const char *peri_node_describe(const peri_node *node);
+
+/* A list's items; anything else is a list of itself, held in `*alone`. */
+size_t peri_node_items(const peri_node *node, peri_entry *alone, const peri_entry **items);
+
+PERI_MUST_USE peri_status peri_node_new(const peri_maker *maker, peri_node node,
+                                        const peri_node **made);
+
+/* These replace `*node` with an edited copy. An index of `count` appends. */
+PERI_MUST_USE peri_status peri_node_put_at(const peri_maker *maker, const peri_node **node,
+                                           size_t index, peri_entry entry);
+PERI_MUST_USE peri_status peri_node_put(const peri_maker *maker, const peri_node **node,
+                                        peri_entry entry);
+PERI_MUST_USE peri_status peri_node_remove(const peri_maker *maker, const peri_node **node,
+                                           size_t index);
+
+/* Reads a document. Lines are counted where `start` has one; otherwise all nodes stand there. */
+PERI_MUST_USE peri_status peri_node_parse(const peri_maker *maker, const char *text, size_t length,
+                                          peri_place start, const peri_node **node);
+
+/* The same for a short value that outlives the node, or NULL. Spares libyaml where it can. */
+PERI_MUST_USE peri_status peri_node_parse_value(const peri_maker *maker, const char *text,
+                                                peri_place place, const peri_node **node);

@@ -1,0 +1,330 @@
+/* From libyaml's events to the tree, refusing what libyaml lets through. */
+#include "spec/node.h"
+#include "spec/syntax.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <yaml.h>
+
+enum { DEEPEST = 64, MOST_KEYS = 4096, MOST_NODES = 20000000 };
+
+typedef struct anchor {
+    const char *name;
+    const peri_node *node; /* NULL until its end is read */
+    size_t weight;         /* its nodes, with aliases expanded */
+} anchor;
+
+typedef struct reader {
+    peri_maker maker;
+    const char *text;
+    size_t length;
+    peri_place start;
+    yaml_parser_t parser;
+    yaml_event_t event;
+    anchor *anchors;
+    size_t anchor_count, anchor_capacity;
+    peri_entry *stack; /* the entries of every open list and mapping */
+    size_t height, stack_capacity;
+    size_t weight;
+} reader;
+
+#define REJECT_AT(in, where, ...)                                                                  \
+    PERI_REJECT((in)->maker.error, &(peri_origin){.path = "", .place = (where)}, NULL, __VA_ARGS__)
+
+static peri_place place_of(const reader *in, size_t lines_before) {
+    return (peri_place){in->start.file, in->start.line ? in->start.line + (int)lines_before : 0};
+}
+
+static peri_place here(const reader *in) {
+    return place_of(in, in->event.start_mark.line);
+}
+
+static peri_status refuse_syntax(const reader *in) {
+    const yaml_parser_t *parser = &in->parser;
+    if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
+        return PERI_FAIL(in->maker.error, "out of memory while reading YAML");
+    size_t line = parser->problem_mark.line;
+    if (parser->error == YAML_READER_ERROR) {
+        for (size_t i = 0; i < parser->problem_offset && i < in->length; i++)
+            line += in->text[i] == '\n';
+        return REJECT_AT(in, place_of(in, line), "not text (%s); save the spec as plain UTF-8",
+                         parser->problem);
+    }
+    /* What was left open is noticed only further on. */
+    static const char *const left_open[] = {"']'", "'}'", "expected ':'", "end of stream"};
+    for (size_t i = 0; parser->context && i < PERI_COUNT_OF(left_open); i++)
+        if (strstr(parser->problem, left_open[i]))
+            line = parser->context_mark.line;
+    const char *advice = peri_syntax_advice(in->text, in->length, line + 1, parser->problem);
+    if (line != parser->problem_mark.line && in->start.line)
+        return REJECT_AT(in, place_of(in, line), "not valid YAML (%s by line %zu); %s",
+                         parser->problem, parser->problem_mark.line + 1, advice);
+    return REJECT_AT(in, place_of(in, line), "not valid YAML (%s); %s", parser->problem, advice);
+}
+
+static peri_status advance(reader *in) {
+    yaml_event_delete(&in->event);
+    return yaml_parser_parse(&in->parser, &in->event) ? PERI_OK : refuse_syntax(in);
+}
+
+static peri_status add_weight(reader *in, size_t weight) {
+    in->weight += weight;
+    if (in->weight > MOST_NODES)
+        return REJECT_AT(in, here(in),
+                         "more than %d values, with aliases expanded; give many particles as a "
+                         "group or a file",
+                         MOST_NODES);
+    return PERI_OK;
+}
+
+static bool is_core_tag(const char *tag, const char *name) {
+    static const char prefix[] = "tag:yaml.org,2002:";
+    return strncmp(tag, prefix, sizeof prefix - 1) == 0 &&
+           strcmp(tag + sizeof prefix - 1, name) == 0;
+}
+
+static peri_status check_tag(const reader *in, const char *tag) {
+    static const char *const harmless[] = {"str", "int", "float", "bool",        "null",
+                                           "seq", "map", "merge", "python/tuple"};
+    if (!tag || strcmp(tag, "!") == 0)
+        return PERI_OK;
+    for (size_t i = 0; i < PERI_COUNT_OF(harmless); i++)
+        if (is_core_tag(tag, harmless[i]))
+            return PERI_OK;
+    if (strstr(tag, "python/"))
+        return REJECT_AT(in, here(in),
+                         "a Python object (%s); convert NumPy values with float() or .tolist(), "
+                         "and write with yaml.safe_dump",
+                         strstr(tag, "python/"));
+    return REJECT_AT(in, here(in), "unknown tag %s; remove it, or quote the value", tag);
+}
+
+static bool spells_null(const char *text) {
+    static const char *const words[] = {"", "~", "null", "Null", "NULL"};
+    for (size_t i = 0; i < PERI_COUNT_OF(words); i++)
+        if (strcmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
+static peri_status read_scalar(reader *in, const peri_node **node) {
+    const char *text = (const char *)in->event.data.scalar.value;
+    const char *tag = (const char *)in->event.data.scalar.tag;
+    const size_t length = in->event.data.scalar.length;
+    const bool plain = in->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    PERI_TRY(check_tag(in, tag));
+    if (strlen(text) != length)
+        return REJECT_AT(in, here(in), "a NUL character after \"%s\"; remove it", text);
+    const char *advice = plain ? peri_syntax_lookalike(text, length) : NULL;
+    if (advice)
+        return REJECT_AT(in, here(in), "%s: %s", text, advice);
+    char *copy = peri_arena_alloc(in->maker.arena, length + 1, 1, in->maker.error);
+    if (!copy)
+        return PERI_FAILED;
+    memcpy(copy, text, length);
+    const bool empty = tag ? is_core_tag(tag, "null") : plain && spells_null(text);
+    const peri_node scalar = {empty ? PERI_EMPTY : PERI_SCALAR, here(in), .text = copy};
+    return peri_node_new(&in->maker, scalar, node);
+}
+
+static peri_status read_alias(reader *in, const peri_node **node) {
+    const char *name = (const char *)in->event.data.alias.anchor;
+    for (size_t i = in->anchor_count; i-- > 0;) {
+        if (strcmp(in->anchors[i].name, name) != 0)
+            continue;
+        *node = in->anchors[i].node;
+        if (!*node)
+            return REJECT_AT(in, here(in), "*%s stands inside its own anchor; remove it", name);
+        return add_weight(in, in->anchors[i].weight);
+    }
+    return REJECT_AT(in, here(in), "*%s names no anchor; write &%s earlier in the spec", name,
+                     name);
+}
+
+static peri_status push(reader *in, peri_entry entry) {
+    PERI_TRY(peri_reserve(&in->stack, &in->stack_capacity, in->height + 1, sizeof entry,
+                          in->maker.error));
+    in->stack[in->height++] = entry;
+    return PERI_OK;
+}
+
+static const peri_entry *find_pushed(const reader *in, size_t base, const char *key) {
+    for (size_t i = base; i < in->height; i++)
+        if (strcmp(in->stack[i].key, key) == 0)
+            return &in->stack[i];
+    return NULL;
+}
+
+static peri_status push_key(reader *in, size_t base, peri_entry entry) {
+    if (in->height - base >= MOST_KEYS)
+        return REJECT_AT(in, entry.place, "more than %d keys in one mapping; use a list",
+                         MOST_KEYS);
+    return push(in, entry);
+}
+
+static peri_status read_node(reader *in, int depth, const peri_node **node);
+
+static peri_status read_item(reader *in, int depth) {
+    peri_entry item = {.place = here(in)};
+    PERI_TRY(read_node(in, depth, &item.value));
+    return push(in, item);
+}
+
+static peri_status read_pair(reader *in, int depth, size_t base) {
+    const peri_node *key = &peri_empty_node;
+    peri_entry pair = {.place = here(in), .value = &peri_empty_node};
+    PERI_TRY(read_node(in, depth, &key));
+    if (!key->text)
+        return REJECT_AT(in, pair.place, "%s stands in place of a key; write `key: value`",
+                         peri_node_describe(key));
+    pair.key = key->text;
+    PERI_TRY(advance(in));
+    PERI_TRY(read_node(in, depth, &pair.value));
+    const char *colon = strchr(pair.key, ':');
+    if (colon && pair.value->shape == PERI_EMPTY)
+        return REJECT_AT(in, pair.place, "%s: put a space after the colon, as in `%.*s: %s`",
+                         pair.key, (int)(colon - pair.key), pair.key, colon + 1);
+    const peri_entry *first = find_pushed(in, base, pair.key);
+    if (first && first->place.line)
+        return REJECT_AT(in, pair.place, "%s: duplicate key, first on line %d; keep one of them",
+                         pair.key, first->place.line);
+    if (first)
+        return REJECT_AT(in, pair.place, "%s: duplicate key; keep one of them", pair.key);
+    return push_key(in, base, pair);
+}
+
+/* A mapping's own keys win over merged ones, and earlier merged ones over later ones. */
+static peri_status resolve_merge(reader *in, size_t base) {
+    const peri_entry *found = find_pushed(in, base, "<<");
+    if (!found)
+        return PERI_OK;
+    const peri_entry merge = *found, *sources;
+    const size_t index = (size_t)(found - in->stack);
+    memmove(in->stack + index, found + 1, (--in->height - index) * sizeof merge);
+    peri_entry alone;
+    const size_t count = peri_node_items(merge.value, &alone, &sources);
+    for (size_t i = 0; i < count; i++) {
+        const peri_node *source = sources[i].value;
+        if (source->shape != PERI_MAPPING)
+            return REJECT_AT(in, merge.place, "<<: cannot merge %s; write `<<: *name` of a mapping",
+                             peri_node_describe(source));
+        for (size_t k = 0; k < source->count; k++)
+            if (!find_pushed(in, base, source->entries[k].key))
+                PERI_TRY(push_key(in, base, source->entries[k]));
+    }
+    return PERI_OK;
+}
+
+static peri_status read_collection(reader *in, int depth, const peri_node **node) {
+    const bool list = in->event.type == YAML_SEQUENCE_START_EVENT;
+    peri_node made = {.shape = list ? PERI_LIST : PERI_MAPPING, .place = here(in)};
+    PERI_TRY(check_tag(in, (const char *)(list ? in->event.data.sequence_start.tag
+                                               : in->event.data.mapping_start.tag)));
+    if (depth >= DEEPEST)
+        return REJECT_AT(in, here(in), "nested more than %d deep; close the brackets", DEEPEST);
+    const size_t base = in->height;
+    PERI_TRY(advance(in));
+    while (in->event.type != (list ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT)) {
+        PERI_TRY(list ? read_item(in, depth + 1) : read_pair(in, depth + 1, base));
+        PERI_TRY(advance(in));
+    }
+    if (!list)
+        PERI_TRY(resolve_merge(in, base));
+    made.count = in->height - base;
+    peri_entry *entries =
+        peri_arena_alloc(in->maker.arena, made.count, sizeof *entries, in->maker.error);
+    if (!entries)
+        return PERI_FAILED;
+    for (size_t i = 0; i < made.count; i++)
+        entries[i] = in->stack[base + i];
+    made.entries = entries;
+    in->height = base;
+    return peri_node_new(&in->maker, made, node);
+}
+
+static peri_status open_anchor(reader *in) {
+    const yaml_event_t *event = &in->event;
+    const yaml_char_t *name = event->type == YAML_SCALAR_EVENT ? event->data.scalar.anchor
+                              : event->type == YAML_SEQUENCE_START_EVENT
+                                  ? event->data.sequence_start.anchor
+                                  : event->data.mapping_start.anchor;
+    if (!name)
+        return PERI_OK;
+    PERI_TRY(peri_reserve(&in->anchors, &in->anchor_capacity, in->anchor_count + 1, sizeof(anchor),
+                          in->maker.error));
+    const char *copy = peri_arena_format(in->maker.arena, in->maker.error, "%s", name);
+    in->anchors[in->anchor_count++] = (anchor){.name = copy};
+    return copy ? PERI_OK : PERI_FAILED;
+}
+
+/* Starts on the node's first event and stops on its last. */
+static peri_status read_node(reader *in, int depth, const peri_node **node) {
+    if (in->event.type == YAML_ALIAS_EVENT)
+        return read_alias(in, node);
+    const size_t index = in->anchor_count, before = in->weight;
+    PERI_TRY(add_weight(in, 1));
+    PERI_TRY(open_anchor(in));
+    const bool anchored = in->anchor_count > index;
+    PERI_TRY(in->event.type == YAML_SCALAR_EVENT ? read_scalar(in, node)
+                                                 : read_collection(in, depth, node));
+    if (anchored) {
+        in->anchors[index].node = *node;
+        in->anchors[index].weight = in->weight - before;
+    }
+    return PERI_OK;
+}
+
+/* A stray `---` before or after the spec makes an empty document, which does no harm. */
+static peri_status read_stream(reader *in, const peri_node **root) {
+    *root = &peri_empty_node;
+    for (;;) {
+        PERI_TRY(advance(in));
+        if (in->event.type == YAML_STREAM_END_EVENT)
+            return PERI_OK;
+        if (in->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        const peri_place start = here(in);
+        const peri_node *document = &peri_empty_node;
+        PERI_TRY(advance(in));
+        PERI_TRY(read_node(in, 0, &document));
+        if (document->shape == PERI_EMPTY)
+            continue;
+        if ((*root)->shape != PERI_EMPTY)
+            return REJECT_AT(in, start, "a second document; remove the `---`, or split the file");
+        *root = document;
+    }
+}
+
+peri_status peri_node_parse(const peri_maker *maker, const char *text, size_t length,
+                            peri_place start, const peri_node **node) {
+    reader in = {.maker = *maker, .text = text ? text : "", .length = length, .start = start};
+    if (!yaml_parser_initialize(&in.parser))
+        return refuse_syntax(&in);
+    yaml_parser_set_input_string(&in.parser, (const unsigned char *)in.text, length);
+    const peri_status status = read_stream(&in, node);
+    yaml_event_delete(&in.event);
+    yaml_parser_delete(&in.parser);
+    peri_free(in.anchors);
+    peri_free(in.stack);
+    return status;
+}
+
+static bool is_plain(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++)
+        if (!isalnum((unsigned char)text[i]) && !strchr("_.+-/^ ", text[i]))
+            return false;
+    const size_t lead = strspn(text, "+-.");
+    return lead <= 2 && isalnum((unsigned char)text[lead]) && text[length - 1] != ' ';
+}
+
+peri_status peri_node_parse_value(const peri_maker *maker, const char *text, peri_place place,
+                                  const peri_node **node) {
+    if (!text || spells_null(text))
+        return peri_node_new(maker, (peri_node){.shape = PERI_EMPTY, .place = place}, node);
+    if (strcmp(text, "{}") == 0)
+        return peri_node_new(maker, (peri_node){.shape = PERI_MAPPING, .place = place}, node);
+    const size_t length = strlen(text);
+    if (is_plain(text, length))
+        return peri_node_new(maker, (peri_node){PERI_SCALAR, place, .text = text}, node);
+    return peri_node_parse(maker, text, length, place, node);
+}

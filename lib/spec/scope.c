@@ -1,0 +1,158 @@
+#include "spec/scope.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum { LONGEST_PATH = 256 };
+
+static const peri_param *first_param(const peri_table *table) {
+    static const peri_param none = {0};
+    return table && table->params ? table->params : &none;
+}
+
+static bool takes_common(const peri_scope *scope, const char *name) {
+    if (!scope->kind)
+        return true;
+    for (const char *const *left = scope->kind->without; left && *left; left++)
+        if (strcmp(*left, name) == 0)
+            return false;
+    for (const peri_param *own = first_param(scope->table); own->type; own++)
+        if (own->key && strcmp(own->key, name) == 0)
+            return false;
+    return true;
+}
+
+bool peri_scope_next(const peri_scope *scope, peri_key *key) {
+    const peri_param *param = key->param;
+    size_t index = key->kind ? key->index + 1 : 0;
+    bool common = param ? key->common : true;
+    if (!param)
+        param = first_param(scope->family ? &scope->family->common : NULL);
+    else if (!key->kind)
+        param++;
+    for (;; param++, index = 0) {
+        if (!param->type && common) {
+            param = first_param(scope->table);
+            common = false;
+        }
+        if (!param->type)
+            return false;
+        const bool switches = param->type == PERI_TYPE_SWITCHES;
+        const peri_kind *kind = switches ? param->family->kinds[index] : NULL;
+        if (switches ? kind != NULL : !common || takes_common(scope, param->key)) {
+            *key = (peri_key){kind ? kind->name : param->key, param, kind, common, index};
+            return true;
+        }
+    }
+}
+
+bool peri_scope_find(const peri_scope *scope, const char *name, peri_key *key) {
+    for (*key = (peri_key){0}; peri_scope_next(scope, key);)
+        if (strcmp(key->name, name) == 0)
+            return true;
+    return false;
+}
+
+const peri_kind *peri_scope_find_in_family(const peri_scope *scope, const char *name,
+                                           peri_key *key) {
+    for (size_t i = 0; scope->family && scope->family->kinds[i]; i++) {
+        const peri_scope other = peri_scope_with(*scope, scope->family->kinds[i]);
+        if (peri_scope_find(&other, name, key))
+            return other.kind;
+    }
+    return NULL;
+}
+
+peri_scope peri_scope_with(peri_scope scope, const peri_kind *kind) {
+    scope.kind = kind;
+    scope.table = kind ? &kind->table : NULL;
+    return scope;
+}
+
+peri_scope peri_scope_inside(const peri_key *key) {
+    const peri_family *family = key->param->family;
+    if (key->kind)
+        return peri_scope_with((peri_scope){.family = family}, key->kind);
+    if (family)
+        return (peri_scope){.family = family, .selector = family->selector};
+    return (peri_scope){.table = key->param->table};
+}
+
+const char *peri_scope_shorthand(const peri_scope *scope) {
+    if (scope->selector)
+        return scope->selector;
+    if (scope->table && scope->table->shorthand)
+        return scope->table->shorthand;
+    const char *common = scope->family ? scope->family->common.shorthand : NULL;
+    peri_key key;
+    return common && peri_scope_find(scope, common, &key) ? common : NULL;
+}
+
+peri_status peri_scope_expand(const peri_maker *maker, const peri_scope *scope,
+                              const peri_node **node) {
+    const peri_node *bare = *node;
+    const char *shorthand = peri_scope_shorthand(scope);
+    const bool is_switch = scope->family && !scope->selector;
+    bool on;
+    if (bare->shape == PERI_EMPTY || (is_switch && peri_node_flag(bare, &on))) {
+        *node = &peri_empty_mapping;
+    } else if (shorthand && bare->shape != PERI_MAPPING &&
+               (bare->shape == PERI_SCALAR || !scope->selector)) {
+        *node = &peri_empty_mapping;
+        return peri_node_put(maker, node, (peri_entry){shorthand, bare->place, bare});
+    }
+    return PERI_OK;
+}
+
+peri_scope peri_scope_select(peri_scope scope, const peri_node *mapping) {
+    if (!scope.selector)
+        return scope;
+    const peri_node *name = peri_node_get(mapping, scope.selector);
+    if (name->shape == PERI_EMPTY)
+        return peri_scope_with(scope, peri_family_find(scope.family, scope.family->fallback));
+    return peri_scope_with(scope, peri_family_find(scope.family, name->text));
+}
+
+const peri_kind *peri_family_find(const peri_family *family, const char *name) {
+    for (size_t i = 0; name && family->kinds[i]; i++)
+        if (strcasecmp(family->kinds[i]->name, name) == 0)
+            return family->kinds[i];
+    return NULL;
+}
+
+const char *peri_key_fallback(const peri_key *key) {
+    return key->kind ? key->kind->fallback : key->param->fallback;
+}
+
+bool peri_key_is_off(const peri_key *key, const peri_node *value) {
+    bool on = true;
+    return key->kind && peri_node_flag(value, &on) && !on;
+}
+
+typedef struct walker {
+    peri_key_visitor *visit;
+    void *context;
+} walker;
+
+static bool join(char path[LONGEST_PATH], const char *parent, const char *name) {
+    return snprintf(path, LONGEST_PATH, "%s%s%s", parent, *parent ? "." : "", name) < LONGEST_PATH;
+}
+
+static void walk(const walker *by, const char *parent, const peri_scope *scope) {
+    char path[LONGEST_PATH];
+    for (peri_key key = {0}; peri_scope_next(scope, &key) && join(path, parent, key.name);) {
+        by->visit(by->context, path, scope, &key);
+        const peri_scope inside = peri_scope_inside(&key);
+        walk(by, path, &inside);
+    }
+    for (size_t i = 0; scope->family && !scope->kind && scope->family->kinds[i]; i++) {
+        const peri_scope chosen = peri_scope_with(*scope, scope->family->kinds[i]);
+        if (join(path, parent, scope->family->kinds[i]->name))
+            walk(by, path, &chosen);
+    }
+}
+
+void peri_scope_walk(const peri_table *root, peri_key_visitor *visit, void *context) {
+    walk(&(walker){visit, context}, "", &(peri_scope){.table = root});
+}

@@ -1,0 +1,273 @@
+/* PATH=VALUE: copies the nodes along the path, and expands the shorthands that it meets. */
+#include "spec/value.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const peri_place command_line = {peri_set_file, 0};
+
+typedef struct editor {
+    peri_maker maker;
+    const peri_table *root;
+    const char *path;
+    const peri_node *value;
+} editor;
+
+/* In what follows, `rest` is what is left of the path: "" at its end, or else from a dot on. */
+static peri_status edit_value(const editor *edit, const char *rest, const peri_key *key,
+                              const peri_node **node);
+
+static size_t step_length(const char *rest) {
+    return strcspn(rest + 1, ".");
+}
+
+/* The site of the next step of the path. */
+static peri_status locate(const editor *edit, const char *rest, peri_site *site) {
+    const peri_maker *maker = &edit->maker;
+    const int done = rest == edit->path ? 0 : (int)(rest - edit->path) - 1;
+    *site = (peri_site){
+        peri_arena_format(maker->arena, maker->error, "%.*s", done, edit->path + 1),
+        peri_arena_format(maker->arena, maker->error, "%.*s", (int)step_length(rest), rest + 1),
+        command_line};
+    return site->path && site->key ? PERI_OK : PERI_FAILED;
+}
+
+/* What is passed through keeps its place in the file. */
+static peri_place place_after(const peri_entry *old, const char *rest) {
+    return old && *rest ? peri_place_or(old->place, command_line) : command_line;
+}
+
+static peri_status edit_mapping(const editor *edit, const char *rest, peri_scope scope,
+                                const peri_node **node) {
+    static const peri_param selector = {.type = PERI_TYPE_TEXT};
+    peri_site site;
+    PERI_TRY(locate(edit, rest, &site));
+    PERI_TRY(peri_scope_expand(&edit->maker, &scope, node));
+    if ((*node)->shape != PERI_MAPPING) {
+        site = (peri_site){site.path, NULL, peri_place_or((*node)->place, command_line)};
+        return peri_refuse_bare(edit->maker.error, &site, &scope, *node);
+    }
+    scope = peri_scope_select(scope, *node);
+    /* Any kind's key will do for now, as a later --set may change the kind. */
+    peri_key key = {.name = scope.selector, .param = &selector};
+    if (!(scope.selector && strcmp(site.key, scope.selector) == 0) &&
+        !peri_scope_find(&scope, site.key, &key) &&
+        !peri_scope_find_in_family(&scope, site.key, &key))
+        return peri_refuse_key(edit->maker.error, &site, &scope, edit->root);
+    rest += 1 + step_length(rest);
+    peri_entry entry = {site.key, place_after(peri_node_find(*node, site.key), rest),
+                        peri_node_get(*node, site.key)};
+    PERI_TRY(edit_value(edit, rest, &key, &entry.value));
+    const bool removes_nothing = *rest && entry.value == &peri_empty_node;
+    return removes_nothing ? PERI_OK : peri_node_put(&edit->maker, node, entry);
+}
+
+/* Makes a list of `count` times the node. It keeps a bare name, which may call for a preset. */
+static peri_status widen(const peri_maker *maker, size_t count, const peri_node **node) {
+    const peri_node *item = *node;
+    const char *name = item->shape == PERI_SCALAR ? item->text : NULL;
+    PERI_TRY(peri_node_new(maker, (peri_node){PERI_LIST, item->place, .text = name}, node));
+    for (size_t i = 0; i < count; i++)
+        PERI_TRY(peri_node_put_at(maker, node, i, (peri_entry){NULL, item->place, item}));
+    return PERI_OK;
+}
+
+static peri_status make_list(const peri_maker *maker, const peri_param *param,
+                             const peri_node **node) {
+    const bool empty = (*node)->shape == PERI_EMPTY, vector = param->type == PERI_TYPE_VECTOR;
+    if ((*node)->shape == PERI_LIST)
+        return PERI_OK;
+    if (vector && empty)
+        return peri_node_parse_value(maker, "[0, 0, 0]", (peri_place){0}, node);
+    return widen(maker, vector && param->broadcast ? 3 : !empty, node);
+}
+
+/* Which item a step means, and how long that step is. */
+typedef struct address {
+    size_t index, length;
+} address;
+
+/* A name may hold dots, so the longest one that fits is meant. */
+static bool find_by_name(const peri_node *list, const char *rest, address *found) {
+    *found = (address){0};
+    for (size_t i = 0; i < list->count; i++) {
+        const char *name = peri_node_get_text(list->entries[i].value, "name");
+        const size_t length = name ? strlen(name) : 0;
+        if (length > found->length && strncmp(rest + 1, name, length) == 0 &&
+            (rest[1 + length] == '.' || rest[1 + length] == '\0'))
+            *found = (address){i, length};
+    }
+    return found->length > 0;
+}
+
+static bool find_by_index(const peri_node *list, const char *step, address *found) {
+    *found = (address){strtoul(step, NULL, 10), strlen(step)};
+    return strspn(step, "0123456789") == found->length && found->index <= list->count;
+}
+
+/* What an item is called: its name, or else its kind. */
+static const char *label_of(const peri_scope *scope, const peri_node *item) {
+    const char *name = peri_node_get_text(item, "name");
+    if (name || !scope->selector)
+        return name;
+    const peri_kind *kind = item->shape == PERI_SCALAR ? peri_family_find(scope->family, item->text)
+                                                       : peri_scope_select(*scope, item).kind;
+    return kind ? kind->name : NULL;
+}
+
+static size_t find_by_kind(const peri_scope *scope, const peri_node *list, const char *step,
+                           address *found) {
+    size_t matches = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        const peri_node *item = list->entries[i].value;
+        const char *label = peri_node_get_text(item, "name") ? NULL : label_of(scope, item);
+        if (label && strcasecmp(label, step) == 0 && matches++ == 0)
+            *found = (address){i, strlen(step)};
+    }
+    return matches;
+}
+
+static peri_status refuse_item(const editor *edit, const peri_site *site, const peri_scope *scope,
+                               const peri_node *list) {
+    peri_choices labels = {.guess.word = site->key};
+    for (size_t i = 0; i < list->count; i++) {
+        const char *label = label_of(scope, list->entries[i].value);
+        if (label)
+            peri_choices_offer(&labels, label);
+    }
+    if (labels.guess.best)
+        return PERI_REJECT_SITE(edit->maker.error, site, "no such item; did you mean \"%s\"?",
+                                labels.guess.best);
+    return PERI_REJECT_SITE(edit->maker.error, site,
+                            "no such item; the list has %zu, so give an index from 0%s%s",
+                            list->count, labels.list[0] ? " or one of: " : "", labels.list);
+}
+
+static peri_status find_item(const editor *edit, const char *rest, const peri_scope *scope,
+                             const peri_node *list, address *found) {
+    peri_site site;
+    PERI_TRY(locate(edit, rest, &site));
+    if (find_by_name(list, rest, found) || find_by_index(list, site.key, found))
+        return PERI_OK;
+    const size_t matches = find_by_kind(scope, list, site.key, found);
+    if (matches > 1)
+        return PERI_REJECT_SITE(edit->maker.error, &site,
+                                "%zu items are of this %s; give an index from 0, or name them",
+                                matches, scope->selector);
+    return matches ? PERI_OK : refuse_item(edit, &site, scope, list);
+}
+
+static peri_status edit_list(const editor *edit, const char *rest, const peri_key *key,
+                             const peri_node **node) {
+    static const peri_param plain = {.type = PERI_TYPE_TEXT};
+    const peri_scope scope = peri_scope_inside(key);
+    address found = {0};
+    PERI_TRY(make_list(&edit->maker, key->param, node));
+    PERI_TRY(find_item(edit, rest, &scope, *node, &found));
+    rest += 1 + found.length;
+    if (!*rest && edit->value->shape == PERI_EMPTY && key->param->type != PERI_TYPE_VECTOR)
+        return peri_node_remove(&edit->maker, node, found.index);
+    const peri_entry *old = found.index < (*node)->count ? &(*node)->entries[found.index] : NULL;
+    peri_entry item = {NULL, place_after(old, rest), old ? old->value : &peri_empty_node};
+    PERI_TRY(*rest && scope.family
+                 ? edit_mapping(edit, rest, scope, &item.value)
+                 : edit_value(edit, rest, &(peri_key){.param = &plain}, &item.value));
+    return peri_node_put_at(&edit->maker, node, found.index, item);
+}
+
+/* A number stands for both ends of a span, and a system's name for its three units. */
+static peri_status spell_out(const peri_maker *maker, const peri_param *param,
+                             const peri_node **node) {
+    const peri_node *bare = *node;
+    const char *texts[] = {bare->text, bare->text, bare->text};
+    peri_units units = {0};
+    peri_error ignored;
+    if (param->type == PERI_TYPE_UNITS) {
+        if (peri_units_named(bare->text, &units, &ignored) != PERI_OK)
+            return PERI_OK;
+        texts[0] = units.length.name;
+        texts[1] = units.mass.name;
+        texts[2] = units.time.name;
+    }
+    *node = &peri_empty_mapping;
+    const peri_param *parts = peri_value_parts(param->type)->params;
+    for (size_t i = 0; i < PERI_COUNT_OF(texts) && parts[i].type && texts[i][0]; i++) {
+        peri_entry entry = {parts[i].key, bare->place, NULL};
+        const char *text = peri_arena_format(maker->arena, maker->error, "%s", texts[i]);
+        if (!text)
+            return PERI_FAILED;
+        PERI_TRY(peri_node_new(maker, (peri_node){PERI_SCALAR, bare->place, .text = text},
+                               &entry.value));
+        PERI_TRY(peri_node_put(maker, node, entry));
+    }
+    return PERI_OK;
+}
+
+static peri_status edit_inside(const editor *edit, const char *rest, const peri_key *key,
+                               const peri_node **node) {
+    const peri_type type = key->param->type;
+    peri_site site;
+    switch (type) {
+    case PERI_TYPE_SECTION:
+    case PERI_TYPE_METHOD:
+    case PERI_TYPE_SWITCHES:
+        return edit_mapping(edit, rest, peri_scope_inside(key), node);
+    case PERI_TYPE_SPAN:
+    case PERI_TYPE_UNITS:
+        if ((*node)->shape == PERI_SCALAR)
+            PERI_TRY(spell_out(&edit->maker, key->param, node));
+        return edit_mapping(edit, rest, (peri_scope){.table = peri_value_parts(type)}, node);
+    case PERI_TYPE_METHODS:
+    case PERI_TYPE_VECTOR:
+    case PERI_TYPE_OPTIONS:
+    case PERI_TYPE_REALS:
+    case PERI_TYPE_TEXTS:
+        return edit_list(edit, rest, key, node);
+    default:
+        PERI_TRY(locate(edit, rest, &site));
+        return PERI_REJECT_SITE(edit->maker.error, &site, "%s is one value; write %s=VALUE",
+                                site.path, site.path);
+    }
+}
+
+static peri_status edit_value(const editor *edit, const char *rest, const peri_key *key,
+                              const peri_node **node) {
+    if (!*rest) {
+        *node = edit->value;
+        return PERI_OK;
+    }
+    const peri_node *edited = *node;
+    if (edited->shape == PERI_EMPTY || peri_key_is_off(key, edited))
+        PERI_TRY(
+            peri_node_parse_value(&edit->maker, peri_key_fallback(key), (peri_place){0}, &edited));
+    const bool absent = edited->shape == PERI_EMPTY || peri_key_is_off(key, *node);
+    PERI_TRY(edit_inside(edit, rest, key, &edited));
+    /* Removing a key must not bring its section into being. */
+    if (!absent || edit->value->shape != PERI_EMPTY)
+        *node = edited;
+    return PERI_OK;
+}
+
+peri_status peri_spec_set(peri_spec *spec, const char *assignment, peri_arena *arena,
+                          peri_error *error) {
+    char *path = peri_arena_format(arena, error, ".%s", assignment);
+    if (!path)
+        return PERI_FAILED;
+    char *equals = strchr(path, '=');
+    if (equals)
+        *equals = '\0';
+    if (!equals || equals[-1] == '.' || strncmp(path, "..", 2) == 0)
+        return PERI_REFUSE(error, "--set: expected PATH=VALUE, such as time.step=0.01, not \"%s\"",
+                           assignment);
+    editor edit = {{arena, error}, spec->table, path, &peri_empty_node};
+    const peri_status status =
+        peri_node_parse_value(&edit.maker, equals + 1, command_line, &edit.value);
+    if (status == PERI_BAD_INPUT)
+        return PERI_REFUSE(error, "%s (in %s)", error->message, assignment);
+    PERI_TRY(status);
+    const peri_node *root = spec->root;
+    PERI_TRY(edit_mapping(&edit, path, (peri_scope){.table = spec->table}, &root));
+    spec->root = root;
+    return PERI_OK;
+}

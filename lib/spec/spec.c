@@ -1,0 +1,81 @@
+/* Reading a spec from memory, a file or standard input. */
+#include "spec/node.h"
+#include "spec/value.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { LARGEST_MIB = 256 };
+
+peri_status peri_spec_parse(peri_spec *spec, const peri_table *table, const char *text,
+                            size_t length, const char *name, const char *folder, peri_arena *arena,
+                            peri_error *error) {
+    const peri_maker maker = {arena, error};
+    const char *file = peri_arena_format(arena, error, "%s", name);
+    *spec = (peri_spec){table, NULL, peri_arena_format(arena, error, "%s", folder)};
+    if (!file || !spec->folder)
+        return PERI_FAILED;
+    const peri_node *document = &peri_empty_node;
+    PERI_TRY(peri_node_parse(&maker, text, length, (peri_place){file, 1}, &document));
+    if (document->shape == PERI_SCALAR || document->shape == PERI_LIST)
+        return PERI_REFUSE(error,
+                           "%s:%d: expected lines of `key: value`, with a space after each colon, "
+                           "not %.60s",
+                           file, document->place.line, peri_node_describe(document));
+    const peri_node root = {PERI_MAPPING, {file, 0}, NULL, document->count, document->entries};
+    return peri_node_new(&maker, root, &spec->root);
+}
+
+static peri_status refuse_unreadable(const char *name, peri_error *error) {
+    return PERI_REFUSE(error, "%s: cannot read the spec: %s; give the path of a YAML or JSON file",
+                       name, strerror(errno));
+}
+
+static peri_status read_all(FILE *file, const char *name, peri_text *text, peri_error *error) {
+    char block[BUFSIZ];
+    while (!feof(file)) {
+        const size_t count = fread(block, 1, sizeof block, file);
+        if (ferror(file))
+            return refuse_unreadable(name, error);
+        peri_text_add_bytes(text, block, count);
+        PERI_TRY(peri_text_status(text, error));
+        if (text->length > (size_t)LARGEST_MIB << 20)
+            return PERI_REFUSE(error, "%s: a spec of over %d MiB; read many particles from a file",
+                               name, LARGEST_MIB);
+    }
+    return PERI_OK;
+}
+
+/* A stream has no folder of its own, so its paths start from the working directory. */
+static peri_status find_folder(const peri_maker *maker, FILE *file, const char *path,
+                               const char **folder) {
+    struct stat status;
+    const bool stream = file == stdin || strncmp(path, "/dev/fd/", 8) == 0 ||
+                        strcmp(path, "/dev/stdin") == 0 || fstat(fileno(file), &status) != 0 ||
+                        !S_ISREG(status.st_mode);
+    const char *slash = stream ? NULL : strrchr(path, '/');
+    const int length = slash ? (int)(slash - path) + 1 : 0;
+    const char *relative = peri_arena_format(maker->arena, maker->error, "%.*s.", length, path);
+    return relative ? peri_folder_resolve(maker, relative, folder) : PERI_FAILED;
+}
+
+peri_status peri_spec_load(peri_spec *spec, const peri_table *table, const char *path,
+                           peri_arena *arena, peri_error *error) {
+    const bool piped = strcmp(path, "-") == 0;
+    const char *name = piped ? "<stdin>" : path, *folder = NULL;
+    FILE *file = piped ? stdin : fopen(path, "rb");
+    if (!file)
+        return refuse_unreadable(name, error);
+    peri_text text = {0};
+    peri_status status = read_all(file, name, &text, error);
+    if (status == PERI_OK)
+        status = find_folder(&(peri_maker){arena, error}, file, path, &folder);
+    if (status == PERI_OK)
+        status = peri_spec_parse(spec, table, text.data, text.length, name, folder, arena, error);
+    if (!piped)
+        (void)fclose(file);
+    peri_text_free(&text);
+    return status;
+}

@@ -1,0 +1,311 @@
+#include "spec/value.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* One value on its way into a config. */
+typedef struct reading {
+    const peri_binder *binder;
+    const peri_param *param;
+    peri_site site;
+    const peri_node *node;
+} reading;
+
+#define REJECT(in, ...) PERI_REJECT_SITE((in)->binder->maker.error, &(in)->site, __VA_ARGS__)
+
+static reading part_of(const reading *whole, const peri_entry *entry) {
+    reading part = *whole;
+    part.node = entry->value;
+    part.site.place = peri_place_or(entry->place, whole->site.place);
+    return part;
+}
+
+static peri_status refuse_shape(const reading *in, const char *wanted) {
+    return REJECT(in, "expected %s, not %s", wanted, peri_node_describe(in->node));
+}
+
+/* Adds the site to a message from below. */
+static peri_status located(const reading *in, peri_status status) {
+    return status == PERI_BAD_INPUT ? REJECT(in, "%s", in->binder->maker.error->message) : status;
+}
+
+const char *peri_range_text(peri_range range) {
+    static const char *const texts[] = {[PERI_POSITIVE] = "greater than 0",
+                                        [PERI_NON_NEGATIVE] = "0 or more",
+                                        [PERI_FRACTION] = "from 0 to 1"};
+    return texts[range];
+}
+
+static peri_status check_range(const reading *in, double value) {
+    const peri_range range = in->param->range;
+    if (range == PERI_ANY || (range == PERI_POSITIVE ? value > 0 : value >= 0))
+        if (range != PERI_FRACTION || value <= 1)
+            return PERI_OK;
+    return REJECT(in, "%s is out of range; it must be %s", in->node->text, peri_range_text(range));
+}
+
+static peri_status read_number(const reading *in, double *value) {
+    if (in->node->shape != PERI_SCALAR)
+        return refuse_shape(in, "a number");
+    PERI_TRY(located(in, peri_quantity_parse(in->node->text, in->param->dimension,
+                                             in->binder->units, value, in->binder->maker.error)));
+    return check_range(in, *value);
+}
+
+static peri_status read_real(const reading *in, double *value) {
+    const char *word = in->param->word;
+    if (word && in->node->shape == PERI_SCALAR && strcasecmp(in->node->text, word) == 0) {
+        *value = PERI_WORD;
+        return PERI_OK;
+    }
+    peri_error *error = in->binder->maker.error;
+    const peri_status status = read_number(in, value);
+    return word && status == PERI_BAD_INPUT
+               ? PERI_REFUSE(error, "%s (or write `%s`)", error->message, word)
+               : status;
+}
+
+/* Digits alone are read exactly, as a double would round a large seed. */
+static bool read_digits(const char *text, int64_t *value) {
+    const bool negative = *text == '-';
+    text += negative || *text == '+';
+    for (*value = 0; *text; text++) {
+        if (*text == '_')
+            continue;
+        if (*text < '0' || *text > '9' || *value > (INT64_MAX - (*text - '0')) / 10)
+            return false;
+        *value = *value * 10 + (*text - '0');
+    }
+    *value = negative ? -*value : *value;
+    return true;
+}
+
+static peri_status read_integer(const reading *in, int64_t *value) {
+    double number = 0;
+    PERI_TRY(read_number(in, &number));
+    if (read_digits(in->node->text, value))
+        return PERI_OK;
+    if (fabs(number) >= 0x1p63)
+        return REJECT(in, "%s is too large; it must be below 2^63", in->node->text);
+    if (number != floor(number))
+        return refuse_shape(in, "a whole number");
+    *value = (int64_t)number;
+    return PERI_OK;
+}
+
+static peri_status read_text(const reading *in, const char **text) {
+    if (in->node->shape != PERI_SCALAR || !in->node->text[0])
+        return refuse_shape(in, "some text");
+    *text = in->node->text;
+    return PERI_OK;
+}
+
+peri_status peri_folder_resolve(const peri_maker *maker, const char *folder,
+                                const char **absolute) {
+    char *resolved = realpath(folder, NULL);
+    if (!resolved)
+        return PERI_FAIL(maker->error, "cannot find the folder \"%s\": %s", folder,
+                         strerror(errno));
+    *absolute = peri_arena_format(maker->arena, maker->error, "%s", resolved);
+    free(resolved);
+    return *absolute ? PERI_OK : PERI_FAILED;
+}
+
+static peri_status read_path(const reading *in, const char **path) {
+    const peri_maker *maker = &in->binder->maker;
+    const char *folder = in->binder->spec->folder, *home = getenv("HOME");
+    PERI_TRY(read_text(in, path));
+    if (**path == '/')
+        return PERI_OK;
+    if (strncmp(*path, "~/", 2) == 0 && home && home[0] == '/') {
+        folder = home;
+        *path += 2;
+    } else if (in->node->place.file == peri_set_file) {
+        PERI_TRY(peri_folder_resolve(maker, ".", &folder));
+    }
+    while (strncmp(*path, "./", 2) == 0)
+        *path += 2;
+    const bool slashed = folder[0] && folder[strlen(folder) - 1] == '/';
+    *path =
+        peri_arena_format(maker->arena, maker->error, slashed ? "%s%s" : "%s/%s", folder, *path);
+    return *path ? PERI_OK : PERI_FAILED;
+}
+
+static peri_status read_option(const reading *in, int *index) {
+    const char *const *options = in->param->options;
+    for (*index = 0; in->node->shape == PERI_SCALAR && options[*index]; ++*index)
+        if (strcasecmp(options[*index], in->node->text) == 0)
+            return PERI_OK;
+    peri_choices choices = {.guess.word = peri_node_describe(in->node)};
+    for (; *options; options++)
+        peri_choices_offer(&choices, *options);
+    if (in->node->shape != PERI_SCALAR)
+        return REJECT(in, "expected one of %s, not %s", choices.list, choices.guess.word);
+    return peri_refuse_choice(in->binder->maker.error, &in->site, "value", &choices);
+}
+
+static peri_status read_options(const reading *in, unsigned *bits) {
+    peri_entry alone;
+    const peri_entry *items;
+    const size_t count = peri_node_items(in->node, &alone, &items);
+    for (size_t i = 0; i < count; i++) {
+        const reading item = part_of(in, &items[i]);
+        int index = 0;
+        PERI_TRY(read_option(&item, &index));
+        *bits |= 1U << index;
+    }
+    return PERI_OK;
+}
+
+static peri_status read_vector(const reading *in, peri_vec3 *vector) {
+    peri_entry alone;
+    const peri_entry *items;
+    const size_t count = peri_node_items(in->node, &alone, &items);
+    const bool spread = in->param->broadcast && in->node->shape == PERI_SCALAR;
+    if (!spread && in->node->shape != PERI_LIST)
+        return refuse_shape(in, in->param->broadcast ? "a number or [x, y, z]" : "[x, y, z]");
+    if (!spread && count == 2)
+        return REJECT(in, "a vector has 3 components, not 2; add z, as in [%s, %s, %d]",
+                      peri_node_describe(items[0].value), peri_node_describe(items[1].value),
+                      in->param->range == PERI_POSITIVE);
+    if (!spread && count != 3)
+        return REJECT(in, "a vector has 3 components, not %zu; write [x, y, z], with commas",
+                      count);
+    double *const components[] = {&vector->x, &vector->y, &vector->z};
+    for (size_t i = 0; i < 3; i++) {
+        const reading component = part_of(in, &items[spread ? 0 : i]);
+        PERI_TRY(read_number(&component, components[i]));
+    }
+    return PERI_OK;
+}
+
+const peri_table *peri_value_parts(peri_type type) {
+    static const peri_param ends[] = {
+        {.key = "from", .type = PERI_TYPE_REAL}, {.key = "to", .type = PERI_TYPE_REAL}, {0}};
+    static const peri_param bases[] = {{.key = "length", .type = PERI_TYPE_TEXT},
+                                       {.key = "mass", .type = PERI_TYPE_TEXT},
+                                       {.key = "time", .type = PERI_TYPE_TEXT},
+                                       {0}};
+    static const peri_table span = {.params = ends}, units = {.params = bases};
+    return type == PERI_TYPE_SPAN ? &span : &units;
+}
+
+/* Splits a mapping into its parts, all of which it needs. */
+static peri_status find_parts(const reading *in, const char *example, reading *parts) {
+    const peri_scope scope = {.table = peri_value_parts(in->param->type)};
+    reading whole = *in;
+    if (in->node->shape != PERI_MAPPING)
+        return refuse_shape(in, example);
+    whole.site.path = peri_site_path(&in->binder->maker, &in->site);
+    if (!whole.site.path)
+        return PERI_FAILED;
+    peri_key key;
+    for (size_t i = 0; i < in->node->count; i++) {
+        reading part = part_of(&whole, &in->node->entries[i]);
+        part.site.key = in->node->entries[i].key;
+        if (!peri_scope_find(&scope, part.site.key, &key))
+            return peri_refuse_key(in->binder->maker.error, &part.site, &scope, scope.table);
+    }
+    for (key = (peri_key){0}; peri_scope_next(&scope, &key);) {
+        const peri_entry *entry = peri_node_find(in->node, key.name);
+        whole.site.key = key.name;
+        if (!entry || entry->value->shape == PERI_EMPTY)
+            return REJECT(&whole, "missing; write %s", example);
+        *parts++ = part_of(&whole, entry);
+    }
+    return PERI_OK;
+}
+
+static peri_status read_span(const reading *in, peri_span *span) {
+    reading ends[2] = {*in, *in};
+    if (in->node->shape != PERI_SCALAR)
+        PERI_TRY(find_parts(in, "a number or {from: LOW, to: HIGH}", ends));
+    PERI_TRY(read_number(&ends[0], &span->from));
+    PERI_TRY(read_number(&ends[1], &span->to));
+    if (span->from > span->to)
+        return REJECT(in, "from (%s) is above to (%s); swap them", ends[0].node->text,
+                      ends[1].node->text);
+    return PERI_OK;
+}
+
+static peri_status read_units(const reading *in, const peri_units **slot) {
+    peri_error *error = in->binder->maker.error;
+    peri_units *units = peri_arena_alloc(in->binder->maker.arena, 1, sizeof *units, error);
+    if (!units)
+        return PERI_FAILED;
+    *slot = units;
+    if (in->node->shape == PERI_SCALAR)
+        return located(in, peri_units_named(in->node->text, units, error));
+    reading bases[3] = {*in, *in, *in};
+    const char *names[3] = {0};
+    PERI_TRY(find_parts(in, "a system's name or {length: au, mass: Msun, time: day}", bases));
+    for (size_t i = 0; i < 3; i++)
+        PERI_TRY(read_text(&bases[i], &names[i]));
+    return located(in, peri_units_custom(names[0], names[1], names[2], units, error));
+}
+
+static peri_status read_list(const reading *in, void *slot) {
+    peri_entry alone;
+    const peri_entry *items;
+    const size_t count = peri_node_items(in->node, &alone, &items);
+    const bool numbers = in->param->type == PERI_TYPE_REALS;
+    void *block =
+        peri_arena_alloc(in->binder->maker.arena, count, numbers ? sizeof(double) : sizeof(char *),
+                         in->binder->maker.error);
+    if (!block)
+        return PERI_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        const reading item = part_of(in, &items[i]);
+        PERI_TRY(numbers ? read_number(&item, (double *)block + i)
+                         : read_text(&item, (const char **)block + i));
+    }
+    if (numbers)
+        *(peri_reals *)slot = (peri_reals){count, block};
+    else
+        *(peri_texts *)slot = (peri_texts){count, block};
+    return PERI_OK;
+}
+
+peri_status peri_value_bind(const peri_binder *binder, const peri_site *site,
+                            const peri_param *param, const peri_node *node, void *slot) {
+    const reading in = {binder, param, *site, node};
+    switch (param->type) {
+    case PERI_TYPE_REAL:
+        return read_real(&in, slot);
+    case PERI_TYPE_INTEGER:
+        return read_integer(&in, slot);
+    case PERI_TYPE_FLAG:
+        return peri_node_flag(node, slot) ? PERI_OK : refuse_shape(&in, "true or false");
+    case PERI_TYPE_TEXT:
+        return read_text(&in, slot);
+    case PERI_TYPE_PATH:
+        return read_path(&in, slot);
+    case PERI_TYPE_OPTION:
+        return read_option(&in, slot);
+    case PERI_TYPE_OPTIONS:
+        return read_options(&in, slot);
+    case PERI_TYPE_VECTOR:
+        return read_vector(&in, slot);
+    case PERI_TYPE_SPAN:
+        return read_span(&in, slot);
+    case PERI_TYPE_UNITS:
+        return read_units(&in, slot);
+    default:
+        return read_list(&in, slot);
+    }
+}
+
+void peri_value_clear(const peri_param *param, void *slot) {
+    if (param->type == PERI_TYPE_REAL)
+        *(double *)slot = NAN;
+    else if (param->type == PERI_TYPE_INTEGER)
+        *(int64_t *)slot = PERI_NO_INTEGER;
+    else if (param->type == PERI_TYPE_OPTION)
+        *(int *)slot = -1;
+    else if (param->type == PERI_TYPE_VECTOR)
+        *(peri_vec3 *)slot = (peri_vec3){NAN, NAN, NAN};
+    else if (param->type == PERI_TYPE_SPAN)
+        *(peri_span *)slot = (peri_span){NAN, NAN};
+}

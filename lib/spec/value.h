@@ -1,0 +1,28 @@
+/* The values that hold no params of their own: numbers, words, vectors and the like. */
+#pragma once
+
+#include "spec/complain.h"
+
+typedef struct peri_binder {
+    peri_maker maker;
+    const peri_spec *spec;
+    const peri_units *units;
+} peri_binder;
+
+/* Fills the member at `slot` from a node that is not empty. */
+PERI_MUST_USE peri_status peri_value_bind(const peri_binder *binder, const peri_site *site,
+                                          const peri_param *param, const peri_node *node,
+                                          void *slot);
+
+/* Marks a zeroed member as not given. */
+void peri_value_clear(const peri_param *param, void *slot);
+
+/* The keys of a span, or of units, written as a mapping. */
+const peri_table *peri_value_parts(peri_type type);
+
+/* "greater than 0"; NULL for any number. */
+const char *peri_range_text(peri_range range);
+
+/* The absolute path of a folder that exists. */
+PERI_MUST_USE peri_status peri_folder_resolve(const peri_maker *maker, const char *folder,
+                                              const char **absolute);
