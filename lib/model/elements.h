@@ -1,6 +1,7 @@
 /* Two-body orbits of any eccentricity. Angles are in degrees. */
 #pragma once
 
+#include "model/kepler.h"
 #include "model/particles.h"
 
 typedef struct peri_elements {
@@ -10,6 +11,9 @@ typedef struct peri_elements {
 
 /* `mu` is G times the mass of both bodies, and positive. */
 peri_state peri_state_from_elements(const peri_elements *elements, double mu);
+
+/* The same, with `phase` in place of the true anomaly. */
+peri_state peri_state_at_phase(const peri_elements *elements, peri_phase phase, double mu);
 
 /* Inclination lies in [0, 180] and the other angles in [0, 360). An angle that is undefined is 0:
  * the node of a planar orbit, the argument of a circular one. */
@@ -23,5 +27,5 @@ typedef struct peri_conic {
 peri_conic peri_conic_from_state(peri_state relative, double mu);
 
 /* In [0, 360) for an ellipse. Signed and unbounded for a hyperbola (e sinh H - H) and for a
- * parabola (Barker's D + D^3 / 3). */
+ * parabola (Barker's D + D^3 / 3), and in degrees for these too. */
 double peri_mean_anomaly(double e, double true_anomaly);
