@@ -12,7 +12,9 @@ typedef struct peri_scene_settings {
     uint64_t seed;
     const peri_units *units;
     const peri_law *law;
+    bool interacting; /* false where no force acts between particles, so that they may coincide */
     bool recenter;
+    const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */
     const peri_log *log;
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more
      * for each particle of a role than its columns take. */

@@ -1,0 +1,69 @@
+#include "scene/entry.h"
+
+typedef struct belt_config {
+    const peri_origin *origin;
+    int64_t count;
+    const peri_orbit_ranges *orbit;
+} belt_config;
+
+static const peri_param params[] = {
+    {PERI_KEY(INTEGER, belt_config, count), .range = PERI_NON_NEGATIVE, .required = true,
+     .doc = "Number of particles."},
+    {PERI_KEY(SECTION, belt_config, orbit), .table = &peri_orbit_ranges_table, .required = true,
+     .doc = "Each member's orbit. An element is one value, or {from, to} to draw it uniformly."},
+    {0},
+};
+
+static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error) {
+    (void)arena;
+    const belt_config *config = entry->config;
+    const peri_orbit_ranges *orbit = config->orbit;
+    if (orbit->e.to >= 1 && !peri_orbit_has_phase(orbit))
+        return PERI_REJECT(error, orbit->origin, "e",
+                           "an orbit with e = %g is endless, so it has no random phase; give one, "
+                           "such as `distance`, or keep e below 1",
+                           orbit->e.to);
+    peri_entry_plan_members(entry, config->count, 1);
+    entry->around = orbit->around;
+    entry->around_origin = orbit->origin;
+    return PERI_OK;
+}
+
+typedef struct sampler {
+    peri_orbit_ranges orbit;
+    double mu;
+    peri_stream stream;
+} sampler;
+
+static peri_state make_member(const void *context, size_t index) {
+    const sampler *from = context;
+    return peri_orbit_draw(&from->orbit, from->mu, from->stream, index);
+}
+
+static peri_status fill(peri_entry *entry, peri_error *error) {
+    static const peri_span any_angle = {0, 360};
+    const belt_config *config = entry->config;
+    const double own = entry->common->role == PERI_HEAVY ? peri_entry_member_mass(entry) : 0;
+    const double mass = entry->host.mass + own;
+    PERI_TRY(peri_orbit_check(config->orbit, mass, entry->settings, error));
+    sampler from = {*config->orbit, entry->settings->law->G * mass, entry->stream};
+    if (!peri_given(from.orbit.node.from))
+        from.orbit.node = any_angle;
+    if (!peri_given(from.orbit.argument.from))
+        from.orbit.argument = any_angle;
+    if (!peri_orbit_has_phase(&from.orbit))
+        from.orbit.mean_anomaly = any_angle;
+    peri_entry_make_members(entry, make_member, &from);
+    return PERI_OK;
+}
+
+static const char *const without[] = {"position", "velocity", "circular", NULL};
+
+const peri_scene_kind peri_scene_belt = {
+    .kind = {.name = "belt",
+             .doc = "Equal particles, each on a Kepler orbit of its own about the same centre.",
+             .table = {PERI_TABLE(belt_config, params)},
+             .without = without},
+    .plan = plan,
+    .fill = fill,
+};

@@ -1,0 +1,22 @@
+#include "scene/entry.h"
+
+static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error) {
+    (void)arena;
+    peri_entry_plan_members(entry, 1, 1);
+    return peri_catalog_add_label(&entry->parts, 1, entry->common->name, error);
+}
+
+static peri_status fill(peri_entry *entry, peri_error *error) {
+    (void)error;
+    entry->columns[entry->common->role].mass[0] = entry->common->mass;
+    return PERI_OK;
+}
+
+static const char *const without[] = {"axis", NULL};
+
+const peri_scene_kind peri_scene_body = {
+    .kind = {.name = "body", .doc = "One particle, which bears the name.", .without = without},
+    .plan = plan,
+    .fill = fill,
+    .single = true,
+};

@@ -1,0 +1,51 @@
+/* A scene under construction, and the steps that build it, in their order. */
+#pragma once
+
+#include "scene/entry.h"
+
+typedef enum peri_progress { PERI_UNPLACED, PERI_PLACING, PERI_PLACED } peri_progress;
+
+/* An entry, with what the builder knows of it. */
+typedef struct peri_slot {
+    peri_entry entry;
+    int32_t first_group, group_count; /* in the scene's catalog */
+    size_t first_label;               /* its labels follow in the order of `parts` */
+    peri_state centre;                /* nominal, in the scene's frame */
+    peri_progress progress;
+    struct peri_slot *awaited; /* while it is being placed: the host that it waits for */
+} peri_slot;
+
+typedef struct peri_build {
+    size_t count;
+    peri_slot *slots;
+    const peri_scene_settings *settings;
+    peri_arena *arena;
+    peri_particles *particles;
+    peri_catalog *catalog;
+    peri_error *error;
+} peri_build;
+
+/* Names the unnamed entries, and refuses a name that is used twice. */
+PERI_MUST_USE peri_status peri_build_names(const peri_build *build);
+
+/* Enters the groups and labels of the planned entries into the catalog. */
+PERI_MUST_USE peri_status peri_build_catalog(const peri_build *build);
+
+/* Fills every entry and moves it to its place, hosts first. */
+PERI_MUST_USE peri_status peri_build_places(const peri_build *build);
+
+/* Numbers the particles and sorts the light ones, which leaves the entries' light slices stale. */
+PERI_MUST_USE peri_status peri_build_ids(const peri_build *build);
+
+/* Refuses particles that share a position where the force between them is singular. */
+PERI_MUST_USE peri_status peri_build_check_overlaps(const peri_build *build);
+
+peri_slot *peri_build_find(const peri_build *build, const char *name); /* or NULL */
+peri_slot *peri_build_owner(const peri_build *build, int32_t group);
+
+/* The catalog groups that an entry's `around` stands for, in the catalog's arena. */
+PERI_MUST_USE peri_status peri_build_hosts(const peri_build *build, const peri_slot *slot,
+                                           peri_group *hosts);
+
+/* The heavy particles of placed hosts as one. */
+peri_lump peri_build_lump(const peri_build *build, const peri_group *hosts);

@@ -1,0 +1,101 @@
+#include "scene/entry.h"
+
+void peri_entry_plan_members(peri_entry *entry, int64_t count, double heavy_mass) {
+    peri_entry_config *common = entry->common;
+    if (common->role != PERI_LIGHT)
+        common->role = PERI_HEAVY;
+    if (!peri_given(common->mass))
+        common->mass = common->role == PERI_HEAVY ? heavy_mass : 0;
+    entry->count[common->role] = (size_t)count;
+}
+
+double peri_entry_member_mass(const peri_entry *entry) {
+    return entry->common->mass / fmax(1, (double)entry->count[entry->common->role]);
+}
+
+double peri_entry_radius(const peri_entry *entry) {
+    return peri_given(entry->common->radius) ? entry->common->radius : 0;
+}
+
+void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
+                       const void *context) {
+#pragma omp parallel for if (columns->count >= PERI_PARALLEL_MEMBERS)
+    for (size_t i = 0; i < columns->count; i++) {
+        const peri_state state = make(context, i);
+        peri_put(columns->x, i, state.x);
+        peri_put(columns->v, i, state.v);
+        columns->mass[i] = mass;
+    }
+}
+
+void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make,
+                             const void *context) {
+    peri_make_members(&entry->columns[entry->common->role], peri_entry_member_mass(entry), make,
+                      context);
+}
+
+static void move_column(double *column, size_t count, double from, double to) {
+    /* Adding zero would turn -0.0 into 0.0. */
+    for (size_t i = 0; from != to && i < count; i++)
+        column[i] = (column[i] - from) + to;
+}
+
+static void move_vectors(double *const column[3], size_t count, peri_vec3 from, peri_vec3 to) {
+    move_column(column[0], count, from.x, to.x);
+    move_column(column[1], count, from.y, to.y);
+    move_column(column[2], count, from.z, to.z);
+}
+
+void peri_move_members(const peri_columns *columns, peri_state from, peri_state to) {
+    move_vectors(columns->x, columns->count, from.x, to.x);
+    move_vectors(columns->v, columns->count, from.v, to.v);
+}
+
+peri_status peri_entry_self_gravity(const peri_entry *entry, double *gm, peri_error *error) {
+    const peri_law *law = entry->settings->law;
+    const peri_log *log = entry->settings->log;
+    const char *type = entry->kind->kind.name;
+    *gm = law->G * entry->common->mass;
+    if (law->G < 0)
+        return PERI_REJECT(error, entry->origin, "type",
+                           "a %s is held together by attraction, but G is %g; make G positive or "
+                           "choose another type",
+                           type, law->G);
+    if (law->exponent != 2)
+        peri_warn_at(log, entry->origin, "type",
+                     "the speeds of a %s balance an inverse-square force, but the exponent is %g",
+                     type, law->exponent);
+    if (entry->common->mass == 0)
+        peri_warn_at(log, entry->origin, "mass",
+                     "the speeds of a %s follow from its mass, which is 0: all start at rest",
+                     type);
+    return PERI_OK;
+}
+
+static bool all_finite(const double *values, size_t count) {
+    bool finite = true;
+    for (size_t i = 0; i < count; i++)
+        finite &= isfinite(values[i]) != 0;
+    return finite;
+}
+
+peri_status peri_entry_check_finite(const peri_entry *entry, peri_error *error) {
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        const peri_columns *columns = &entry->columns[role];
+        bool finite = all_finite(columns->mass, columns->count);
+        for (size_t k = 0; k < 3; k++)
+            finite = finite && all_finite(columns->x[k], columns->count) &&
+                     all_finite(columns->v[k], columns->count);
+        if (!finite)
+            return PERI_REJECT(error, entry->origin, NULL,
+                               "its positions, velocities or masses overflow; check the group's "
+                               "numbers, or choose units that bring them nearer to 1");
+    }
+    return PERI_OK;
+}
+
+peri_vec3 peri_random_direction(peri_stream stream, uint64_t index, uint64_t draw) {
+    const double z = 2 * peri_uniform(stream, index, draw) - 1, across = sqrt(1 - z * z);
+    const double angle = 2 * PERI_PI * peri_uniform(stream, index, draw + 1);
+    return (peri_vec3){across * cos(angle), across * sin(angle), z};
+}

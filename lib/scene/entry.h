@@ -1,0 +1,85 @@
+/* One entry of the scene's list, and what a scene type does with it. */
+#pragma once
+
+#include "base/random.h"
+#include "scene/circular.h"
+#include "scene/orbit.h"
+#include "scene/scene.h"
+
+/* Fewer particles than this are not worth waking the threads for. */
+enum { PERI_PARALLEL_MEMBERS = 4096 };
+
+/* The keys that every scene type takes. */
+typedef struct peri_entry_config {
+    const peri_origin *origin;
+    const char *name;
+    int role;
+    peri_vec3 position, velocity, axis;
+    double mass, radius;
+    const peri_orbit_config *orbit;
+    const peri_circular_config *circular;
+} peri_entry_config;
+
+typedef struct peri_entry {
+    const struct peri_scene_kind *kind;
+    const peri_origin *origin;
+    peri_entry_config *common;
+    const void *config;
+    const peri_scene_settings *settings;
+    peri_stream stream;
+
+    /* Set by `plan`. */
+    size_t count[2];       /* by peri_role */
+    const char *count_key; /* the key that decides the count, for messages */
+    /* The groups that the entry expands into, if it is more than one of its own name, and the names
+     * of its particles. Without ids of their own, these count from 1, heavy ones first. */
+    peri_catalog parts;
+    bool has_ids, has_radius; /* `fill` writes these columns */
+    bool hosted;              /* as in peri_group, for an entry without groups in `parts` */
+    /* A type that sets these itself is centred on that host, and finds it in `host`. */
+    peri_texts around;
+    const peri_origin *around_origin;
+    void *notes; /* from `plan` to `fill` */
+
+    /* Ready for `fill`. */
+    peri_columns columns[2];
+    peri_lump host;
+} peri_entry;
+
+typedef struct peri_scene_kind {
+    peri_kind kind;
+    /* Checks the keys and counts the particles. It allocates nothing that grows with the count. */
+    peri_status (*plan)(peri_entry *entry, peri_arena *arena, peri_error *error);
+    /* Writes x, v and mass in the entry's own frame, whose origin is its nominal centre. With
+     * groups in `parts`, it also writes each particle's index into them. */
+    peri_status (*fill)(peri_entry *entry, peri_error *error);
+    bool single;       /* always one particle */
+    bool only_scatter; /* its velocities are random, and add to those of `apply: each` */
+} peri_scene_kind;
+
+/* Plans `count` particles of one role that share the mass, by default `heavy_mass` or none. */
+void peri_entry_plan_members(peri_entry *entry, int64_t count, double heavy_mass);
+
+double peri_entry_member_mass(const peri_entry *entry);
+double peri_entry_radius(const peri_entry *entry);
+
+/* Must depend on nothing but its arguments: members are made in any order, on any thread. */
+typedef peri_state peri_member_maker(const void *context, size_t index);
+
+void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
+                       const void *context);
+
+/* Fills the particles of peri_entry_plan_members. */
+void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make, const void *context);
+
+/* Moves particles so that what stood at `from` stands at `to`. */
+void peri_move_members(const peri_columns *columns, peri_state from, peri_state to);
+
+/* G times the mass, for a type whose speeds balance its own Newtonian gravity. */
+PERI_MUST_USE peri_status peri_entry_self_gravity(const peri_entry *entry, double *gm,
+                                                  peri_error *error);
+
+PERI_MUST_USE peri_status peri_entry_check_finite(const peri_entry *entry, peri_error *error);
+
+/* A unit vector. It uses the draws `draw` and `draw + 1`. */
+peri_vec3 peri_random_direction(peri_stream stream, uint64_t index, uint64_t draw);

@@ -1,0 +1,38 @@
+#include "scene/frame.h"
+
+peri_vec3 peri_unit_vector(peri_vec3 vector) {
+    const double largest = fmax(fabs(vector.x), fmax(fabs(vector.y), fabs(vector.z)));
+    const peri_vec3 scaled = {vector.x / largest, vector.y / largest, vector.z / largest};
+    return peri_scale(1 / peri_norm(scaled), scaled);
+}
+
+peri_frame peri_frame_about(peri_vec3 z) {
+    const peri_vec3 lean =
+        z.x == 0 && z.y == 0 ? (peri_vec3){0, 1, 0} : peri_unit_vector((peri_vec3){z.x, z.y, 0});
+    const double drop = 1 - z.z, shear = -drop * lean.x * lean.y;
+    return (peri_frame){
+        {1 - drop * lean.x * lean.x, shear, -z.x}, {shear, 1 - drop * lean.y * lean.y, -z.y}, z};
+}
+
+peri_status peri_check_axis(peri_vec3 axis, const peri_origin *origin, peri_error *error) {
+    if (axis.x == 0 && axis.y == 0 && axis.z == 0)
+        return PERI_REJECT(error, origin, "axis",
+                           "[0, 0, 0] points nowhere; give a direction, such as [0, 0, 1]");
+    return PERI_OK;
+}
+
+static peri_vec3 turned(const peri_frame *frame, peri_vec3 a) {
+    return peri_add_scaled(peri_add_scaled(peri_scale(a.x, frame->x), a.y, frame->y), a.z,
+                           frame->z);
+}
+
+void peri_turn_members(const peri_columns *columns, peri_vec3 axis) {
+    /* Even the identity would turn -0.0 into 0.0. */
+    if (axis.x == 0 && axis.y == 0 && axis.z > 0)
+        return;
+    const peri_frame frame = peri_frame_about(peri_unit_vector(axis));
+    for (size_t i = 0; i < columns->count; i++) {
+        peri_put(columns->x, i, turned(&frame, peri_get(columns->x, i)));
+        peri_put(columns->v, i, turned(&frame, peri_get(columns->v, i)));
+    }
+}

@@ -1,0 +1,132 @@
+/* What `around` names. */
+#include "scene/build.h"
+
+#include "base/sum.h"
+
+static peri_status refuse_unknown(const peri_build *build, const peri_slot *slot,
+                                  const char *name) {
+    const peri_origin *origin = slot->entry.around_origin;
+    if (peri_catalog_find_label(build->catalog, name))
+        return PERI_REJECT(build->error, origin, "around",
+                           "\"%s\" is one particle of a group; name the whole group", name);
+    peri_guess guess = {.word = name};
+    for (size_t i = 0; i < build->count; i++)
+        if (&build->slots[i] != slot)
+            peri_guess_offer(&guess, build->slots[i].entry.common->name);
+    for (size_t i = 0; i < build->catalog->group_count; i++)
+        if (peri_build_owner(build, (int32_t)i) != slot)
+            peri_guess_offer(&guess, build->catalog->groups[i].name);
+    if (guess.best)
+        return PERI_REJECT(build->error, origin, "around",
+                           "no group is called \"%s\"; did you mean \"%s\"?", name, guess.best);
+    return PERI_REJECT(build->error, origin, "around",
+                       "no group is called \"%s\"; give the `name` of another group of the scene",
+                       name);
+}
+
+typedef struct group_run {
+    int32_t first, count;
+} group_run;
+
+/* An entry's name stands for all its groups. An unknown name stands for none. */
+static group_run groups_called(const peri_build *build, const char *name) {
+    const peri_slot *slot = peri_build_find(build, name);
+    if (slot)
+        return (group_run){slot->first_group, slot->group_count};
+    const int32_t group = peri_catalog_find_group(build->catalog, name);
+    return (group_run){group, group >= 0};
+}
+
+static bool overlap(group_run a, group_run b) {
+    return a.first < b.first + b.count && b.first < a.first + a.count;
+}
+
+static peri_status check_name(const peri_build *build, const peri_slot *slot, size_t k) {
+    const peri_origin *origin = slot->entry.around_origin;
+    const char *const *names = slot->entry.around.items;
+    const group_run run = groups_called(build, names[k]);
+    if (run.count == 0)
+        return refuse_unknown(build, slot, names[k]);
+    if (peri_build_owner(build, run.first) == slot)
+        return PERI_REJECT(build->error, origin, "around",
+                           "\"%s\" cannot orbit itself; name another group", names[k]);
+    if (peri_build_owner(build, run.first)->entry.common->role == PERI_LIGHT)
+        return PERI_REJECT(build->error, origin, "around",
+                           "\"%s\" is light, so it pulls nothing; make it heavy or name another "
+                           "group",
+                           names[k]);
+    for (size_t earlier = 0; earlier < k; earlier++)
+        if (overlap(run, groups_called(build, names[earlier])))
+            return PERI_REJECT(build->error, origin, "around",
+                               "\"%s\" and \"%s\" hold the same particles; list them once",
+                               names[earlier], names[k]);
+    return PERI_OK;
+}
+
+peri_status peri_build_hosts(const peri_build *build, const peri_slot *slot, peri_group *hosts) {
+    const peri_texts names = slot->entry.around;
+    if (names.count == 0)
+        return PERI_REJECT(build->error, slot->entry.around_origin, "around",
+                           "the list is empty; name at least one group");
+    size_t count = 0;
+    for (size_t k = 0; k < names.count; k++) {
+        PERI_TRY(check_name(build, slot, k));
+        count += (size_t)groups_called(build, names.items[k]).count;
+    }
+    int32_t *groups = peri_arena_alloc(&build->catalog->arena, count, sizeof *groups, build->error);
+    if (!groups)
+        return PERI_FAILED;
+    *hosts = (peri_group){.around = groups, .around_count = count};
+    for (size_t k = 0; k < names.count; k++) {
+        const group_run run = groups_called(build, names.items[k]);
+        for (int32_t group = run.first; group < run.first + run.count; group++)
+            *groups++ = group;
+    }
+    return PERI_OK;
+}
+
+/* A weighted mean as offsets from the first term, which keeps the mean of one body exact. */
+typedef struct mean {
+    peri_lump first, moment;
+    peri_sum weight;
+} mean;
+
+static void mean_add(mean *sum, peri_state state, double radius, double weight) {
+    if (sum->weight.value == 0)
+        sum->first = (peri_lump){.centre = state, .radius = radius};
+    const peri_state offset = peri_relative(state, sum->first.centre);
+    sum->moment.centre.x = peri_add_scaled(sum->moment.centre.x, weight, offset.x);
+    sum->moment.centre.v = peri_add_scaled(sum->moment.centre.v, weight, offset.v);
+    sum->moment.radius += weight * (radius - sum->first.radius);
+    peri_sum_add(&sum->weight, weight);
+}
+
+static peri_lump mean_of(const mean *sum, double mass) {
+    const double share = 1 / peri_sum_total(sum->weight);
+    return (peri_lump){{peri_add_scaled(sum->first.centre.x, share, sum->moment.centre.x),
+                        peri_add_scaled(sum->first.centre.v, share, sum->moment.centre.v)},
+                       mass,
+                       sum->first.radius + share * sum->moment.radius};
+}
+
+peri_lump peri_build_lump(const peri_build *build, const peri_group *hosts) {
+    mean massive = {0}, nominal = {0};
+    for (size_t k = 0; k < hosts->around_count; k++) {
+        const peri_slot *slot = peri_build_owner(build, hosts->around[k]);
+        const peri_columns *heavy = &slot->entry.columns[PERI_HEAVY];
+        /* The groups within an entry have no nominal centre but their members' mean. */
+        const bool is_part = slot->entry.parts.group_count > 0;
+        if (!is_part)
+            mean_add(&nominal, slot->centre, peri_entry_radius(&slot->entry), 1);
+        for (size_t i = 0; i < heavy->count; i++) {
+            if (heavy->group[i] != hosts->around[k])
+                continue;
+            const peri_state state = peri_state_of(heavy, i);
+            mean_add(&massive, state, peri_radius_of(heavy, i), heavy->mass[i]);
+            if (is_part)
+                mean_add(&nominal, state, peri_radius_of(heavy, i), 1);
+        }
+    }
+    const double mass = peri_sum_total(massive.weight);
+    return mean_of(mass > 0 ? &massive : &nominal, mass);
+}

@@ -1,0 +1,162 @@
+/* The names of entries, groups and particles. */
+#include "scene/build.h"
+
+#include <string.h>
+
+static bool is_light(const peri_slot *slot) {
+    return slot->entry.common->role == PERI_LIGHT;
+}
+
+static bool is_called(const peri_slot *slot, const char *name) {
+    return slot->entry.common->name && strcmp(slot->entry.common->name, name) == 0;
+}
+
+peri_slot *peri_build_find(const peri_build *build, const char *name) {
+    for (size_t i = 0; i < build->count; i++)
+        if (is_called(&build->slots[i], name))
+            return &build->slots[i];
+    return NULL;
+}
+
+peri_slot *peri_build_owner(const peri_build *build, int32_t group) {
+    peri_slot *slot = build->slots;
+    while (group >= slot->first_group + slot->group_count)
+        slot++;
+    return slot;
+}
+
+/* A name keys the random numbers, so a heavy group never gives way to a light one. */
+static peri_status name_after_type(const peri_build *build, const peri_slot *slot, size_t *number) {
+    const char *prefix = is_light(slot) ? "light-" : "", *type = slot->entry.kind->kind.name;
+    for (;;) {
+        const char *name =
+            ++*number == 1
+                ? peri_arena_format(build->arena, build->error, "%s%s", prefix, type)
+                : peri_arena_format(build->arena, build->error, "%s%s-%zu", prefix, type, *number);
+        if (!name)
+            return PERI_FAILED;
+        const peri_slot *holder = peri_build_find(build, name);
+        if (!holder || (is_light(holder) && !is_light(slot))) {
+            slot->entry.common->name = name;
+            return PERI_OK;
+        }
+    }
+}
+
+/* Names the unnamed entries of the type and role of `first`. */
+static peri_status name_series(const peri_build *build, const peri_slot *first) {
+    size_t number = 0;
+    for (const peri_slot *slot = first; slot < build->slots + build->count; slot++)
+        if (!slot->entry.common->name && slot->entry.kind == first->entry.kind &&
+            is_light(slot) == is_light(first))
+            PERI_TRY(name_after_type(build, slot, &number));
+    return PERI_OK;
+}
+
+peri_status peri_build_names(const peri_build *build) {
+    for (size_t i = 0; i < build->count; i++) {
+        const peri_slot *slot = &build->slots[i];
+        if (!slot->entry.common->name)
+            PERI_TRY(name_series(build, slot));
+        const peri_slot *first = peri_build_find(build, slot->entry.common->name);
+        if (first != slot)
+            return PERI_REJECT(build->error, slot->entry.origin, "name",
+                               "groups %td and %zu of the scene are both called \"%s\"; give one "
+                               "of them another name",
+                               first - build->slots + 1, i + 1, slot->entry.common->name);
+    }
+    return PERI_OK;
+}
+
+static bool in_use(const peri_build *build, const char *name) {
+    return peri_build_find(build, name) || peri_catalog_find_group(build->catalog, name) >= 0 ||
+           peri_catalog_find_label(build->catalog, name);
+}
+
+/* A name that an entry brings along gives way to those in use, and to the spec's own. */
+static peri_status adopt_name(const peri_build *build, const peri_slot *slot, const char **name) {
+    const peri_entry *entry = &slot->entry;
+    const bool means_the_same = entry->parts.group_count == 1 && is_called(slot, *name);
+    if (entry->parts.group_count == 0 || means_the_same || !in_use(build, *name))
+        return PERI_OK;
+    const char *prefixed =
+        peri_arena_format(build->arena, build->error, "%s-%s", entry->common->name, *name);
+    if (!prefixed)
+        return PERI_FAILED;
+    if (in_use(build, prefixed))
+        return PERI_REJECT(build->error, entry->origin, "name",
+                           "it brings the name \"%s\", and both that and \"%s\" are in use; give "
+                           "this entry another name",
+                           *name, prefixed);
+    peri_say(build->settings->log, PERI_NOTE, "\"%s\" of \"%s\" is now \"%s\": its name is in use",
+             *name, entry->common->name, prefixed);
+    *name = prefixed;
+    return PERI_OK;
+}
+
+static peri_status adopt_names(const peri_build *build, const peri_slot *slot) {
+    const peri_catalog *parts = &slot->entry.parts;
+    for (size_t k = 0; k < parts->label_count; k++) {
+        const int32_t namesake = peri_catalog_find_group(parts, parts->labels[k].name);
+        PERI_TRY(adopt_name(build, slot, &parts->labels[k].name));
+        if (namesake >= 0)
+            parts->groups[namesake].name = parts->labels[k].name;
+    }
+    for (size_t k = 0; k < parts->group_count; k++)
+        PERI_TRY(adopt_name(build, slot, &parts->groups[k].name));
+    return PERI_OK;
+}
+
+static peri_status add_group(const peri_build *build, const peri_slot *slot,
+                             const peri_group *part) {
+    peri_catalog *catalog = build->catalog;
+    if (peri_catalog_find_group(catalog, part->name) >= 0)
+        return PERI_REJECT(build->error, slot->entry.origin, "name",
+                           "two of its groups would be called \"%s\"; give this entry another name",
+                           part->name);
+    PERI_TRY(peri_catalog_add_group(catalog, part->name, build->error));
+    peri_group *group = &catalog->groups[catalog->group_count - 1];
+    group->hosted = part->hosted;
+    if (part->around_count == 0)
+        return PERI_OK;
+    int32_t *around =
+        peri_arena_alloc(&catalog->arena, part->around_count, sizeof *around, build->error);
+    if (!around)
+        return PERI_FAILED;
+    for (size_t k = 0; k < part->around_count; k++)
+        around[k] = slot->first_group + part->around[k];
+    group->around = around;
+    group->around_count = part->around_count;
+    return PERI_OK;
+}
+
+static peri_status add_label(const peri_build *build, const peri_slot *slot,
+                             const peri_label *label) {
+    if (peri_catalog_find_label(build->catalog, label->name))
+        return PERI_REJECT(build->error, slot->entry.origin, "name",
+                           "two particles would be called \"%s\"; give this group another name",
+                           label->name);
+    return peri_catalog_add_label(build->catalog, label->id, label->name, build->error);
+}
+
+static peri_status add_entry(const peri_build *build, peri_slot *slot) {
+    const peri_catalog *parts = &slot->entry.parts;
+    const peri_group whole = {.name = slot->entry.common->name, .hosted = slot->entry.hosted};
+    PERI_TRY(adopt_names(build, slot));
+    slot->first_group = (int32_t)build->catalog->group_count;
+    slot->first_label = build->catalog->label_count;
+    if (parts->group_count == 0)
+        PERI_TRY(add_group(build, slot, &whole));
+    for (size_t k = 0; k < parts->group_count; k++)
+        PERI_TRY(add_group(build, slot, &parts->groups[k]));
+    slot->group_count = (int32_t)build->catalog->group_count - slot->first_group;
+    for (size_t k = 0; k < parts->label_count; k++)
+        PERI_TRY(add_label(build, slot, &parts->labels[k]));
+    return PERI_OK;
+}
+
+peri_status peri_build_catalog(const peri_build *build) {
+    for (size_t i = 0; i < build->count; i++)
+        PERI_TRY(add_entry(build, &build->slots[i]));
+    return PERI_OK;
+}

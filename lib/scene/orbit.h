@@ -1,0 +1,34 @@
+/* The `orbit` section: two-body elements, as single values or as ranges to draw from. */
+#pragma once
+
+#include "base/param.h"
+#include "base/random.h"
+#include "scene/scene.h"
+
+#define PERI_ORBIT_MEMBERS(type)                                                                   \
+    const peri_origin *origin;                                                                     \
+    peri_texts around;                                                                             \
+    type a, period, periapsis, e, inclination, node, argument;                                     \
+    type mean_anomaly, true_anomaly, time_since_periapsis, distance
+
+typedef struct peri_orbit_config {
+    PERI_ORBIT_MEMBERS(double);
+} peri_orbit_config;
+
+typedef struct peri_orbit_ranges {
+    PERI_ORBIT_MEMBERS(peri_span);
+} peri_orbit_ranges;
+
+extern const peri_table peri_orbit_table, peri_orbit_ranges_table;
+
+peri_orbit_ranges peri_orbit_as_ranges(const peri_orbit_config *config);
+
+bool peri_orbit_has_phase(const peri_orbit_ranges *orbit);
+
+/* Refuses ranges of which any draw is no orbit. `mass` is that of both partners. */
+PERI_MUST_USE peri_status peri_orbit_check(const peri_orbit_ranges *orbit, double mass,
+                                           const peri_scene_settings *settings, peri_error *error);
+
+/* The relative state, with each element uniform over its range. An angle that is left out is 0. */
+peri_state peri_orbit_draw(const peri_orbit_ranges *orbit, double mu, peri_stream stream,
+                           uint64_t index);

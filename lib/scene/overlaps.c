@@ -1,0 +1,78 @@
+/* Finds particles that stand exactly on a heavy one, through a hash table of positions. */
+#include "scene/build.h"
+
+#include <string.h>
+
+typedef struct point_table {
+    const peri_columns *heavy;
+    size_t size;
+    size_t *cells; /* a heavy index plus one, or 0 */
+} point_table;
+
+static uint64_t mix(uint64_t hash, double coordinate) {
+    const double canonical = coordinate + 0.0; /* -0.0 is the same place as 0.0 */
+    uint64_t bits;
+    memcpy(&bits, &canonical, sizeof bits);
+    hash = (hash ^ bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
+    return hash ^ hash >> 29;
+}
+
+/* The cell that holds a particle at `x`, or else the empty one where it belongs. */
+static size_t *cell_of(const point_table *table, peri_vec3 x) {
+    size_t cell = mix(mix(mix(0, x.x), x.y), x.z) % table->size;
+    for (; table->cells[cell]; cell = (cell + 1) % table->size) {
+        const peri_vec3 other = peri_get(table->heavy->x, table->cells[cell] - 1);
+        if (other.x == x.x && other.y == x.y && other.z == x.z)
+            break;
+    }
+    return &table->cells[cell];
+}
+
+static peri_status refuse(const peri_build *build, const peri_columns *columns, size_t i,
+                          size_t other) {
+    const peri_columns *heavy = &build->particles->heavy;
+    const peri_mention first =
+        peri_catalog_mention(build->catalog, heavy->id[other], heavy->group[other]);
+    const peri_mention second =
+        peri_catalog_mention(build->catalog, columns->id[i], columns->group[i]);
+    const peri_origin *origin = peri_build_owner(build, columns->group[i])->entry.origin;
+    const peri_vec3 x = peri_get(columns->x, i);
+    return PERI_REJECT(build->error, origin,
+                       peri_origin_has(origin, "position") ? "position" : NULL,
+                       "%s and %s coincide at [%g, %g, %g], where the force between them is "
+                       "undefined; move one of them, or %s",
+                       first.text, second.text, x.x, x.y, x.z,
+                       build->settings->law->by_radii ? "give one a radius for force.softening"
+                                                      : "set force.softening");
+}
+
+static peri_status scan(const peri_build *build, const point_table *table,
+                        const peri_columns *columns) {
+    for (size_t i = 0; i < columns->count; i++) {
+        if (peri_law_softening(build->settings->law, peri_radius_of(columns, i)) > 0)
+            continue;
+        size_t *cell = cell_of(table, peri_get(columns->x, i));
+        if (*cell)
+            return refuse(build, columns, i, *cell - 1);
+        if (columns == table->heavy)
+            *cell = i + 1;
+    }
+    return PERI_OK;
+}
+
+peri_status peri_build_check_overlaps(const peri_build *build) {
+    const peri_law *law = build->settings->law;
+    if (!build->settings->interacting || law->G == 0 || law->exponent <= -1 ||
+        peri_law_softening(law, 0) > 0)
+        return PERI_OK;
+    const peri_columns *heavy = &build->particles->heavy;
+    point_table table = {heavy, 2 * heavy->count + 61, NULL};
+    table.cells = peri_alloc(table.size, sizeof *table.cells, build->error);
+    if (!table.cells)
+        return PERI_FAILED;
+    peri_status status = scan(build, &table, heavy);
+    if (status == PERI_OK)
+        status = scan(build, &table, &build->particles->light);
+    peri_free(table.cells);
+    return status;
+}

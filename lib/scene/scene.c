@@ -1,0 +1,145 @@
+#include "scene/scene.h"
+
+#include "scene/build.h"
+#include "scene/frame.h"
+
+static peri_status check_placement(const peri_entry_config *common, peri_error *error) {
+    const peri_origin *origin = common->origin;
+    if (common->orbit && common->circular)
+        return PERI_REJECT(error, origin, "circular",
+                           "`orbit` and `circular` both set the velocity; keep one of them");
+    if (common->orbit && peri_given(common->position.x))
+        return PERI_REJECT(error, origin, "position",
+                           "`orbit` sets the position too; remove one, or use `circular` to keep "
+                           "the position");
+    if ((common->orbit || common->circular) && peri_given(common->velocity.x))
+        return PERI_REJECT(error, origin, "velocity", "`%s` sets the velocity too; remove one",
+                           common->orbit ? "orbit" : "circular");
+    if (common->circular)
+        PERI_TRY(peri_check_axis(common->circular->axis, common->circular->origin, error));
+    return peri_check_axis(common->axis, origin, error);
+}
+
+static peri_status plan(const peri_build *build, peri_entry *entry) {
+    const peri_entry_config *common = entry->common;
+    PERI_TRY(check_placement(common, build->error));
+    entry->stream = peri_stream_of(build->settings->seed, common->name);
+    if (common->orbit) {
+        entry->around = common->orbit->around;
+        entry->around_origin = common->orbit->origin;
+    } else if (common->circular) {
+        entry->around = common->circular->around;
+        entry->around_origin = common->circular->origin;
+    }
+    return entry->kind->plan(entry, build->arena, build->error);
+}
+
+static bool needs_radius(const peri_build *build, peri_role role) {
+    for (size_t i = 0; i < build->count; i++) {
+        const peri_entry *entry = &build->slots[i].entry;
+        if (entry->count[role] > 0 && (entry->has_radius || peri_entry_radius(entry) > 0))
+            return true;
+    }
+    return false;
+}
+
+/* Counts in doubles, which no spec can overflow. */
+static peri_status check_size(const peri_build *build) {
+    const peri_scene_settings *settings = build->settings;
+    double each[2], count = 0, bytes = 0, most = 0;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        each[role] = peri_bytes_per_particle(needs_radius(build, role)) + settings->overhead[role];
+    const peri_entry *biggest = &build->slots[0].entry;
+    for (size_t i = 0; i < build->count; i++) {
+        const peri_entry *entry = &build->slots[i].entry;
+        const double heavy = (double)entry->count[PERI_HEAVY];
+        const double light = (double)entry->count[PERI_LIGHT];
+        const double own = heavy * each[PERI_HEAVY] + light * each[PERI_LIGHT];
+        if (own > most) {
+            most = own;
+            biggest = entry;
+        }
+        count += heavy + light;
+        bytes += own;
+    }
+    if (count == 0)
+        return PERI_REJECT(build->error, biggest->origin, biggest->count_key,
+                           "the scene has no particles; give at least one group some");
+    const double available = fmin(settings->memory, (double)(SIZE_MAX / 8));
+    if (bytes > available)
+        return PERI_REJECT(build->error, biggest->origin, biggest->count_key,
+                           "the scene's %.6g particles need %.3g bytes of memory, but %.3g are "
+                           "available; use fewer particles or give the job more memory",
+                           count, bytes, available);
+    return PERI_OK;
+}
+
+static peri_status allocate(const peri_build *build, peri_role role, peri_columns *columns) {
+    size_t count = 0;
+    for (size_t i = 0; i < build->count; i++)
+        count += build->slots[i].entry.count[role];
+    PERI_TRY(peri_columns_create(columns, count, needs_radius(build, role), build->error));
+    size_t first = 0;
+    for (size_t i = 0; i < build->count; i++) {
+        peri_entry *entry = &build->slots[i].entry;
+        entry->columns[role] = peri_columns_slice(columns, first, entry->count[role]);
+        first += entry->count[role];
+    }
+    return PERI_OK;
+}
+
+static peri_status recenter(const peri_build *build) {
+    peri_state centre;
+    if (peri_barycentre(&build->particles->heavy, &centre) == 0)
+        return PERI_REJECT(build->error, build->settings->origin, "recenter",
+                           "the scene has no heavy mass, and so no barycentre; remove this key");
+    peri_move_members(&build->particles->heavy, centre, (peri_state){0});
+    peri_move_members(&build->particles->light, centre, (peri_state){0});
+    for (size_t i = 0; i < build->count; i++)
+        PERI_TRY(peri_entry_check_finite(&build->slots[i].entry, build->error));
+    return PERI_OK;
+}
+
+static peri_status build_scene(const peri_build *build) {
+    PERI_TRY(peri_build_names(build));
+    for (size_t i = 0; i < build->count; i++)
+        PERI_TRY(plan(build, &build->slots[i].entry));
+    PERI_TRY(check_size(build));
+    PERI_TRY(peri_build_catalog(build));
+    PERI_TRY(allocate(build, PERI_HEAVY, &build->particles->heavy));
+    PERI_TRY(allocate(build, PERI_LIGHT, &build->particles->light));
+    PERI_TRY(peri_build_places(build));
+    if (build->settings->recenter)
+        PERI_TRY(recenter(build));
+    PERI_TRY(peri_build_ids(build));
+    return peri_build_check_overlaps(build);
+}
+
+peri_status peri_scene_build(const peri_methods *groups, const peri_scene_settings *settings,
+                             peri_arena *arena, peri_particles *particles, peri_catalog *catalog,
+                             peri_error *error) {
+    *particles = (peri_particles){0};
+    *catalog = (peri_catalog){0};
+    if (groups->count == 0)
+        return PERI_REJECT(error, settings->origin, "scene",
+                           "the scene has no particles; list at least one group");
+    peri_slot *slots = peri_alloc(groups->count, sizeof *slots, error);
+    if (!slots)
+        return PERI_FAILED;
+    for (size_t i = 0; i < groups->count; i++) {
+        const peri_method *method = &groups->items[i];
+        const peri_scene_kind *kind = (const peri_scene_kind *)method->kind;
+        slots[i].entry = (peri_entry){.kind = kind,
+                                      .origin = method->origin,
+                                      .common = method->common,
+                                      .config = method->config,
+                                      .settings = settings,
+                                      .count_key = method->config ? "count" : NULL};
+    }
+    const peri_build build = {groups->count, slots, settings, arena, particles, catalog, error};
+    const peri_status status = build_scene(&build);
+    for (size_t i = 0; i < groups->count; i++)
+        peri_catalog_free(&slots[i].entry.parts);
+    peri_free(slots);
+    return status;
+}

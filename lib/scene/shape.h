@@ -1,0 +1,25 @@
+/* What the ellipsoid, the cylinder and the box share. */
+#pragma once
+
+#include "scene/entry.h"
+
+typedef struct peri_shape_config {
+    const peri_origin *origin;
+    int64_t count;
+    peri_vec3 size, dispersion;
+    int filling;
+} peri_shape_config;
+
+extern const peri_param peri_shape_params[];
+
+/* With each coordinate scaled to (-1, 1), the first `round_axes` of them lie in a unit ball. */
+typedef struct peri_shape {
+    double size[3];
+    size_t round_axes;
+} peri_shape;
+
+PERI_MUST_USE peri_status peri_shape_plan(peri_entry *entry, peri_arena *arena, peri_error *error);
+void peri_shape_fill(const peri_entry *entry, size_t round_axes);
+
+/* Sets all positions to distinct sites of a lattice inside the shape. */
+void peri_lattice_fill(const peri_shape *shape, const peri_columns *columns);

@@ -1,0 +1,53 @@
+/* The list of scene types, and the keys that they share. */
+#include "scene/entry.h"
+
+extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_ellipsoid,
+    peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer, peri_scene_galaxy;
+
+/* clang-format off */
+static const peri_kind *const kinds[] = {
+    &peri_scene_body.kind,
+    &peri_scene_figure_eight.kind,
+    &peri_scene_ellipsoid.kind,
+    &peri_scene_cylinder.kind,
+    &peri_scene_box.kind,
+    &peri_scene_belt.kind,
+    &peri_scene_plummer.kind,
+    &peri_scene_galaxy.kind,
+    NULL,
+};
+/* clang-format on */
+
+static const char *const roles[] = {[PERI_HEAVY] = "heavy", [PERI_LIGHT] = "light", NULL};
+
+static const peri_param params[] = {
+    {PERI_KEY(TEXT, peri_entry_config, name),
+     .doc = "What `around`, --set and the output call the group. It also keys the group's random "
+            "numbers. Default: its type, as in box, box-2 or light-box."},
+    {PERI_KEY(OPTION, peri_entry_config, role), .options = roles,
+     .doc = "Heavy particles pull everything; light ones pull nothing. Default: heavy, or a "
+            "file's own roles."},
+    {PERI_KEY(VECTOR, peri_entry_config, position), .dimension = PERI_LENGTH,
+     .doc = "Where the group's centre stands. Default: the origin."},
+    {PERI_KEY(VECTOR, peri_entry_config, velocity), .dimension = PERI_SPEED,
+     .doc = "Velocity of the group's centre. Default: at rest."},
+    {PERI_KEY(VECTOR, peri_entry_config, axis),
+     .doc = "Where the group's own +z points. Default: [0, 0, 1]."},
+    {PERI_KEY(REAL, peri_entry_config, mass), .dimension = PERI_MASS, .range = PERI_NON_NEGATIVE,
+     .doc = "Mass of the whole group. Default: 1 if heavy (3 for a figure-eight), 0 if light, or "
+            "a file's own masses."},
+    {PERI_KEY(REAL, peri_entry_config, radius), .dimension = PERI_LENGTH,
+     .range = PERI_NON_NEGATIVE,
+     .doc = "Radius of each particle. Default: 0, or a file's own radii."},
+    {PERI_KEY(SECTION, peri_entry_config, orbit), .table = &peri_orbit_table,
+     .doc = "Puts the group's barycentre on a Kepler orbit, in place of position and velocity."},
+    {PERI_KEY(SECTION, peri_entry_config, circular), .table = &peri_circular_table,
+     .doc = "Keeps the position and sets the velocity of a circular orbit under the force law in "
+            "use."},
+    {0},
+};
+
+const peri_family peri_scene_family = {.noun = "scene type",
+                                       .selector = "type",
+                                       .kinds = kinds,
+                                       .common = {PERI_TABLE(peri_entry_config, params)}};
