@@ -57,6 +57,14 @@ static inline peri_h5_shape peri_h5_rows(size_t count, size_t width) {
     return (peri_h5_shape){width > 1 ? 2 : 1, {count, width}};
 }
 
+/* The rows of one compressed chunk, and so the best number to move at a time. */
+enum { PERI_H5_SLICE = 16384 };
+
+/* The rows of the slice that starts at `first`, out of `count` in all. */
+static inline size_t peri_h5_slice_rows(size_t first, size_t count) {
+    return count - first < PERI_H5_SLICE ? count - first : PERI_H5_SLICE;
+}
+
 hid_t peri_h5_space(peri_h5 *file, peri_h5_shape shape);
 
 /* The space of `dataset` with `count` rows from `first` selected, and their like in memory. */

@@ -74,7 +74,7 @@ hid_t peri_h5_dataset(peri_h5 *file, hid_t parent, const char *name, hid_t type,
     const size_t mark = file->held;
     const hid_t list = creation_list(file, H5P_DATASET_CREATE);
     if (compression > 0 && shape.size[0] >= FEWEST_COMPRESSED_ROWS) {
-        const hsize_t rows = shape.size[0] < PERI_H5_SLICE ? shape.size[0] : PERI_H5_SLICE;
+        const hsize_t rows = peri_h5_slice_rows(0, shape.size[0]);
         peri_h5_check(file, H5Pset_chunk(list, shape.rank, (hsize_t[]){rows, shape.size[1]}));
         peri_h5_check(file, H5Pset_shuffle(list));
         peri_h5_check(file, H5Pset_deflate(list, (unsigned)compression));

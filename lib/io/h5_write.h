@@ -4,9 +4,6 @@
 #include "base/units.h"
 #include "io/h5.h"
 
-/* The rows of one compressed chunk, and so the best number to write at a time. */
-enum { PERI_H5_SLICE = 16384 };
-
 hid_t peri_h5_group(peri_h5 *file, hid_t parent, const char *name);
 
 void peri_h5_attribute(peri_h5 *file, hid_t object, const char *name, hid_t type,

@@ -31,7 +31,7 @@ PERI_MUST_USE peri_status peri_input_inspect(const peri_input_request *request,
 
 /* Fills `into`, by role and sized as surveyed, in the file's order and the run's units: x, v and
  * mass, and id, radius and group (an index into the survey's catalog) where the file has them.
- * All values are finite, and no mass or radius is negative. */
+ * All values are finite, and no mass or radius is negative. Ids may repeat. */
 PERI_MUST_USE peri_status peri_input_read(const peri_input_request *request,
                                           const peri_input_survey *survey,
                                           const peri_columns into[2], peri_error *error);

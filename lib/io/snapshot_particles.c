@@ -104,7 +104,7 @@ static void create_datasets(part *p) {
 static void make_room(part *p, peri_arena *arena) {
     peri_h5 *file = &p->writer->file;
     const size_t all = p->writer->columns[p->role]->count;
-    const size_t rows = all < PERI_H5_SLICE ? peri_padded(all) : PERI_H5_SLICE;
+    const size_t rows = peri_h5_slice_rows(0, all);
     p->rows = peri_h5_alloc(file, arena, rows, sizeof(size_t));
     p->packed = peri_h5_alloc(file, arena, rows, 3 * sizeof(double));
     if (p->role == PERI_HEAVY || !peri_h5_ok(file))
@@ -212,7 +212,7 @@ static void write_role(peri_snapshot_writer *writer, int role) {
     create_datasets(&p);
     make_room(&p, &arena);
     for (size_t first = 0; first < all && peri_h5_ok(file); first += PERI_H5_SLICE) {
-        load_slice(&p, first, all - first < PERI_H5_SLICE ? all - first : PERI_H5_SLICE);
+        load_slice(&p, first, peri_h5_slice_rows(first, all));
         if (p.count > 0)
             write_slice(&p);
     }

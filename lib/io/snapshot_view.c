@@ -6,15 +6,11 @@
 
 enum { VTK_VERTEX = 1, QUICK_GZIP = 1 };
 
-static size_t slice_from(size_t first, size_t count) {
-    return count - first < PERI_H5_SLICE ? count - first : PERI_H5_SLICE;
-}
-
 static void write_offsets(peri_h5 *file, hid_t grid, size_t count, int64_t *buffer) {
     const hid_t offsets = peri_h5_dataset(file, grid, "Offsets", H5T_NATIVE_INT64,
                                           peri_h5_rows(count + 1, 1), QUICK_GZIP);
     for (size_t first = 0; first <= count && peri_h5_ok(file); first += PERI_H5_SLICE) {
-        const size_t rows = slice_from(first, count + 1);
+        const size_t rows = peri_h5_slice_rows(first, count + 1);
         for (size_t i = 0; i < rows; i++)
             buffer[i] = (int64_t)(first + i);
         peri_h5_write_rows(file, offsets, H5T_NATIVE_INT64, first, rows, buffer);
@@ -32,10 +28,10 @@ static void write_by_role(peri_snapshot_writer *writer, hid_t parent, const char
     const hid_t dataset =
         peri_h5_dataset(file, parent, name, H5T_NATIVE_UINT8, peri_h5_rows(count, 1), QUICK_GZIP);
     for (size_t first = 0; first < count && peri_h5_ok(file); first += PERI_H5_SLICE) {
-        const size_t rows = slice_from(first, count);
+        const size_t rows = peri_h5_slice_rows(first, count);
         memset(buffer, value[PERI_LIGHT], rows);
         if (first < heavy)
-            memset(buffer, value[PERI_HEAVY], slice_from(first, heavy));
+            memset(buffer, value[PERI_HEAVY], peri_h5_slice_rows(first, heavy));
         peri_h5_write_rows(file, dataset, H5T_NATIVE_UINT8, first, rows, buffer);
     }
 }
@@ -57,7 +53,8 @@ void peri_snapshot_write_view(peri_snapshot_writer *writer) {
                                          "NumberOfConnectivityIds"};
     peri_h5 *file = &writer->file;
     const size_t count = writer->count[PERI_HEAVY] + writer->count[PERI_LIGHT];
-    void *buffer = peri_h5_alloc(file, &writer->arena, slice_from(0, count + 1), sizeof(int64_t));
+    void *buffer =
+        peri_h5_alloc(file, &writer->arena, peri_h5_slice_rows(0, count + 1), sizeof(int64_t));
     if (!buffer)
         return;
     const hid_t grid = peri_h5_group(file, file->root, "VTKHDF");

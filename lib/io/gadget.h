@@ -1,0 +1,39 @@
+/* What the files that read GADGET-style HDF5 share. */
+#pragma once
+
+#include "io/h5_read.h"
+#include "io/input_kind.h"
+
+enum { PERI_GADGET_TYPES = PERI_H5_MOST_NUMBERS };
+
+/* What holds for all files of a snapshot. */
+typedef struct peri_gadget_header {
+    bool ours;
+    double time;
+    double files; /* 0 where it is not stated */
+    double total; /* particles in all files; 0 where it is not stated */
+    peri_input_scale scale;
+} peri_gadget_header;
+
+/* Logs what a user should know about the header. */
+peri_gadget_header peri_gadget_read_header(peri_h5 *file, const peri_input_request *request);
+
+/* The particles of one type in one file. The optional arrays have no rows where they are absent. */
+typedef struct peri_gadget_block {
+    size_t count;
+    peri_role role;
+    peri_h5_array x, v, mass, id, radius, group;
+    double common_mass; /* where there is no array of masses */
+} peri_gadget_block;
+
+peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours);
+
+/* `into` has just the block's rows. Groups are the file's own indices. */
+void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
+                            const peri_columns *into);
+
+/* For our own snapshots. Groups without a particle in the file are left out of the catalog, and
+ * peri_gadget_renumber_groups closes their gaps in the particles that were read. */
+void peri_gadget_read_catalog(peri_h5 *file, peri_catalog *catalog);
+void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_survey *survey,
+                                 const peri_columns into[2]);

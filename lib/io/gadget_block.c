@@ -1,0 +1,112 @@
+/* The datasets of one PartType group. */
+#include "io/gadget.h"
+
+#include <stdio.h>
+
+/* Opens the first of `names`, which end with NULL, that the group has. */
+static peri_h5_array open_any(peri_h5 *file, const char *group, const char *const *names,
+                              size_t width, bool required) {
+    const hid_t parent = peri_h5_hold(file, H5Gopen2(file->root, group, H5P_DEFAULT));
+    for (const char *const *name = names; *name; name++)
+        if (peri_h5_has(file, parent, *name))
+            return peri_h5_open_array(file, group, *name, width);
+    if (required)
+        peri_h5_fail(file, "the dataset /%s/%s is missing", group, names[0]);
+    return (peri_h5_array){0};
+}
+
+#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+static bool has_members(peri_h5 *file, const char *group) {
+    H5G_info_t info;
+    return peri_h5_has(file, file->root, group) &&
+           peri_h5_check(file, H5Gget_info_by_name(file->root, group, &info, H5P_DEFAULT)) &&
+           info.nlinks > 0;
+}
+
+static void check_lengths(peri_h5 *file, const peri_gadget_block *block) {
+    const peri_h5_array *arrays[] = {&block->v, &block->mass, &block->id, &block->radius,
+                                     &block->group};
+    for (size_t i = 0; i < PERI_COUNT_OF(arrays); i++)
+        if (arrays[i]->path[0] && arrays[i]->rows != block->count)
+            peri_h5_fail(file, "%s has %zu rows, but %s has %zu", arrays[i]->path, arrays[i]->rows,
+                         block->x.path, block->count);
+}
+
+static double mass_from_table(peri_h5 *file, int type) {
+    double table[PERI_H5_MOST_NUMBERS] = {0};
+    peri_h5_get_numbers(file, "Header", "MassTable", table);
+    if (!(table[type] > 0 && isfinite(table[type])))
+        peri_h5_fail(file,
+                     "the dataset /PartType%d/Masses is missing, and MassTable[%d] is %g; "
+                     "one of them must give the masses",
+                     type, type, table[type]);
+    return table[type];
+}
+
+peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours) {
+    peri_gadget_block block = {.role = ours && type == 2 ? PERI_LIGHT : PERI_HEAVY};
+    char group[32];
+    (void)snprintf(group, sizeof group, "PartType%d", type);
+    if (!has_members(file, group))
+        return block;
+    block.x = open_any(file, group, NAMES("Coordinates"), 3, true);
+    block.count = block.x.rows;
+    if (block.count == 0)
+        return block;
+    block.v = open_any(file, group, NAMES("Velocities", "Velocity"), 3, true);
+    block.mass = open_any(file, group, NAMES("Masses", "Mass", "DynamicalMasses"), 1, false);
+    block.id = open_any(file, group, NAMES("ParticleIDs"), 1, ours);
+    if (ours) {
+        block.radius = open_any(file, group, NAMES("Radius"), 1, false);
+        block.group = open_any(file, group, NAMES("Group"), 1, true);
+    }
+    check_lengths(file, &block);
+    if (block.mass.rows == 0)
+        block.common_mass = mass_from_table(file, type);
+    if (!peri_h5_ok(file))
+        block.count = 0;
+    return block;
+}
+
+/* Vectors may be negative; scalars, which are masses and radii, may not. */
+static void read_reals(peri_h5 *file, const peri_h5_array *array, double factor,
+                       double *const *columns, double *buffer) {
+    const size_t width = array->width;
+    for (size_t first = 0; first < array->rows; first += PERI_H5_SLICE) {
+        const size_t count = peri_h5_slice_rows(first, array->rows);
+        peri_h5_read_rows(file, array, H5T_NATIVE_DOUBLE, first, count, buffer);
+        for (size_t row = 0; row < count && peri_h5_ok(file); row++)
+            for (size_t k = 0; k < width; k++) {
+                const double value = factor * buffer[row * width + k];
+                if (!isfinite(value) || (width == 1 && value < 0))
+                    peri_h5_fail(file, "%s[%zu] holds %g; it must be finite%s", array->path,
+                                 first + row, value, width == 1 ? " and not negative" : "");
+                columns[k][first + row] = value;
+            }
+        if (!peri_h5_ok(file))
+            return;
+    }
+}
+
+void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
+                            const peri_columns *into) {
+    peri_arena arena = {0};
+    double *buffer = peri_h5_alloc(file, &arena, PERI_H5_SLICE, 3 * sizeof *buffer);
+    if (!buffer)
+        return;
+    read_reals(file, &block->x, scale.length, into->x, buffer);
+    read_reals(file, &block->v, scale.speed, into->v, buffer);
+    read_reals(file, &block->mass, scale.mass, &into->mass, buffer);
+    if (into->radius)
+        read_reals(file, &block->radius, scale.length, &into->radius, buffer);
+    peri_arena_free(&arena);
+    if (!isfinite(scale.mass * block->common_mass))
+        peri_h5_fail(file, "MassTable holds %g, too much for the run's units", block->common_mass);
+    for (size_t i = block->mass.rows; i < block->count; i++)
+        into->mass[i] = scale.mass * block->common_mass;
+    if (into->id && block->id.rows)
+        peri_h5_read_rows(file, &block->id, H5T_NATIVE_UINT64, 0, block->count, into->id);
+    if (block->group.rows)
+        peri_h5_read_rows(file, &block->group, H5T_NATIVE_INT32, 0, block->count, into->group);
+}
