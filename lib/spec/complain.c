@@ -84,7 +84,7 @@ peri_status peri_refuse_key(peri_error *error, const peri_site *site, const peri
     peri_choices keys = {.guess.word = site->key};
     offer_keys(&keys, scope);
     home_search home = {.name = site->key};
-    peri_scope_walk(root, consider_home, &home);
+    peri_scope_walk(&(peri_scope){.table = root}, consider_home, &home);
     if (keys.guess.best && (keys.guess.distance <= 1 || !home.depth))
         return PERI_REJECT_SITE(error, site, "unknown key; did you mean \"%s\"?", keys.guess.best);
     if (home.depth)

@@ -153,6 +153,6 @@ static void walk(const walker *by, const char *parent, const peri_scope *scope) 
     }
 }
 
-void peri_scope_walk(const peri_table *root, peri_key_visitor *visit, void *context) {
-    walk(&(walker){visit, context}, "", &(peri_scope){.table = root});
+void peri_scope_walk(const peri_scope *root, peri_key_visitor *visit, void *context) {
+    walk(&(walker){visit, context}, "", root);
 }

@@ -50,4 +50,4 @@ bool peri_key_is_off(const peri_key *key, const peri_node *value);
 /* Visits each key under `root`. A path names the kinds on the way, as in "scene.belt.orbit.e". */
 typedef void peri_key_visitor(void *context, const char *path, const peri_scope *scope,
                               const peri_key *key);
-void peri_scope_walk(const peri_table *root, peri_key_visitor *visit, void *context);
+void peri_scope_walk(const peri_scope *root, peri_key_visitor *visit, void *context);

@@ -28,7 +28,9 @@ static peri_status refuse_shape(const reading *in, const char *wanted) {
 
 /* Adds the site to a message from below. */
 static peri_status located(const reading *in, peri_status status) {
-    return status == PERI_BAD_INPUT ? REJECT(in, "%s", in->binder->maker.error->message) : status;
+    if (status == PERI_BAD_INPUT)
+        return REJECT(in, "%s", in->binder->maker.error->message);
+    return status;
 }
 
 const char *peri_range_text(peri_range range) {
@@ -62,9 +64,9 @@ static peri_status read_real(const reading *in, double *value) {
     }
     peri_error *error = in->binder->maker.error;
     const peri_status status = read_number(in, value);
-    return word && status == PERI_BAD_INPUT
-               ? PERI_REFUSE(error, "%s (or write `%s`)", error->message, word)
-               : status;
+    if (word && status == PERI_BAD_INPUT)
+        return PERI_REFUSE(error, "%s (or write `%s`)", error->message, word);
+    return status;
 }
 
 /* Digits alone are read exactly, as a double would round a large seed. */

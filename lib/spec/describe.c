@@ -1,0 +1,81 @@
+#include "spec/describe.h"
+
+#include "spec/value.h"
+
+#include <string.h>
+
+static void add_options(peri_text *text, const char *lead, const peri_param *param,
+                        const char *quote) {
+    for (size_t i = 0; param->options[i]; i++) {
+        const char *separator = i == 0 ? lead : param->options[i + 1] ? ", " : " or ";
+        peri_text_add(text, "%s%s%s%s", separator, quote, param->options[i], quote);
+    }
+}
+
+static void add_numbers(peri_text *text, const peri_param *param, const char *quote) {
+    const char *noun =
+        param->type == PERI_TYPE_INTEGER ? "whole number" : peri_dimension_name(param->dimension);
+    if (param->type == PERI_TYPE_VECTOR)
+        peri_text_add(text, "%s[x, y, z]%s%s: ", quote, quote,
+                      param->broadcast ? " or one for all" : "");
+    if (param->type == PERI_TYPE_REALS)
+        peri_text_add(text, "list: ");
+    peri_text_add(text, "%s%s", noun, param->dimension == PERI_ANGLE ? " in degrees" : "");
+    if (param->range != PERI_ANY)
+        peri_text_add(text, ", %s", peri_range_text(param->range));
+    if (param->type == PERI_TYPE_SPAN)
+        peri_text_add(text, ", or %s{from, to}%s", quote, quote);
+    if (param->word)
+        peri_text_add(text, ", or %s%s%s", quote, param->word, quote);
+}
+
+static void add_mapping(peri_text *text, const peri_key *key, const char *quote) {
+    const peri_scope inside = peri_scope_inside(key);
+    const char *shorthand = peri_scope_shorthand(&inside);
+    if (key->kind)
+        peri_text_add(text, "%son%s, %soff%s or ", quote, quote, quote, quote);
+    peri_text_add(text, "%s",
+                  key->param->type == PERI_TYPE_METHODS ? "list of mappings" : "mapping");
+    if (shorthand)
+        peri_text_add(text, ", or %s%s%s alone", quote, shorthand, quote);
+}
+
+void peri_describe_value(peri_text *text, const peri_key *key, const char *quote) {
+    static const char *const simple[PERI_TYPE_SWITCHES + 1] = {[PERI_TYPE_FLAG] = "true or false",
+                                                               [PERI_TYPE_TEXT] = "text",
+                                                               [PERI_TYPE_PATH] = "path",
+                                                               [PERI_TYPE_TEXTS] =
+                                                                   "one word or a list",
+                                                               [PERI_TYPE_UNITS] = "unit system"};
+    const peri_param *param = key->param;
+    if (simple[param->type])
+        peri_text_add(text, "%s", simple[param->type]);
+    else if (param->options)
+        add_options(text, param->type == PERI_TYPE_OPTIONS ? "list of " : "", param, quote);
+    else if (param->table || param->family)
+        add_mapping(text, key, quote);
+    else
+        add_numbers(text, param, quote);
+}
+
+const char *peri_describe_fallback(const peri_key *key) {
+    const char *fallback = peri_key_fallback(key);
+    if (!fallback)
+        return key->kind ? "off" : NULL;
+    if (strcmp(fallback, "{}") != 0)
+        return fallback;
+    return key->kind ? "on" : key->param->family ? key->param->family->fallback : NULL;
+}
+
+const char *peri_describe_doc(const peri_key *key) {
+    const char *doc = key->kind ? key->kind->doc : key->param->doc;
+    return doc ? doc : "";
+}
+
+void peri_describe_common(peri_text *text, const peri_scope *scope, const char *quote) {
+    size_t count = 0;
+    for (peri_key key = {0}; peri_scope_next(scope, &key) && key.common; count++)
+        peri_text_add(text, "%s%s%s%s", count ? ", " : "It takes the common keys ", quote, key.name,
+                      quote);
+    peri_text_add(text, "%s", count ? "." : "");
+}
