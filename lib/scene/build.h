@@ -11,8 +11,10 @@ typedef struct peri_slot {
     int32_t first_group, group_count; /* in the scene's catalog */
     size_t first_label;               /* its labels follow in the order of `parts` */
     peri_state centre;                /* nominal, in the scene's frame */
+    int32_t *hosts; /* the catalog groups that `around` stands for, in the catalog's arena */
+    size_t host_count;
     peri_progress progress;
-    struct peri_slot *awaited; /* while it is being placed: the host that it waits for */
+    struct peri_slot *awaited, *waiter; /* the chain of entries that wait for their hosts */
 } peri_slot;
 
 typedef struct peri_build {
@@ -31,6 +33,9 @@ PERI_MUST_USE peri_status peri_build_names(const peri_build *build);
 /* Enters the groups and labels of the planned entries into the catalog. */
 PERI_MUST_USE peri_status peri_build_catalog(const peri_build *build);
 
+/* Looks up the names in every `around`. */
+PERI_MUST_USE peri_status peri_build_hosts(const peri_build *build);
+
 /* Fills every entry and moves it to its place, hosts first. */
 PERI_MUST_USE peri_status peri_build_places(const peri_build *build);
 
@@ -43,9 +48,5 @@ PERI_MUST_USE peri_status peri_build_check_overlaps(const peri_build *build);
 peri_slot *peri_build_find(const peri_build *build, const char *name); /* or NULL */
 peri_slot *peri_build_owner(const peri_build *build, int32_t group);
 
-/* The catalog groups that an entry's `around` stands for, in the catalog's arena. */
-PERI_MUST_USE peri_status peri_build_hosts(const peri_build *build, const peri_slot *slot,
-                                           peri_group *hosts);
-
-/* The heavy particles of placed hosts as one. */
-peri_lump peri_build_lump(const peri_build *build, const peri_group *hosts);
+/* Sets the entry's `host` from the heavy particles of its hosts, which must be placed. */
+PERI_MUST_USE peri_status peri_build_weigh_hosts(const peri_build *build, peri_slot *slot);

@@ -130,7 +130,8 @@ static peri_state make_star(const void *context, size_t index) {
 static peri_status fill(peri_entry *entry, peri_error *error) {
     const double mass = entry->common->mass;
     if (entry->count[PERI_LIGHT] > 0)
-        PERI_TRY(peri_check_attraction(entry->settings->law, mass, entry->origin, "mass", error));
+        PERI_TRY(peri_check_attraction(entry->settings->law, mass, entry->origin,
+                                       mass > 0 ? "type" : "mass", error));
     entry->columns[PERI_HEAVY].mass[0] = mass;
     peri_make_members(&entry->columns[PERI_LIGHT], 0, make_star, entry);
     return PERI_OK;

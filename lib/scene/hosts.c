@@ -63,11 +63,8 @@ static peri_status check_name(const peri_build *build, const peri_slot *slot, si
     return PERI_OK;
 }
 
-peri_status peri_build_hosts(const peri_build *build, const peri_slot *slot, peri_group *hosts) {
+static peri_status look_up_hosts(const peri_build *build, peri_slot *slot) {
     const peri_texts names = slot->entry.around;
-    if (names.count == 0)
-        return PERI_REJECT(build->error, slot->entry.around_origin, "around",
-                           "the list is empty; name at least one group");
     size_t count = 0;
     for (size_t k = 0; k < names.count; k++) {
         PERI_TRY(check_name(build, slot, k));
@@ -76,12 +73,20 @@ peri_status peri_build_hosts(const peri_build *build, const peri_slot *slot, per
     int32_t *groups = peri_arena_alloc(&build->catalog->arena, count, sizeof *groups, build->error);
     if (!groups)
         return PERI_FAILED;
-    *hosts = (peri_group){.around = groups, .around_count = count};
+    slot->hosts = groups;
+    slot->host_count = count;
     for (size_t k = 0; k < names.count; k++) {
         const group_run run = groups_called(build, names.items[k]);
         for (int32_t group = run.first; group < run.first + run.count; group++)
             *groups++ = group;
     }
+    return PERI_OK;
+}
+
+peri_status peri_build_hosts(const peri_build *build) {
+    for (size_t i = 0; i < build->count; i++)
+        if (build->slots[i].entry.around.count > 0)
+            PERI_TRY(look_up_hosts(build, &build->slots[i]));
     return PERI_OK;
 }
 
@@ -109,17 +114,17 @@ static peri_lump mean_of(const mean *sum, double mass) {
                        sum->first.radius + share * sum->moment.radius};
 }
 
-peri_lump peri_build_lump(const peri_build *build, const peri_group *hosts) {
+static peri_lump lump_of(const peri_build *build, const int32_t *groups, size_t count) {
     mean massive = {0}, nominal = {0};
-    for (size_t k = 0; k < hosts->around_count; k++) {
-        const peri_slot *slot = peri_build_owner(build, hosts->around[k]);
+    for (size_t k = 0; k < count; k++) {
+        const peri_slot *slot = peri_build_owner(build, groups[k]);
         const peri_columns *heavy = &slot->entry.columns[PERI_HEAVY];
         /* The groups within an entry have no nominal centre but their members' mean. */
         const bool is_part = slot->entry.parts.group_count > 0;
         if (!is_part)
             mean_add(&nominal, slot->centre, peri_entry_radius(&slot->entry), 1);
         for (size_t i = 0; i < heavy->count; i++) {
-            if (heavy->group[i] != hosts->around[k])
+            if (heavy->group[i] != groups[k])
                 continue;
             const peri_state state = peri_state_of(heavy, i);
             mean_add(&massive, state, peri_radius_of(heavy, i), heavy->mass[i]);
@@ -129,4 +134,30 @@ peri_lump peri_build_lump(const peri_build *build, const peri_group *hosts) {
     }
     const double mass = peri_sum_total(massive.weight);
     return mean_of(mass > 0 ? &massive : &nominal, mass);
+}
+
+static size_t members_called(const peri_build *build, const char *name, peri_role role) {
+    const group_run run = groups_called(build, name);
+    size_t count = 0;
+    for (int32_t group = run.first; group < run.first + run.count; group++)
+        count += build->catalog->groups[group].count[role];
+    return count;
+}
+
+/* An empty group may stand beside others, so that a count of 0 removes it from a scene. */
+peri_status peri_build_weigh_hosts(const peri_build *build, peri_slot *slot) {
+    const peri_texts names = slot->entry.around;
+    bool any_heavy = false;
+    for (size_t k = 0; k < names.count; k++) {
+        if (members_called(build, names.items[k], PERI_HEAVY) > 0)
+            any_heavy = true;
+        else if (members_called(build, names.items[k], PERI_LIGHT) > 0 ||
+                 (k + 1 == names.count && !any_heavy))
+            return PERI_REJECT(build->error, slot->entry.around_origin, "around",
+                               "\"%s\" has no heavy particles, so it pulls nothing; name another "
+                               "group",
+                               names.items[k]);
+    }
+    slot->entry.host = lump_of(build, slot->hosts, slot->host_count);
+    return PERI_OK;
 }

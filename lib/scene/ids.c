@@ -54,11 +54,12 @@ static bool clashes_with_earlier(const peri_build *build, const peri_slot *slot,
     return false;
 }
 
-/* Adds `shift` to the entry's ids, of which `last` is the largest. */
-static peri_status shift_ids(const peri_build *build, const peri_slot *slot, uint64_t shift,
-                             uint64_t last, uint64_t *largest) {
+/* Shifts the entry's ids, which run from `first` to `last`, to follow the largest so far. */
+static peri_status append_ids(const peri_build *build, const peri_slot *slot, uint64_t first,
+                              uint64_t last, uint64_t *largest) {
     const peri_entry *entry = &slot->entry;
-    if (last > UINT64_MAX - shift)
+    const uint64_t shift = *largest + 1 - first;
+    if (last - first >= UINT64_MAX - *largest)
         return PERI_REJECT(build->error, entry->origin, NULL,
                            "after id %" PRIu64 " its ids would not fit 64 bits; put this group "
                            "first, or give the files smaller ids",
@@ -68,8 +69,7 @@ static peri_status shift_ids(const peri_build *build, const peri_slot *slot, uin
             entry->columns[role].id[i] += shift;
     for (size_t k = 0; k < entry->parts.label_count; k++)
         build->catalog->labels[slot->first_label + k].id += shift;
-    if (last + shift > *largest)
-        *largest = last + shift;
+    *largest = last + shift;
     return PERI_OK;
 }
 
@@ -78,7 +78,7 @@ static peri_status count_ids(const peri_build *build, const peri_slot *slot, uin
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         for (size_t i = 0; i < slot->entry.columns[role].count; i++)
             slot->entry.columns[role].id[i] = ++last;
-    return shift_ids(build, slot, *largest, last, largest);
+    return last > 0 ? append_ids(build, slot, 1, last, largest) : PERI_OK;
 }
 
 static peri_status keep_ids(const peri_build *build, const peri_slot *slot, const id_set *set,
@@ -96,14 +96,14 @@ static peri_status keep_ids(const peri_build *build, const peri_slot *slot, cons
     if (set->count == 0)
         return PERI_OK;
     const uint64_t first = set->ids[0], last = set->ids[set->count - 1];
-    if (first > *largest || !clashes_with_earlier(build, slot, set))
-        return shift_ids(build, slot, 0, last, largest);
-    /* Where even the shift does not fit, the largest one that does overflows in its stead. */
-    const uint64_t gap = *largest - first, shift = gap + (gap < UINT64_MAX);
-    PERI_TRY(shift_ids(build, slot, shift, gap < UINT64_MAX ? last : UINT64_MAX, largest));
+    if (first > *largest || !clashes_with_earlier(build, slot, set)) {
+        *largest = last > *largest ? last : *largest;
+        return PERI_OK;
+    }
+    PERI_TRY(append_ids(build, slot, first, last, largest));
     peri_say(build->settings->log, PERI_NOTE,
              "the ids of \"%s\" are shifted by %" PRIu64 ", because some were in use",
-             entry->common->name, shift);
+             entry->common->name, *largest - last);
     return PERI_OK;
 }
 

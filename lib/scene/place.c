@@ -71,8 +71,8 @@ static peri_status position(peri_slot *slot, peri_error *error) {
     if (common->orbit)
         return put_on_orbit(slot, error);
     const peri_state given = {or_zero(common->position), or_zero(common->velocity)};
-    move(slot, (peri_state){0},
-         entry->around_origin && !common->circular ? entry->host.centre : given);
+    const bool centred_on_host = slot->host_count > 0 && !common->circular;
+    move(slot, (peri_state){0}, centred_on_host ? entry->host.centre : given);
     return common->circular ? make_circular(slot, error) : PERI_OK;
 }
 
@@ -89,14 +89,14 @@ static void enrol(const peri_build *build, const peri_slot *slot, peri_role role
 }
 
 /* A group that brings a host of its own keeps it, unless its members get new orbits. */
-static void record_hosts(const peri_build *build, const peri_slot *slot, const peri_group *hosts) {
+static void record_hosts(const peri_build *build, const peri_slot *slot) {
     const bool each = applies_to_each(&slot->entry);
     for (int32_t k = 0; k < slot->group_count; k++) {
         peri_group *group = &build->catalog->groups[slot->first_group + k];
         group->hosted = group->hosted && !each;
         if (each || group->around_count == 0) {
-            group->around = hosts->around;
-            group->around_count = hosts->around_count;
+            group->around = slot->hosts;
+            group->around_count = slot->host_count;
         }
     }
 }
@@ -118,31 +118,10 @@ static peri_status refuse_cycle(const peri_build *build, const peri_slot *first)
     return status;
 }
 
-static peri_status find_host(const peri_build *build, peri_slot *slot, const peri_group *hosts) {
-    size_t heavy = 0;
-    for (size_t k = 0; k < hosts->around_count; k++)
-        heavy += build->catalog->groups[hosts->around[k]].count[PERI_HEAVY];
-    if (heavy == 0)
-        return PERI_REJECT(build->error, slot->entry.around_origin, "around",
-                           "\"%s\" has no heavy particles, so it pulls nothing; name another group",
-                           slot->entry.around.items[0]);
-    slot->entry.host = peri_build_lump(build, hosts);
-    record_hosts(build, slot, hosts);
-    return PERI_OK;
-}
-
-static peri_status place(const peri_build *build, peri_slot *slot) { /* NOLINT(misc-no-recursion) */
-    if (slot->progress != PERI_UNPLACED)
-        return slot->progress == PERI_PLACED ? PERI_OK : refuse_cycle(build, slot);
-    slot->progress = PERI_PLACING;
-    if (slot->entry.around_origin) {
-        peri_group hosts;
-        PERI_TRY(peri_build_hosts(build, slot, &hosts));
-        for (size_t k = 0; k < hosts.around_count; k++) {
-            slot->awaited = peri_build_owner(build, hosts.around[k]);
-            PERI_TRY(place(build, slot->awaited));
-        }
-        PERI_TRY(find_host(build, slot, &hosts));
+static peri_status place(const peri_build *build, peri_slot *slot) {
+    if (slot->host_count > 0) {
+        PERI_TRY(peri_build_weigh_hosts(build, slot));
+        record_hosts(build, slot);
     }
     PERI_TRY(slot->entry.kind->fill(&slot->entry, build->error));
     enrol(build, slot, PERI_HEAVY);
@@ -152,8 +131,34 @@ static peri_status place(const peri_build *build, peri_slot *slot) { /* NOLINT(m
     return peri_entry_check_finite(&slot->entry, build->error);
 }
 
+static peri_slot *unplaced_host(const peri_build *build, const peri_slot *slot) {
+    for (size_t k = 0; k < slot->host_count; k++) {
+        peri_slot *host = peri_build_owner(build, slot->hosts[k]);
+        if (host->progress != PERI_PLACED)
+            return host;
+    }
+    return NULL;
+}
+
+static peri_status place_after_hosts(const peri_build *build, peri_slot *slot) {
+    while (slot && slot->progress != PERI_PLACED) {
+        slot->progress = PERI_PLACING;
+        slot->awaited = unplaced_host(build, slot);
+        if (!slot->awaited) {
+            PERI_TRY(place(build, slot));
+            slot = slot->waiter;
+        } else if (slot->awaited->progress == PERI_PLACING) {
+            return refuse_cycle(build, slot->awaited);
+        } else {
+            slot->awaited->waiter = slot;
+            slot = slot->awaited;
+        }
+    }
+    return PERI_OK;
+}
+
 peri_status peri_build_places(const peri_build *build) {
     for (size_t i = 0; i < build->count; i++)
-        PERI_TRY(place(build, &build->slots[i]));
+        PERI_TRY(place_after_hosts(build, &build->slots[i]));
     return PERI_OK;
 }

@@ -106,6 +106,7 @@ static peri_status build_scene(const peri_build *build) {
         PERI_TRY(plan(build, &build->slots[i].entry));
     PERI_TRY(check_size(build));
     PERI_TRY(peri_build_catalog(build));
+    PERI_TRY(peri_build_hosts(build));
     PERI_TRY(allocate(build, PERI_HEAVY, &build->particles->heavy));
     PERI_TRY(allocate(build, PERI_LIGHT, &build->particles->light));
     PERI_TRY(peri_build_places(build));

@@ -1,0 +1,107 @@
+#include "io/input.h"
+#include "scene/entry.h"
+
+typedef struct file_config {
+    const peri_origin *origin;
+    const char *path;
+    int format;
+    const peri_units *units;
+} file_config;
+
+static const peri_param params[] = {
+    {PERI_KEY(PATH, file_config, path), .required = true,
+     .doc = "The file to read, relative to the spec."},
+    {PERI_KEY(OPTION, file_config, format), .options = peri_input_format_names,
+     .doc = "Default: detected from the file."},
+    {PERI_KEY(UNITS, file_config, units),
+     .doc = "The units of the file's numbers. Default: those that it records, else the run's."},
+    {0},
+};
+
+static peri_input_request request_of(const peri_entry *entry) {
+    const file_config *config = entry->config;
+    return (peri_input_request){.path = config->path,
+                                .format = config->format,
+                                .file_units = config->units,
+                                .run_units = entry->settings->units,
+                                .log = entry->settings->log};
+}
+
+/* Puts the place in the spec before a complaint about the file. */
+static peri_status located(const peri_entry *entry, peri_status status, peri_error *error) {
+    if (status == PERI_BAD_INPUT)
+        peri_error_at(error, entry->origin, "path", "%s", error->message);
+    return status;
+}
+
+static void impose_role(peri_entry *entry, peri_role role) {
+    const size_t total = entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT];
+    entry->count[PERI_HEAVY] = entry->count[PERI_LIGHT] = 0;
+    entry->count[role] = total;
+    for (size_t k = 0; k < entry->parts.group_count; k++) {
+        entry->parts.groups[k].hosted = false;
+        if (role == PERI_LIGHT)
+            entry->parts.groups[k].around_count = 0;
+    }
+}
+
+static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error) {
+    const peri_input_request request = request_of(entry);
+    peri_input_survey *survey = peri_arena_alloc(arena, 1, sizeof *survey, error);
+    if (!survey)
+        return PERI_FAILED;
+    const peri_status status = peri_input_inspect(&request, survey, error);
+    entry->parts = survey->catalog; /* which the entry now owns */
+    PERI_TRY(located(entry, status, error));
+    entry->notes = survey;
+    entry->count_key = "path";
+    entry->has_ids = survey->has_ids;
+    entry->has_radius = survey->has_radius;
+    entry->count[PERI_HEAVY] = survey->count[PERI_HEAVY];
+    entry->count[PERI_LIGHT] = survey->count[PERI_LIGHT];
+    if (entry->common->role >= 0)
+        impose_role(entry, (peri_role)entry->common->role);
+    return PERI_OK;
+}
+
+/* Where there are heavy particles, the total is theirs alone: light ones change no heavy bit. */
+static peri_status rescale_masses(const peri_entry *entry, peri_error *error) {
+    const peri_columns *counted =
+        &entry->columns[entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT];
+    peri_state centre;
+    const double wanted = entry->common->mass, total = peri_barycentre(counted, &centre);
+    if (wanted == total)
+        return PERI_OK;
+    if (!(total > 0 && isfinite(total)))
+        return PERI_REJECT(error, entry->origin, "mass",
+                           "the file's masses add up to %g, which cannot be scaled to %g; mend "
+                           "them or remove this key",
+                           total, wanted);
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        for (size_t i = 0; i < entry->count[role]; i++)
+            entry->columns[role].mass[i] = entry->columns[role].mass[i] / total * wanted;
+    return PERI_OK;
+}
+
+static peri_status fill(peri_entry *entry, peri_error *error) {
+    const peri_input_request request = request_of(entry);
+    const peri_input_survey *survey = entry->notes;
+    peri_columns into[2] = {entry->columns[PERI_HEAVY], entry->columns[PERI_LIGHT]};
+    if (entry->common->role >= 0) {
+        const peri_columns *all = &entry->columns[entry->common->role];
+        const size_t heavy = survey->count[PERI_HEAVY];
+        into[PERI_HEAVY] = peri_columns_slice(all, 0, heavy);
+        into[PERI_LIGHT] = peri_columns_slice(all, heavy, survey->count[PERI_LIGHT]);
+    }
+    PERI_TRY(located(entry, peri_input_read(&request, survey, into, error), error));
+    return peri_given(entry->common->mass) ? rescale_masses(entry, error) : PERI_OK;
+}
+
+const peri_scene_kind peri_scene_file = {
+    .kind = {.name = "file",
+             .doc = "Particles from a CSV table or a GADGET-style HDF5 file. Periapse's own "
+                    "snapshots keep their roles, groups and names.",
+             .table = {PERI_TABLE(file_config, params)}},
+    .plan = plan,
+    .fill = fill,
+};
