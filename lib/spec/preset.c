@@ -40,6 +40,15 @@ static peri_status merge_mapping(const peri_maker *maker, const peri_scope *scop
     return PERI_OK;
 }
 
+/* The kind of a list that was written as one name, whatever --set has made of it since. */
+static const peri_kind *bare_kind(const peri_key *key, const peri_node *list) {
+    peri_entry alone;
+    const peri_entry *items;
+    if (!list->text || peri_node_items(list, &alone, &items) == 0)
+        return NULL;
+    return peri_scope_kind(peri_scope_inside(key), items[0].value);
+}
+
 peri_status peri_presets_apply(const peri_maker *maker, const peri_spec *spec,
                                const peri_node **root) {
     const peri_scope scope = {.table = spec->table};
@@ -47,8 +56,7 @@ peri_status peri_presets_apply(const peri_maker *maker, const peri_spec *spec,
     for (peri_key key = {0}; peri_scope_next(&scope, &key);) {
         if (key.param->type != PERI_TYPE_METHODS)
             continue;
-        const char *bare_name = peri_node_get(spec->root, key.name)->text;
-        const peri_kind *kind = peri_family_find(key.param->family, bare_name);
+        const peri_kind *kind = bare_kind(&key, peri_node_get(spec->root, key.name));
         if (!kind || !kind->preset)
             continue;
         const peri_node *preset = &peri_empty_node;

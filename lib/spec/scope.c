@@ -106,12 +106,14 @@ peri_status peri_scope_expand(const peri_maker *maker, const peri_scope *scope,
 }
 
 peri_scope peri_scope_select(peri_scope scope, const peri_node *mapping) {
-    if (!scope.selector)
-        return scope;
-    const peri_node *name = peri_node_get(mapping, scope.selector);
-    if (name->shape == PERI_EMPTY)
-        return peri_scope_with(scope, peri_family_find(scope.family, scope.family->fallback));
-    return peri_scope_with(scope, peri_family_find(scope.family, name->text));
+    return scope.selector ? peri_scope_with(scope, peri_scope_kind(scope, mapping)) : scope;
+}
+
+const peri_kind *peri_scope_kind(peri_scope scope, const peri_node *method) {
+    const peri_node *name =
+        method->shape == PERI_MAPPING ? peri_node_get(method, scope.selector) : method;
+    return peri_family_find(scope.family,
+                            name->shape == PERI_EMPTY ? scope.family->fallback : name->text);
 }
 
 const peri_kind *peri_family_find(const peri_family *family, const char *name) {

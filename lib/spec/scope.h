@@ -43,6 +43,9 @@ PERI_MUST_USE peri_status peri_scope_expand(const peri_maker *maker, const peri_
 /* A method's scope with the kind that the mapping names, or with none where it names no kind. */
 peri_scope peri_scope_select(peri_scope scope, const peri_node *mapping);
 
+/* The kind that a method's name or mapping stands for, or NULL. */
+const peri_kind *peri_scope_kind(peri_scope scope, const peri_node *method);
+
 const peri_kind *peri_family_find(const peri_family *family, const char *name);
 const char *peri_key_fallback(const peri_key *key);
 bool peri_key_is_off(const peri_key *key, const peri_node *value);

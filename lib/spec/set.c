@@ -83,7 +83,7 @@ static peri_status make_list(const peri_maker *maker, const peri_param *param,
     return widen(maker, vector && param->broadcast ? 3 : !empty, node);
 }
 
-/* Which item a step means, and how long that step is. */
+/* Which item the path means, and how much of the path, with its dot, says so. */
 typedef struct address {
     size_t index, length;
 } address;
@@ -94,16 +94,16 @@ static bool find_by_name(const peri_node *list, const char *rest, address *found
     for (size_t i = 0; i < list->count; i++) {
         const char *name = peri_node_get_text(list->entries[i].value, "name");
         const size_t length = name ? strlen(name) : 0;
-        if (length > found->length && strncmp(rest + 1, name, length) == 0 &&
+        if (length > 0 && length >= found->length && strncmp(rest + 1, name, length) == 0 &&
             (rest[1 + length] == '.' || rest[1 + length] == '\0'))
-            *found = (address){i, length};
+            *found = (address){i, 1 + length};
     }
     return found->length > 0;
 }
 
 static bool find_by_index(const peri_node *list, const char *step, address *found) {
-    *found = (address){strtoul(step, NULL, 10), strlen(step)};
-    return strspn(step, "0123456789") == found->length && found->index <= list->count;
+    *found = (address){strtoul(step, NULL, 10), 1 + strlen(step)};
+    return step[0] && !step[strspn(step, "0123456789")] && found->index <= list->count;
 }
 
 /* What an item is called: its name, or else its kind. */
@@ -111,8 +111,7 @@ static const char *label_of(const peri_scope *scope, const peri_node *item) {
     const char *name = peri_node_get_text(item, "name");
     if (name || !scope->selector)
         return name;
-    const peri_kind *kind = item->shape == PERI_SCALAR ? peri_family_find(scope->family, item->text)
-                                                       : peri_scope_select(*scope, item).kind;
+    const peri_kind *kind = peri_scope_kind(*scope, item);
     return kind ? kind->name : NULL;
 }
 
@@ -123,7 +122,7 @@ static size_t find_by_kind(const peri_scope *scope, const peri_node *list, const
         const peri_node *item = list->entries[i].value;
         const char *label = peri_node_get_text(item, "name") ? NULL : label_of(scope, item);
         if (label && strcasecmp(label, step) == 0 && matches++ == 0)
-            *found = (address){i, strlen(step)};
+            *found = (address){i, 1 + strlen(step)};
     }
     return matches;
 }
@@ -155,7 +154,14 @@ static peri_status find_item(const editor *edit, const char *rest, const peri_sc
         return PERI_REJECT_SITE(edit->maker.error, &site,
                                 "%zu items are of this %s; give an index from 0, or name them",
                                 matches, scope->selector);
-    return matches ? PERI_OK : refuse_item(edit, &site, scope, list);
+    if (matches == 1)
+        return PERI_OK;
+    /* An only item needs no address: `scene: plummer` takes scene.count=100. */
+    peri_key key;
+    *found = (address){0};
+    const bool its_key = scope->selector && (strcmp(site.key, scope->selector) == 0 ||
+                                             peri_scope_find_in_family(scope, site.key, &key));
+    return list->count == 1 && its_key ? PERI_OK : refuse_item(edit, &site, scope, list);
 }
 
 static peri_status edit_list(const editor *edit, const char *rest, const peri_key *key,
@@ -165,7 +171,7 @@ static peri_status edit_list(const editor *edit, const char *rest, const peri_ke
     address found = {0};
     PERI_TRY(make_list(&edit->maker, key->param, node));
     PERI_TRY(find_item(edit, rest, &scope, *node, &found));
-    rest += 1 + found.length;
+    rest += found.length;
     if (!*rest && edit->value->shape == PERI_EMPTY && key->param->type != PERI_TYPE_VECTOR)
         return peri_node_remove(&edit->maker, node, found.index);
     const peri_entry *old = found.index < (*node)->count ? &(*node)->entries[found.index] : NULL;
