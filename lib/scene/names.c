@@ -54,16 +54,18 @@ static peri_status name_series(const peri_build *build, const peri_slot *first) 
 }
 
 peri_status peri_build_names(const peri_build *build) {
+    for (size_t i = 0; i < build->count; i++)
+        if (!build->slots[i].entry.common->name)
+            PERI_TRY(name_series(build, &build->slots[i]));
     for (size_t i = 0; i < build->count; i++) {
         const peri_slot *slot = &build->slots[i];
-        if (!slot->entry.common->name)
-            PERI_TRY(name_series(build, slot));
-        const peri_slot *first = peri_build_find(build, slot->entry.common->name);
+        const char *name = slot->entry.common->name;
+        const peri_slot *first = name ? peri_build_find(build, name) : slot;
         if (first != slot)
             return PERI_REJECT(build->error, slot->entry.origin, "name",
                                "groups %td and %zu of the scene are both called \"%s\"; give one "
                                "of them another name",
-                               first - build->slots + 1, i + 1, slot->entry.common->name);
+                               first - build->slots + 1, i + 1, name);
     }
     return PERI_OK;
 }

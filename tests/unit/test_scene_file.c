@@ -27,6 +27,7 @@ static void write_csv(const char *text) {
     assert_int_equal(fclose(file), 0);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is the callback's */
 static void fetch_light(void *context, size_t first, const peri_columns *slice, double *potential) {
     (void)potential;
     const peri_columns from = peri_columns_slice(context, first, slice->count);

@@ -196,7 +196,8 @@ static void spiral_arms_trail_and_taper(void **state) {
     const peri_columns *stars = &build("scene: {type: galaxy, arms: 3, count: 20000}")->light;
     double inner, next, outer;
     const double wide = arm_in_ring(stars, 0.5, 3, &inner);
-    assert_true(wide > 0.5 && arm_in_ring(stars, 0.55, 3, &next) > 0.5);
+    assert_true(wide > 0.5);
+    assert_true(arm_in_ring(stars, 0.55, 3, &next) > 0.5);
     assert_true(remainder(next - inner, 2 * PERI_PI / 3) < -0.1);
     assert_true(arm_in_ring(stars, 0.9, 3, &outer) > wide);
     assert_true(arm_in_ring(stars, 0.5, 2, &outer) < 0.15);
