@@ -13,7 +13,7 @@ static const struct {
     const char *name, *example;
     peri_exponents exponents;
 } dimensions[] = {
-    [PERI_NUMBER] = {"number", "1.5", {0, 0, 0}},
+    [PERI_NUMBER] = {"number", "2 or 1e6", {0, 0, 0}},
     [PERI_LENGTH] = {"length", "1.5 au", {1, 0, 0}},
     [PERI_MASS] = {"mass", "1.5 Msun", {0, 1, 0}},
     [PERI_TIME] = {"time", "1.5 yr", {0, 0, 1}},

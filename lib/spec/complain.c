@@ -81,6 +81,10 @@ peri_status peri_refuse_key(peri_error *error, const peri_site *site, const peri
     peri_key key;
     if (scope->kind && peri_scope_find_in_family(scope, site->key, &key))
         return refuse_key_of_others(error, site, scope);
+    if (site->key[0] >= '0' && site->key[0] <= '9' && site->place.line > 0)
+        return PERI_REJECT_SITE(error, site,
+                                "unknown key; a comma ends a value, so write numbers as 1000 or "
+                                "1.5, and lists in [ ]");
     peri_choices keys = {.guess.word = site->key};
     offer_keys(&keys, scope);
     home_search home = {.name = site->key};

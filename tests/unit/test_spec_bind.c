@@ -104,6 +104,7 @@ static void wrong_keys_are_named_with_their_fix(void **state) {
     REFUSED("step: unknown key here; it belongs under time", "step: 1");
     REFUSED("it belongs under integrator, with `method: leapfrog`", "order: 4");
     REFUSED("it belongs at the top level", "time: {units: si}");
+    REFUSED("time.000: unknown key; a comma ends a value", "time: {end: 1,000}");
     REFUSED("time.x-a: unknown key", "time: {x-a: 1}");
     REFUSED("did you mean \"energy\"?", "checks: {enrgy: off}");
     REFUSED("unknown integrator \"leapfog\"; did you mean \"leapfrog\"?", "integrator: leapfog");
