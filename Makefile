@@ -1,42 +1,189 @@
+# docs/install.md describes the targets and variables.
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PROJECT_CFLAGS = -std=c17 -D_XOPEN_SOURCE=700 -Ilib -fopenmp -ffp-contract=off -fno-math-errno \
-    -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 \
-    $(shell pkg-config --cflags hdf5-serial gsl yaml-0.1)
-LIBS := $(shell pkg-config --libs hdf5-serial gsl yaml-0.1) -lm
+VENV ?= .deps/venv
+JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
-SETS = portable avx2 avx512
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.PHONY: all demo test bench docs lint run-lint lint-file clean FORCE
+
+# Tools and flags
+
+program = $(or $(shell scripts/find-dep program $(1)),$(firstword $(1)))
+ifeq ($(origin CC),default)
+CC := $(call program,cc gcc clang)
+endif
+ifeq ($(origin AR),default)
+AR := $(call program,ar)
+endif
+
+# Variables from make's command line reach $(shell) only from make 4.4 on.
+quote = '$(subst ','\'',$(1))'
+find_flags = $(shell HDF5_DIR=$(call quote,$(HDF5_DIR)) \
+    PKG_CONFIG_PATH=$(call quote,$(PKG_CONFIG_PATH)) scripts/find-dep $(1))
+INCLUDES := $(call find_flags,cflags hdf5 gsl yaml cmocka)
+LIBS := $(call find_flags,libs hdf5 gsl yaml) -lm $(LDLIBS)
+UNIT_LIBS := $(call find_flags,libs cmocka)
+
+UNSAFE_MATH := $(filter -Ofast -ffast-math -funsafe-math-optimizations -ffinite-math-only \
+    -fassociative-math -freciprocal-math -fno-signed-zeros -fno-honor-nans -fno-honor-infinities \
+    -ffp-model=fast,$(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS))
+ifneq ($(UNSAFE_MATH),)
+$(error remove $(UNSAFE_MATH): it would hide NaNs and make results depend on the optimiser)
+endif
+
+WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
+SOURCE_FLAGS = -std=c17 -D_XOPEN_SOURCE=700 -Ilib $(INCLUDES) $(CPPFLAGS) -fopenmp $(WARNINGS)
+# The floating-point flags come last, where CFLAGS cannot undo them.
+ALL_CFLAGS = $(CFLAGS) -ffp-contract=off -fno-math-errno
+COMPILE = $(CC) $(SOURCE_FLAGS) $(ALL_CFLAGS)
+LINK = $(CC) -fopenmp $(ALL_CFLAGS) $(LDFLAGS)
+
+# lib/kernel/simd is compiled once per kernel set. The emulated set lets the unit tests run the
+# AVX-512 kernels on any processor.
+SETS := portable $(if $(filter x86_64% amd64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
+UNIT_SETS = avx512_emulated
 FLAGS_avx2 = -mavx2 -mfma
 FLAGS_avx512 = -mavx512f -mfma
-PER_SET = $(wildcard lib/kernel/simd/*.c)
-OBJECTS = $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c)) $(BUILD)/commit.o \
-    $(foreach set,$(SETS),$(patsubst %.c,$(BUILD)/%.$(set).o,$(PER_SET)))
+FLAGS_avx512_emulated = -Itests/unit -Wno-psabi
 
-all: $(BUILD)/libperiapse.a $(if $(wildcard cmd/*.c),$(BUILD)/periapse)
+# Sources
 
-$(BUILD)/%.o: %.c
-	@mkdir -p $(@D)
-	$(CC) $(PROJECT_CFLAGS) $(CFLAGS) -MMD -c $< -o $@
+objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(1)))
+set_objects = $(foreach set,$(1),$(patsubst %.o,%.$(set).o,\
+    $(call objects,$(wildcard lib/kernel/simd/*.c))))
 
-define set_rule
-$(BUILD)/%.$(1).o: %.c
+LIB_OBJECTS = $(call objects,$(wildcard lib/*/*.c)) $(call set_objects,$(SETS))
+CMD_OBJECTS = $(call objects,$(wildcard cmd/*.c))
+UNIT_MAINS = $(call objects,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT = $(filter-out $(UNIT_MAINS),$(call objects,$(wildcard tests/unit/*.c))) \
+    $(call set_objects,$(UNIT_SETS))
+UNIT_TESTS = $(UNIT_MAINS:.o=)
+OBJECTS = $(LIB_OBJECTS) $(CMD_OBJECTS) $(UNIT_MAINS) $(UNIT_SUPPORT)
+GENERATED = $(BUILD)/commit.o $(BUILD)/examples.o
+
+# Building
+
+all: $(BUILD)/libperiapse.a $(if $(wildcard cmd/main.c),$(BUILD)/periapse)
+
+$(BUILD)/libperiapse.a: $(LIB_OBJECTS) $(BUILD)/commit.o $(BUILD)/objects.txt
+	rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
+
+$(BUILD)/periapse: $(CMD_OBJECTS) $(BUILD)/examples.o $(BUILD)/libperiapse.a
+	$(LINK) $^ $(LIBS) -o $@
+
+$(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libperiapse.a
+	$(LINK) $^ $(UNIT_LIBS) $(LIBS) -o $@
+
+$(GENERATED): %.o: %.c $(BUILD)/found-build
+	$(COMPILE) -Icmd -MMD -MP -c $< -o $@
+
+$(UNIT_MAINS) $(UNIT_SUPPORT): | $(BUILD)/found-unit
+
+# $(1) is the infix of the file name, and $(2) the added flags. clang-tidy depends on the object in
+# order to share its list of headers.
+define source_rules
+$(BUILD)/%$(1).o: %.c $(BUILD)/found-build
 	@mkdir -p $$(@D)
-	$$(CC) $$(PROJECT_CFLAGS) $$(CFLAGS) $$(FLAGS_$(1)) -DPERI_SET=$(1) -MMD -c $$< -o $$@
+	$$(COMPILE) $(2) -MMD -MP -c $$< -o $$@
+
+$(BUILD)/%$(1).tidy: %.c $(BUILD)/%$(1).o .clang-tidy
+	@echo clang-tidy $$< $(2)
+	@$$(CLANG_TIDY) --quiet $$< -- $$(SOURCE_FLAGS) -fno-caret-diagnostics $(2)
+	@touch $$@
 endef
-$(foreach set,$(SETS),$(eval $(call set_rule,$(set))))
+$(eval $(call source_rules))
+$(foreach set,$(SETS) $(UNIT_SETS),\
+    $(eval $(call source_rules,.$(set),-DPERI_SET=$(set) $(FLAGS_$(set)))))
 
-$(BUILD)/commit.o:
-	@mkdir -p $(@D)
-	echo 'const char peri_commit[] = "unknown";' | $(CC) -x c -c - -o $@
+$(BUILD)/found-build $(BUILD)/found-unit: $(BUILD)/found-%: $(BUILD)/flags.txt
+	@scripts/install-deps --check $*
+	@touch $@
 
-$(BUILD)/libperiapse.a: $(OBJECTS)
-	rm -f $@ && $(AR) qcs $@ $^
+# Writes a command's output to the target, whose date moves only if its contents do.
+refresh = mkdir -p $(@D) && $(1) >$@.new && { cmp -s $@.new $@ && rm $@.new || mv $@.new $@; }
 
-$(BUILD)/periapse: $(patsubst %.c,$(BUILD)/%.o,$(wildcard cmd/*.c)) $(BUILD)/libperiapse.a
-	$(CC) -fopenmp $(CFLAGS) $^ $(LIBS) -o $@
+$(BUILD)/flags.txt: FORCE
+	@$(call refresh,printf '%s\n' $(call quote,$(COMPILE) $(LINK) $(LIBS) $(UNIT_LIBS) \
+	    $(foreach set,$(SETS) $(UNIT_SETS),$(FLAGS_$(set)))))
 
-$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/libperiapse.a
-	$(CC) -fopenmp $(CFLAGS) $^ $(LIBS) -lcmocka -o $@
+$(BUILD)/objects.txt: FORCE
+	@$(call refresh,echo $(OBJECTS))
 
-.SECONDARY:
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+# Without a .git of its own, git would report the commit of an enclosing repository.
+$(BUILD)/commit.c: FORCE
+	@$(call refresh,printf '#include "base/version.h"\nconst char peri_commit[] = "%s";\n' \
+	    "$$(test -e .git && git rev-parse -q --verify --short=12 HEAD 2>/dev/null || echo unknown)")
+
+$(BUILD)/examples.c: FORCE
+	@$(call refresh,scripts/embed-examples configs)
+
+-include $(wildcard $(OBJECTS:.o=.d) $(GENERATED:.o=.d))
+
+# Targets that install first go on in a second make, which looks the libraries up afresh.
+
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+
+demo:
+	@scripts/install-deps build
+	@$(MAKE) -s $(PARALLEL) all
+	$(BUILD)/periapse run configs/galaxy-collision.yaml -o results/galaxy-collision --overwrite
+	$(BUILD)/periapse run configs/figure-eight.yaml -o results/figure-eight --overwrite
+	@echo "The results are in results/galaxy-collision and results/figure-eight."
+	@echo "Open run.hdf.series in ParaView, or snapshots/*.hdf5 in h5py, yt or pynbody."
+
+test:
+	@scripts/install-deps test
+	@$(MAKE) -s $(PARALLEL) all $(UNIT_TESTS)
+	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync $(UNIT_TESTS:=.run)
+	PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
+	    $(VENV)/bin/python -m pytest -q -n $(JOBS) $(PYTEST_FLAGS) tests
+
+# Tests run side by side, where threads that spin would starve each other.
+test: export OMP_WAIT_POLICY = passive
+
+$(UNIT_TESTS:=.run): %.run: % FORCE
+	$<
+
+bench:
+	@scripts/install-deps bench
+	@$(MAKE) -s $(PARALLEL) all
+	PYTHONPATH=scripts $(VENV)/bin/python -m bench $(BUILD)/periapse \
+	    --only $(call quote,$(ONLY)) $(BENCH_FLAGS)
+
+docs: $(BUILD)/periapse
+	$< help --reference >$(BUILD)/reference.md
+	mv $(BUILD)/reference.md docs/reference.md
+
+clean:
+	rm -rf $(BUILD)
+
+# Lint
+
+CLANG_FORMAT ?= $(call program,clang-format-14)
+CLANG_TIDY ?= $(call program,clang-tidy-14 clang-tidy)
+SHELLCHECK ?= $(call program,shellcheck)
+
+lint:
+	@scripts/install-deps lint
+	@$(MAKE) -s $(PARALLEL) --keep-going --output-sync run-lint
+
+run-lint: lint-format lint-python lint-shell lint-layers $(OBJECTS:.o=.tidy)
+
+lint-format: FORCE
+	$(CLANG_FORMAT) --dry-run -Werror $$(find lib cmd tests -name '*.[ch]')
+
+lint-python: FORCE
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check scripts tests
+	$(VENV)/bin/mypy
+
+lint-shell: FORCE
+	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci)
+
+lint-layers: FORCE
+	$(VENV)/bin/python scripts/check_layers.py
+
+lint-file: $(filter $(foreach c,$(FILE),$(BUILD)/$(c:.c=).%),$(OBJECTS:.o=.tidy))
+	$(CLANG_FORMAT) --dry-run -Werror $(or $(FILE),$(error name the C files: FILE="a.c b.h"))
