@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vec3.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -26,4 +27,13 @@ static inline peri_status peri_archive_integer(peri_archive *archive, const char
                                                const char *name, int64_t *value,
                                                peri_error *error) {
     return archive->field(archive, scope, name, PERI_I64, value, 1, error);
+}
+
+static inline peri_status peri_archive_vector(peri_archive *archive, const char *scope,
+                                              const char *name, peri_vec3 *vector,
+                                              peri_error *error) {
+    double values[] = {vector->x, vector->y, vector->z};
+    PERI_TRY(peri_archive_reals(archive, scope, name, values, 3, error));
+    *vector = (peri_vec3){values[0], values[1], values[2]};
+    return PERI_OK;
 }

@@ -5,6 +5,15 @@
 
 #define PERI_PI 3.14159265358979323846
 
+/* Unlike fmax and fmin, one instruction and no call. A NaN in `b` is passed over. */
+static inline double peri_max(double a, double b) {
+    return b > a ? b : a;
+}
+
+static inline double peri_min(double a, double b) {
+    return b < a ? b : a;
+}
+
 typedef struct peri_vec3 {
     double x, y, z;
 } peri_vec3;

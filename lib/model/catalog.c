@@ -21,8 +21,15 @@ peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const cha
     const char *copy = peri_arena_format(&catalog->arena, error, "%s", name);
     if (!copy)
         return PERI_FAILED;
-    catalog->labels[catalog->label_count++] = (peri_label){id, copy};
+    catalog->labels[catalog->label_count++] = (peri_label){.id = id, .name = copy};
     return PERI_OK;
+}
+
+void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial) {
+    for (size_t g = 0; g < catalog->group_count; g++)
+        catalog->groups[g].had_light = catalog->groups[g].count[PERI_LIGHT] > 0;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        catalog->labels[i].group = peri_particles_group_of(initial, catalog->labels[i].id);
 }
 
 int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name) {

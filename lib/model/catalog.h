@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "model/particles.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -9,6 +10,7 @@
 typedef struct peri_group {
     const char *name;
     size_t count[2]; /* by peri_role; follows removals */
+    bool had_light;  /* at the start */
     bool hosted;     /* its light members orbit its own heavy ones, as in a galaxy */
     size_t around_count;
     const int32_t *around; /* the groups whose barycentre it was set to orbit */
@@ -17,6 +19,7 @@ typedef struct peri_group {
 typedef struct peri_label {
     uint64_t id;
     const char *name;
+    int32_t group;
 } peri_label;
 
 /* Starts as {0}. */
@@ -33,6 +36,9 @@ PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const ch
                                                  peri_error *error);
 PERI_MUST_USE peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id,
                                                  const char *name, peri_error *error);
+
+/* Fills in `had_light` and the labels' groups, which must outlast the particles themselves. */
+void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial);
 
 int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name); /* or -1 */
 const peri_label *peri_catalog_find_label(const peri_catalog *catalog, const char *name);

@@ -8,13 +8,19 @@
 /* x, v, a, mass, id and group share one block, each with a stride of doubles. */
 enum { BLOCK_COLUMNS = 12 };
 
+/* Staggered by a tile and a cache line, so that the columns of a tile spread over all cache sets.
+ */
+static size_t column_stride(size_t count) {
+    const size_t page = 2 * (size_t)PERI_TILE, line = 8;
+    return (count <= PERI_TILE ? peri_padded(count) : (count / page + 1) * page + PERI_TILE) + line;
+}
+
 peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_radius,
                                 peri_error *error) {
     *columns = (peri_columns){0};
     if (count > SIZE_MAX / 2)
         return PERI_FAIL(error, "out of memory for %zu particles", count);
-    /* An odd number of cache lines, so that the columns do not compete for the same cache sets. */
-    const size_t stride = peri_padded(count) + 8;
+    const size_t stride = column_stride(count);
     double *block = peri_alloc(stride, (BLOCK_COLUMNS + with_radius) * sizeof(double), error);
     if (!block)
         return PERI_FAILED;
@@ -60,15 +66,6 @@ peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         slice.extra[k] = optional_offset(columns->extra[k], first);
     return slice;
-}
-
-void peri_columns_copy_motion(const peri_columns *to, const peri_columns *from) {
-    const size_t bytes = peri_padded(from->count) * sizeof(double);
-    for (size_t k = 0; k < 3; k++) {
-        memcpy(to->x[k], from->x[k], bytes);
-        memcpy(to->v[k], from->v[k], bytes);
-        memcpy(to->a[k], from->a[k], bytes);
-    }
 }
 
 peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion) {
@@ -166,6 +163,14 @@ bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role
         if (particles->heavy.id[*index] == id)
             return true;
     return false;
+}
+
+int32_t peri_particles_group_of(const peri_particles *particles, uint64_t id) {
+    peri_role role;
+    size_t row;
+    if (!peri_particles_find(particles, id, &role, &row))
+        return -1;
+    return (role == PERI_HEAVY ? &particles->heavy : &particles->light)->group[row];
 }
 
 void peri_particles_free(peri_particles *particles) {

@@ -76,9 +76,6 @@ double peri_bytes_per_particle(bool with_radius);
 
 peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count);
 
-/* Copies x, v and a of all of `from`, with the padding. */
-void peri_columns_copy_motion(const peri_columns *to, const peri_columns *from);
-
 /* The particles of `columns`, with x, v and a taken from `motion`. */
 peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion);
 
@@ -95,5 +92,8 @@ PERI_MUST_USE peri_status peri_particles_add_extra(peri_particles *particles, co
 /* Finds a particle by id. False where it does not exist. */
 bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
                          size_t *index);
+
+/* Negative where the particle does not exist. */
+int32_t peri_particles_group_of(const peri_particles *particles, uint64_t id);
 
 void peri_particles_free(peri_particles *particles);

@@ -1,0 +1,19 @@
+#include "base/parallel.h"
+
+#include <omp.h>
+
+/* About ten microseconds, in which waking the threads or fetching a chunk no longer shows. */
+#define WORTH_SHARING 2e4
+
+void peri_parallel(size_t count, double cost, void (*work)(void *context, size_t item),
+                   void *context) {
+    if (count < 2 || cost * (double)count < 2 * WORTH_SHARING || omp_get_max_threads() == 1) {
+        for (size_t item = 0; item < count; item++)
+            work(context, item);
+        return;
+    }
+    const size_t chunk = 1 + (size_t)(WORTH_SHARING / cost);
+#pragma omp parallel for schedule(dynamic, chunk)
+    for (size_t item = 0; item < count; item++)
+        work(context, item);
+}

@@ -1,0 +1,81 @@
+#include "force/force.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+/* Up to this many heavy particles pull each other in double whatever the precision: with so few,
+ * converting them costs more than float saves. */
+enum { FEW_HEAVY = 16 };
+
+/* Heavy targets in one piece of a thread's work. */
+enum { CHUNK = PERI_LANES };
+
+typedef struct direct {
+    const peri_force_setup *setup;
+    peri_sources sources;
+} direct;
+
+static void destroy(void *instance) {
+    direct *self = instance;
+    peri_sources_free(&self->sources);
+    peri_free(self);
+}
+
+static peri_status create(void **instance, const peri_force_setup *setup, size_t heavy,
+                          peri_error *error) {
+    direct *self = *instance = peri_alloc(1, sizeof *self, error);
+    if (!self)
+        return PERI_FAILED;
+    self->setup = setup;
+    const bool mixed = setup->precision == PERI_MIXED && setup->law.exponent == 2;
+    return peri_sources_create(&self->sources, &setup->law, heavy, mixed, error);
+}
+
+static void pull(const direct *self, const peri_targets *targets, bool mixed) {
+    const peri_kernels *kernels = self->setup->kernels;
+    (mixed ? kernels->pull_mixed : kernels->pull_double)(&self->sources, targets);
+}
+
+typedef struct heavy_job {
+    const direct *self;
+    const peri_columns *heavy;
+    double *potential;
+} heavy_job;
+
+static void pull_chunk(void *context, size_t chunk) {
+    const heavy_job *job = context;
+    const size_t first = chunk * CHUNK, rest = job->heavy->count - first;
+    const peri_columns slice = peri_columns_slice(job->heavy, first, rest < CHUNK ? rest : CHUNK);
+    const peri_targets targets = {&slice, job->potential ? job->potential + first : NULL, first};
+    pull(job->self, &targets, job->self->sources.narrow != NULL);
+}
+
+static peri_status pull_heavy(void *instance, const peri_columns *heavy, double *potential,
+                              peri_error *error) {
+    (void)error;
+    direct *self = instance;
+    peri_sources_pack(&self->sources, heavy);
+    if (self->sources.narrow)
+        peri_sources_narrow(&self->sources, self->setup->length);
+    if (heavy->count <= FEW_HEAVY)
+        pull(self, &(peri_targets){heavy, potential, 0}, false);
+    else
+        peri_parallel((heavy->count + CHUNK - 1) / CHUNK, (double)heavy->count * CHUNK, pull_chunk,
+                      &(heavy_job){self, heavy, potential});
+    return PERI_OK;
+}
+
+static void pull_light(const void *instance, const peri_columns *tile, double *potential) {
+    const direct *self = instance;
+    pull(self, &(peri_targets){tile, potential, PERI_NOT_A_SOURCE}, self->sources.narrow != NULL);
+}
+
+const peri_force_kind peri_force_direct = {
+    .info = {.name = "direct",
+             .doc = "Sums every pair, exact to rounding. The cost is the number of heavy particles "
+                    "times the number of all particles."},
+    .create = create,
+    .destroy = destroy,
+    .pull_heavy = pull_heavy,
+    .pull_light = pull_light,
+};

@@ -1,0 +1,81 @@
+#include "force/force.h"
+
+extern const peri_force_kind peri_force_direct, peri_force_none;
+
+static const peri_kind automatic = {
+    .name = "auto",
+    .doc = "The fastest method that suits the scene, which is always `direct`.",
+};
+
+static const peri_kind *const kinds[] = {
+    &automatic,
+    &peri_force_direct.info,
+    &peri_force_none.info,
+    NULL,
+};
+
+static const char *const kernels[] = {"plummer", "spline", "clamp", NULL};
+static const char *const precisions[] = {"double", "mixed", NULL};
+
+static const peri_param params[] = {
+    {PERI_KEY(REAL, peri_force_config, softening), .dimension = PERI_LENGTH, .fallback = "0",
+     .range = PERI_NON_NEGATIVE, .word = "radii",
+     .doc = "The length within which the pull is softened. `radii` softens each pair by the sum of "
+            "its radii."},
+    {PERI_KEY(OPTION, peri_force_config, kernel), .options = kernels, .fallback = "plummer",
+     .doc =
+         "How a softening s acts. `plummer` puts sqrt(r^2 + s^2) for r. `spline` is exactly "
+         "Newtonian beyond 2.8 s, and needs exponent 2. `clamp` puts max(r, s) for r in d / r^3."},
+    {PERI_KEY(OPTION, peri_force_config, precision), .options = precisions, .fallback = "double",
+     .doc = "`mixed` takes pair forces in float from double positions: about twice as fast, and "
+            "good to about 1e-6."},
+    {PERI_KEY(REAL, peri_force_config, exponent), .fallback = "2",
+     .doc =
+         "The pull is G m / r^exponent, with G and r in the run's units. 0, 1, 2 and 3 are fast; "
+         "any other real works too."},
+    {0},
+};
+
+const peri_family peri_force_family = {
+    .noun = "force method",
+    .selector = "method",
+    .fallback = "auto",
+    .kinds = kinds,
+    .common = {PERI_TABLE(peri_force_config, params)},
+};
+
+const peri_force_kind *peri_force_resolve(const peri_method *force) {
+    return force->kind == &automatic ? &peri_force_direct : (const peri_force_kind *)force->kind;
+}
+
+static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
+    const peri_force_config *config = force->common;
+    if (peri_force_resolve(force)->inert) {
+        if (config->softening != 0 || config->exponent != 2 || config->precision != PERI_DOUBLE)
+            peri_warn_at(log, force->origin, "method",
+                         "with `none`, the other keys of force shape only the initial velocities");
+    } else if (config->kernel != PERI_KERNEL_PLUMMER && config->softening == 0) {
+        peri_warn_at(log, force->origin, "kernel", "has no effect while force.softening is 0");
+    } else if (config->precision == PERI_MIXED && config->exponent != 2) {
+        peri_warn_at(log, force->origin, "precision",
+                     "`mixed` has no effect with exponent %g, which is summed in double",
+                     config->exponent);
+    }
+}
+
+peri_status peri_force_law(const peri_method *force, double G, const peri_log *log, peri_law *law,
+                           peri_error *error) {
+    const peri_force_config *config = force->common;
+    if (config->kernel == PERI_KERNEL_SPLINE && config->exponent != 2)
+        return PERI_REJECT(error, force->origin, "kernel",
+                           "`spline` is defined for exponent 2, not %g; use plummer or clamp",
+                           config->exponent);
+    const bool by_radii = config->softening == PERI_WORD;
+    *law = (peri_law){.G = G,
+                      .exponent = config->exponent,
+                      .softening = by_radii ? 0 : config->softening,
+                      .by_radii = by_radii,
+                      .kernel = (peri_softening_kernel)config->kernel};
+    warn_of_idle_keys(force, log);
+    return PERI_OK;
+}

@@ -1,0 +1,46 @@
+/* A force method sums the pull of the heavy particles. */
+#pragma once
+
+#include "base/param.h"
+#include "kernel/kernel.h"
+
+typedef enum peri_precision { PERI_DOUBLE, PERI_MIXED } peri_precision;
+
+/* The keys that every method takes. */
+typedef struct peri_force_config {
+    const peri_origin *origin;
+    double softening, exponent;
+    int kernel, precision;
+} peri_force_config;
+
+typedef struct peri_force_setup {
+    const void *config; /* the method's own */
+    peri_law law;
+    peri_precision precision;
+    const peri_kernels *kernels;
+    double length; /* the size of the scene at the start, to a factor of a few */
+} peri_force_setup;
+
+/* An instance holds the heavy particles of one moment, in whatever form the method sums from. The
+ * pulls write the acceleration, and the potential unless that is NULL. */
+typedef struct peri_force_kind {
+    peri_kind info;
+    bool inert; /* particles do not feel each other */
+    peri_status (*create)(void **instance, const peri_force_setup *setup, size_t heavy,
+                          peri_error *error);
+    void (*destroy)(void *instance);
+    /* Takes in `heavy` and pulls it with itself, on as many threads as that is worth. */
+    peri_status (*pull_heavy)(void *instance, const peri_columns *heavy, double *potential,
+                              peri_error *error);
+    /* One tile, on the calling thread. Threads may share the instance. */
+    void (*pull_light)(const void *instance, const peri_columns *tile, double *potential);
+} peri_force_kind;
+
+extern const peri_family peri_force_family;
+
+/* Checks the law's keys against each other. */
+PERI_MUST_USE peri_status peri_force_law(const peri_method *force, double G, const peri_log *log,
+                                         peri_law *law, peri_error *error);
+
+/* The method that does the work: for `auto`, the one that it stands for. */
+const peri_force_kind *peri_force_resolve(const peri_method *force);

@@ -1,0 +1,86 @@
+#include "force/gravity.h"
+
+static double extent(const peri_columns *columns, peri_vec3 centre) {
+    double largest = 0;
+    for (size_t i = 0; i < columns->count; i++) {
+        const peri_vec3 d = peri_sub(peri_get(columns->x, i), centre);
+        largest = peri_max(largest, peri_dot(d, d));
+    }
+    return sqrt(largest);
+}
+
+void peri_gravity_anchor(peri_gravity *gravity, const peri_particles *particles) {
+    peri_state centre;
+    (void)peri_barycentre(&particles->heavy, &centre);
+    gravity->anchor = centre.x;
+    const double heavy = extent(&particles->heavy, centre.x);
+    gravity->setup.length = peri_max(heavy > 0 ? heavy : extent(&particles->light, centre.x),
+                                     gravity->setup.law.softening);
+}
+
+peri_status peri_gravity_state(peri_gravity *gravity, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_archive_vector(archive, "gravity", "anchor", &gravity->anchor, error));
+    return peri_archive_reals(archive, "gravity", "length", &gravity->setup.length, 1, error);
+}
+
+static const peri_field_kind *field_kind(const peri_gravity *gravity, size_t index) {
+    return (const peri_field_kind *)gravity->fields.items[index].kind;
+}
+
+static peri_field_context field_context(const peri_gravity *gravity, double time) {
+    return (peri_field_context){gravity->setup.law.G, time, gravity->anchor};
+}
+
+bool peri_gravity_has_zero(const peri_gravity *gravity) {
+    for (size_t i = 0; i < gravity->fields.count; i++)
+        if (field_kind(gravity, i)->unbounded)
+            return false;
+    return gravity->kind->inert || gravity->setup.law.exponent > 1;
+}
+
+void peri_gravity_add_field_potential(const peri_gravity *gravity, double time,
+                                      const peri_columns *columns, double *potential) {
+    const peri_field_context context = field_context(gravity, time);
+    for (size_t i = 0; i < gravity->fields.count; i++)
+        field_kind(gravity, i)
+            ->add_potential(gravity->fields.items[i].config, &context, columns, potential);
+}
+
+static void add_fields(const peri_frame *frame, const peri_columns *columns) {
+    const peri_gravity *gravity = frame->gravity;
+    for (size_t i = 0; i < gravity->fields.count; i++) {
+        const peri_field_context context = field_context(gravity, frame->time);
+        field_kind(gravity, i)->accelerate(gravity->fields.items[i].config, &context, columns);
+    }
+}
+
+peri_status peri_frame_create(peri_frame *frame, const peri_gravity *gravity, size_t heavy,
+                              peri_error *error) {
+    *frame = (peri_frame){.gravity = gravity};
+    if (!gravity->kind->create)
+        return PERI_OK;
+    return gravity->kind->create(&frame->instance, &gravity->setup, heavy, error);
+}
+
+void peri_frame_free(peri_frame *frame) {
+    if (frame->instance)
+        frame->gravity->kind->destroy(frame->instance);
+    frame->instance = NULL;
+}
+
+peri_status peri_frame_pull_heavy(peri_frame *frame, double time, const peri_columns *heavy,
+                                  double *potential, peri_error *error) {
+    frame->time = time;
+    PERI_TRY(frame->gravity->kind->pull_heavy(frame->instance, heavy, potential, error));
+    add_fields(frame, heavy);
+    return PERI_OK;
+}
+
+void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential) {
+    frame->gravity->kind->pull_light(frame->instance, tile, potential);
+    add_fields(frame, tile);
+}
+
+double peri_tile_cost(size_t heavy) {
+    return (double)(heavy + 2) * PERI_TILE;
+}

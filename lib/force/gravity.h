@@ -1,0 +1,52 @@
+/* Everything that accelerates a particle: the force method and the external fields. */
+#pragma once
+
+#include "base/archive.h"
+#include "force/field.h"
+#include "force/force.h"
+
+typedef struct peri_gravity {
+    const peri_force_kind *kind;
+    peri_force_setup setup;
+    peri_methods fields;
+    peri_vec3 anchor;
+} peri_gravity;
+
+/* Takes the size of the scene and the zero of uniform potentials from the initial particles. */
+void peri_gravity_anchor(peri_gravity *gravity, const peri_particles *particles);
+PERI_MUST_USE peri_status peri_gravity_state(peri_gravity *gravity, peri_archive *archive,
+                                             peri_error *error);
+
+static inline bool peri_gravity_isolated(const peri_gravity *gravity) {
+    return gravity->fields.count == 0;
+}
+
+static inline bool peri_gravity_attracts(const peri_gravity *gravity) {
+    return !gravity->kind->inert && gravity->setup.law.G > 0;
+}
+
+/* Whether the potential is zero far away, so that a negative energy means a bound particle. */
+bool peri_gravity_has_zero(const peri_gravity *gravity);
+
+void peri_gravity_add_field_potential(const peri_gravity *gravity, double time,
+                                      const peri_columns *columns, double *potential);
+
+/* The gravity of one moment. Once it has pulled the heavy particles it can pull any light ones,
+ * also after the heavy ones have moved on. Potentials leave out the fields, and may be NULL. */
+typedef struct peri_frame {
+    const peri_gravity *gravity;
+    double time;
+    void *instance;
+} peri_frame;
+
+/* Free the frame also after a failure. */
+PERI_MUST_USE peri_status peri_frame_create(peri_frame *frame, const peri_gravity *gravity,
+                                            size_t heavy, peri_error *error);
+void peri_frame_free(peri_frame *frame);
+PERI_MUST_USE peri_status peri_frame_pull_heavy(peri_frame *frame, double time,
+                                                const peri_columns *heavy, double *potential,
+                                                peri_error *error);
+void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential);
+
+/* The work of one force on one tile, as peri_parallel counts it. */
+double peri_tile_cost(size_t heavy);

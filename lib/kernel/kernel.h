@@ -1,0 +1,28 @@
+/* The hot loops, built once for each instruction set. They vectorise across targets, so a target's
+ * bits depend on the sources and on nothing else: not its lane, its tile or its thread. */
+#pragma once
+
+#include "kernel/sources.h"
+
+#define PERI_NOT_A_SOURCE SIZE_MAX
+
+typedef struct peri_targets {
+    const peri_columns *columns; /* a is written */
+    double *potential;           /* written unless NULL; padded like a column */
+    size_t first_source;         /* which source target 0 is, or PERI_NOT_A_SOURCE */
+} peri_targets;
+
+typedef struct peri_kernels {
+    const char *name;
+    void (*pull_double)(const peri_sources *sources, const peri_targets *targets);
+    /* Needs exponent 2, and sources that peri_sources_narrow has seen. */
+    void (*pull_mixed)(const peri_sources *sources, const peri_targets *targets);
+    void (*kick)(const peri_columns *columns, double time);  /* v += time a */
+    void (*drift)(const peri_columns *columns, double time); /* x += time v */
+    void (*kick_drift)(const peri_columns *columns, double kick, double drift);
+    void (*copy_motion)(const peri_columns *to, const peri_columns *from); /* x, v and a */
+} peri_kernels;
+
+/* The set called `name`, or for NULL the fastest that this processor has. */
+PERI_MUST_USE peri_status peri_kernels_choose(const char *name, const peri_kernels **kernels,
+                                              peri_error *error);

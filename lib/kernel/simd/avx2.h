@@ -1,0 +1,49 @@
+/* AVX2 with FMA. */
+#pragma once
+
+#include <immintrin.h>
+
+VECTOR_TYPES(32);
+
+#define ROOT_METHOD BY_TURNS
+enum { DOUBLE_TERMS = 5, FLOAT_TERMS = 2 };
+
+INLINE doubles fma_doubles(doubles a, doubles b, doubles c) {
+    return _mm256_fmadd_pd(a, b, c);
+}
+
+INLINE floats fma_floats(floats a, floats b, floats c) {
+    return _mm256_fmadd_ps(a, b, c);
+}
+
+INLINE doubles sqrt_doubles(doubles a) {
+    return _mm256_sqrt_pd(a);
+}
+
+INLINE floats sqrt_floats(floats a) {
+    return _mm256_sqrt_ps(a);
+}
+
+/* Halving the bits halves the exponent; one Newton-like step then leaves |1 - a y^2| < 1.8e-3. The
+ * constants minimise that bound. Unlike rsqrtps, this gives the same bits on Intel and AMD. */
+INLINE doubles estimate_doubles(doubles a) {
+    const doubles y = (doubles)(0x5fe1671000000000 - (double_mask)_mm256_srli_epi64((__m256i)a, 1));
+    return y * _mm256_fnmadd_pd(a * y, y, _mm256_set1_pd(1.8909840704));
+}
+
+INLINE floats estimate_floats(floats a) {
+    const floats y = (floats)(0x5f0b3880 - (float_mask)_mm256_srli_epi32((__m256i)a, 1));
+    return y * _mm256_fnmadd_ps(a * y, y, _mm256_set1_ps(1.8909841F));
+}
+
+INLINE bool any_lane(double_mask mask) {
+    return !_mm256_testz_si256((__m256i)mask, (__m256i)mask);
+}
+
+INLINE floats narrow(doubles first, doubles second) {
+    return _mm256_set_m128(_mm256_cvtpd_ps(second), _mm256_cvtpd_ps(first));
+}
+
+INLINE doubles widen(floats both, int half) {
+    return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(both, 1) : _mm256_castps256_ps128(both));
+}

@@ -1,0 +1,48 @@
+/* AVX-512F. */
+#pragma once
+
+#include <immintrin.h>
+
+VECTOR_TYPES(64);
+
+#define ROOT_METHOD BY_ESTIMATE
+enum { DOUBLE_TERMS = 3, FLOAT_TERMS = 1 }; /* rsqrt14 leaves |1 - a y^2| < 1.3e-4 */
+
+INLINE doubles fma_doubles(doubles a, doubles b, doubles c) {
+    return _mm512_fmadd_pd(a, b, c);
+}
+
+INLINE floats fma_floats(floats a, floats b, floats c) {
+    return _mm512_fmadd_ps(a, b, c);
+}
+
+INLINE doubles sqrt_doubles(doubles a) {
+    return _mm512_sqrt_pd(a);
+}
+
+INLINE floats sqrt_floats(floats a) {
+    return _mm512_sqrt_ps(a);
+}
+
+INLINE doubles estimate_doubles(doubles a) {
+    return _mm512_rsqrt14_pd(a);
+}
+
+INLINE floats estimate_floats(floats a) {
+    return _mm512_rsqrt14_ps(a);
+}
+
+INLINE bool any_lane(double_mask mask) {
+    return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;
+}
+
+/* The halves move as doubles, since the float forms of insert and extract need AVX-512DQ. */
+INLINE floats narrow(doubles first, doubles second) {
+    const __m512d lower = _mm512_castpd256_pd512((__m256d)_mm512_cvtpd_ps(first));
+    return (floats)_mm512_insertf64x4(lower, (__m256d)_mm512_cvtpd_ps(second), 1);
+}
+
+INLINE doubles widen(floats both, int half) {
+    return _mm512_cvtps_pd((__m256)(half ? _mm512_extractf64x4_pd((__m512d)both, 1)
+                                         : _mm512_castpd512_pd256((__m512d)both)));
+}

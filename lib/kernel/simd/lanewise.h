@@ -1,0 +1,37 @@
+/* Vector operations as loops over lanes, which compilers turn into whatever the processor has. */
+#pragma once
+
+#include <math.h>
+
+INLINE doubles sqrt_doubles(doubles a) {
+    UNROLLED for (int lane = 0; lane < DOUBLE_LANES; lane++) a[lane] = sqrt(a[lane]);
+    return a;
+}
+
+INLINE floats sqrt_floats(floats a) {
+    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) a[lane] = sqrtf(a[lane]);
+    return a;
+}
+
+INLINE bool any_lane(double_mask mask) {
+    int64_t any = 0;
+    UNROLLED for (int lane = 0; lane < DOUBLE_LANES; lane++) any |= mask[lane];
+    return any != 0;
+}
+
+INLINE floats narrow(doubles first, doubles second) {
+    floats both;
+    UNROLLED for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        both[lane] = (float)first[lane];
+        both[DOUBLE_LANES + lane] = (float)second[lane];
+    }
+    return both;
+}
+
+INLINE doubles widen(floats both, int half) {
+    doubles wide;
+    UNROLLED for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+        wide[lane] = both[half * DOUBLE_LANES + lane];
+    }
+    return wide;
+}

@@ -1,0 +1,52 @@
+/* Kicks and drifts, and the table of this set's kernels. */
+#include "kernel/simd/set.h"
+
+INLINE void add_multiple(double *const to[3], double factor, double *const from[3], size_t count) {
+    UNROLLED for (int k = 0; k < 3; k++) {
+        double *sum = to[k];
+        const double *rate = from[k];
+        for (size_t i = 0; i < count; i += DOUBLE_LANES)
+            store(sum + i, FMA(load(rate + i), splat_doubles(factor), load(sum + i)));
+    }
+}
+
+static void kick(const peri_columns *columns, double time) {
+    add_multiple(columns->v, time, columns->a, columns->count);
+}
+
+static void drift(const peri_columns *columns, double time) {
+    add_multiple(columns->x, time, columns->v, columns->count);
+}
+
+static void kick_drift(const peri_columns *columns, double kick_time, double drift_time) {
+    const size_t count = columns->count;
+    UNROLLED for (int k = 0; k < 3; k++) {
+        double *x = columns->x[k], *v = columns->v[k];
+        const double *a = columns->a[k];
+        for (size_t i = 0; i < count; i += DOUBLE_LANES) {
+            const doubles kicked = FMA(load(a + i), splat_doubles(kick_time), load(v + i));
+            store(v + i, kicked);
+            store(x + i, FMA(kicked, splat_doubles(drift_time), load(x + i)));
+        }
+    }
+}
+
+static void copy_motion(const peri_columns *to, const peri_columns *from) {
+    for (size_t i = 0; i < from->count; i += DOUBLE_LANES) {
+        UNROLLED for (int k = 0; k < 3; k++) {
+            store(to->x[k] + i, load(from->x[k] + i));
+            store(to->v[k] + i, load(from->v[k] + i));
+            store(to->a[k] + i, load(from->a[k] + i));
+        }
+    }
+}
+
+const peri_kernels OF_SET(peri_kernels) = {
+    .name = QUOTE(PERI_SET),
+    .pull_double = OF_SET(peri_pull_double),
+    .pull_mixed = OF_SET(peri_pull_mixed),
+    .kick = kick,
+    .drift = drift,
+    .kick_drift = kick_drift,
+    .copy_motion = copy_motion,
+};

@@ -1,0 +1,61 @@
+/* Pair forces in double precision. */
+#include "kernel/simd/set.h"
+
+typedef double real;
+typedef doubles reals;
+typedef double_mask mask;
+enum { LANES = DOUBLE_LANES, TERMS = DOUBLE_TERMS };
+#define splat splat_doubles
+
+typedef struct target {
+    reals x[3], radius;
+} target;
+
+INLINE void separation(const peri_sources *sources, size_t j, const target *to, reals d[3]) {
+    UNROLLED for (int k = 0; k < 3; k++) d[k] = sources->wide[j].x[k] - to->x[k];
+}
+
+INLINE real source_gm(const peri_sources *sources, size_t j) {
+    return sources->wide[j].gm;
+}
+
+INLINE real source_radius(const peri_sources *sources, size_t j) {
+    return sources->radius[j];
+}
+
+#include "kernel/simd/sweep.h"
+
+INLINE void pull(variant how, const peri_sources *sources, const peri_targets *targets) {
+    const peri_columns *columns = targets->columns;
+    for (size_t first = 0; first < columns->count; first += BLOCK) {
+        block work;
+        work.softening = splat(sources->law->softening);
+        work.first_source = source_of_target(targets, first);
+        UNROLLED for (int u = 0; u < how.width; u++) {
+            const size_t i = first + (size_t)u * LANES;
+            UNROLLED for (int k = 0; k < 3; k++) work.targets[u].x[k] = load(columns->x[k] + i);
+            work.targets[u].radius = columns->radius ? load(columns->radius + i) : splat(0);
+            work.totals[u] = (sums){0};
+        }
+        add_sources(how, sources, 0, sources->count, &work);
+        UNROLLED for (int u = 0; u < how.width; u++) {
+            const size_t i = first + (size_t)u * LANES;
+            UNROLLED for (int k = 0; k < 3; k++) store(columns->a[k] + i, work.totals[u].a[k]);
+            if (how.with_potential)
+                store(targets->potential + i, work.totals[u].potential);
+        }
+    }
+}
+
+/* Apart from the large loops, whose set-up would cost three bodies as much as their forces. */
+__attribute__((noinline)) static void pull_many(const peri_sources *sources,
+                                                const peri_targets *targets) {
+    DISPATCH(pull, sources, targets);
+}
+
+void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *targets) {
+    if (targets->columns->count <= LANES && !targets->potential && is_newtonian(sources->law))
+        pull((variant){1, true, false}, sources, targets);
+    else
+        pull_many(sources, targets);
+}

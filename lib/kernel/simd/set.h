@@ -1,0 +1,8 @@
+/* What the files of one kernel set export to each other. */
+#pragma once
+
+#include "kernel/kernel.h"
+#include "kernel/simd/vector.h"
+
+void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *targets);
+void OF_SET(peri_pull_mixed)(const peri_sources *sources, const peri_targets *targets);

@@ -1,0 +1,39 @@
+/* Heavy particles packed for the pair kernels, frozen at one moment. */
+#pragma once
+
+#include "model/law.h"
+#include "model/particles.h"
+
+typedef struct peri_source {
+    double x[3], gm;
+} peri_source;
+
+/* In the scaled frame of peri_sources. A position is high + low, so that the difference of two
+ * keeps 48 bits where one float would keep 24. */
+typedef struct peri_narrow_source {
+    float high[3], gm, low[3], radius;
+} peri_narrow_source;
+
+typedef struct peri_sources {
+    const peri_law *law;
+    size_t count;
+    peri_source *wide;
+    double *radius; /* NULL unless the law softens by radii */
+
+    /* For mixed precision. Both scales are powers of two, so they change no digit; they only
+     * bring SI and other large numbers into the range of a float. */
+    peri_narrow_source *narrow;
+    double origin[3], length_scale, gm_scale;
+} peri_sources;
+
+PERI_MUST_USE peri_status peri_sources_create(peri_sources *sources, const peri_law *law,
+                                              size_t capacity, bool narrow, peri_error *error);
+void peri_sources_free(peri_sources *sources);
+void peri_sources_pack(peri_sources *sources, const peri_columns *heavy);
+
+/* Adds the float form. `length` scales sources that have no extent of their own. */
+void peri_sources_narrow(peri_sources *sources, double length);
+
+/* One target by the scalar law, leaving out source `self`. Returns the potential. */
+double peri_sources_pull_one(const peri_sources *sources, peri_vec3 x, double radius, size_t self,
+                             peri_vec3 *acceleration);

@@ -1,0 +1,58 @@
+#include "model/hook.h"
+
+#include "base/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction) {
+    const double s = fraction;
+    const peri_vec3 mean = peri_scale(1 / step, peri_sub(after.x, before.x));
+    const peri_vec3 first = peri_sub(before.v, mean), last = peri_sub(after.v, mean);
+    const peri_vec3 bend = peri_add_scaled(peri_scale(1 - s, first), -s, last);
+    const peri_vec3 turn =
+        peri_add_scaled(peri_scale((1 - s) * (1 - 3 * s), first), s * (3 * s - 2), last);
+    return (peri_state){peri_add_scaled(before.x, s * step, peri_add_scaled(mean, 1 - s, bend)),
+                        peri_add(mean, turn)};
+}
+
+peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction) {
+    return peri_state_between(peri_state_of(leg->before, i), peri_state_of(leg->after, i),
+                              leg->step, fraction);
+}
+
+void peri_events_add(peri_events *events, const peri_event *event) {
+#pragma omp critical(peri_events)
+    {
+        peri_error ignored;
+        if (peri_reserve(&events->items, &events->capacity, events->count + 1, sizeof *event,
+                         &ignored) == PERI_OK)
+            events->items[events->count++] = *event;
+        else
+            events->overflowed = true;
+    }
+}
+
+static int by_identity(const peri_event *a, const peri_event *b) {
+    if (a->id != b->id)
+        return a->id < b->id ? -1 : 1;
+    if (a->other_id != b->other_id)
+        return a->other_id < b->other_id ? -1 : 1;
+    return strncmp(a->kind, b->kind, sizeof a->kind);
+}
+
+static int forwards(const void *left, const void *right) {
+    const peri_event *a = left, *b = right;
+    return a->time == b->time ? by_identity(a, b) : (a->time < b->time ? -1 : 1);
+}
+
+static int backwards(const void *left, const void *right) {
+    const peri_event *a = left, *b = right;
+    return a->time == b->time ? by_identity(a, b) : -forwards(a, b);
+}
+
+void peri_events_sort(peri_events *events, double direction) {
+    if (events->count > 1)
+        qsort(events->items, events->count, sizeof(peri_event),
+              direction > 0 ? forwards : backwards);
+}

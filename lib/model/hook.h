@@ -1,0 +1,45 @@
+/* Hooks see each step's path from inside an integrator, which is how events get exact times. */
+#pragma once
+
+#include "model/event.h"
+#include "model/particles.h"
+
+/* The same particles at both ends of one step. */
+typedef struct peri_leg {
+    double time, step; /* the step runs from time to time + step, and may be negative */
+    const peri_columns *before, *after;
+} peri_leg;
+
+/* Events in the order they were found, which depends on the threads. Starts as {0}. */
+typedef struct peri_events {
+    peri_event *items;
+    size_t count, capacity;
+    bool overflowed; /* one was lost for lack of memory */
+} peri_events;
+
+typedef struct peri_hook {
+    void *context;
+    /* True ends the advance after this step, so that the run can edit the heavy particles. */
+    bool (*heavy)(void *context, const peri_leg *heavy);
+    /* Whether `light` needs to see these particles at all. NULL for never. */
+    bool (*watches)(void *context, const peri_columns *light);
+    /* Called from many threads at once, each with tiles of its own. */
+    void (*light)(void *context, const peri_leg *tile, const peri_leg *heavy);
+} peri_hook;
+
+enum { PERI_MAX_HOOKS = 8 };
+
+typedef struct peri_hooks {
+    size_t count;
+    peri_hook items[PERI_MAX_HOOKS];
+} peri_hooks;
+
+/* Particle `i` at `fraction` of the step, on the cubic that fits x and v at both ends. */
+peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction);
+peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction);
+
+/* Safe to call from many threads. */
+void peri_events_add(peri_events *events, const peri_event *event);
+
+/* By time along `direction` (1 or -1), then by ids and kind. */
+void peri_events_sort(peri_events *events, double direction);

@@ -1,0 +1,31 @@
+#include "model/selection.h"
+
+static peri_status reject_name(const peri_catalog *catalog, const char *name,
+                               const peri_origin *origin, const char *key, peri_error *error) {
+    peri_guess guess = {.word = name};
+    for (size_t g = 0; g < catalog->group_count; g++)
+        peri_guess_offer(&guess, catalog->groups[g].name);
+    if (guess.best)
+        return PERI_REJECT(error, origin, key, "no group is named \"%s\"; did you mean \"%s\"?",
+                           name, guess.best);
+    return PERI_REJECT(error, origin, key,
+                       "no group is named \"%s\"; use a name from the scene, such as \"%s\"", name,
+                       catalog->groups[0].name);
+}
+
+peri_status peri_select_groups(const peri_catalog *catalog, peri_texts names,
+                               const peri_origin *origin, const char *key, bool **chosen,
+                               peri_error *error) {
+    *chosen = peri_alloc(catalog->group_count, sizeof(bool), error);
+    if (!*chosen)
+        return PERI_FAILED;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        (*chosen)[g] = !names.items;
+    for (size_t i = 0; names.items && i < names.count; i++) {
+        const int32_t group = peri_catalog_find_group(catalog, names.items[i]);
+        if (group < 0)
+            return reject_name(catalog, names.items[i], origin, key, error);
+        (*chosen)[group] = true;
+    }
+    return PERI_OK;
+}
