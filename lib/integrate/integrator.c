@@ -1,0 +1,15 @@
+#include "integrate/integrator.h"
+
+extern const peri_integrator_kind peri_integrator_leapfrog, peri_integrator_euler,
+    peri_integrator_symplectic_euler, peri_integrator_rk4;
+
+static const peri_kind *const kinds[] = {
+    &peri_integrator_leapfrog.info,
+    &peri_integrator_euler.info,
+    &peri_integrator_symplectic_euler.info,
+    &peri_integrator_rk4.info,
+    NULL,
+};
+
+const peri_family peri_integrator_family = {
+    .noun = "integrator", .selector = "method", .fallback = "leapfrog", .kinds = kinds};

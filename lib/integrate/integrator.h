@@ -1,0 +1,51 @@
+/* An integrator moves the particles through time. */
+#pragma once
+
+#include "base/param.h"
+#include "force/gravity.h"
+#include "model/hook.h"
+#include "model/moment.h"
+
+/* What an integrator works on. All of it outlives the integrator. */
+typedef struct peri_system {
+    peri_particles *particles;
+    const peri_gravity *gravity;
+    const peri_hooks *hooks;
+    double start, step; /* the step is negative where time runs backwards */
+} peri_system;
+
+typedef struct peri_clock {
+    double time;
+    int64_t steps;
+} peri_clock;
+
+typedef struct peri_integrator {
+    const struct peri_integrator_ops *ops;
+    peri_clock clock;
+} peri_integrator;
+
+/* How a run is cut into calls changes no bit of it. */
+typedef struct peri_integrator_ops {
+    /* Takes at most `steps` steps, and fewer where a hook asks for that or the next would pass
+     * `until`. `arrived` tells that no further step fits before `until`. */
+    peri_status (*advance)(peri_integrator *self, int64_t steps, double until, bool *arrived,
+                           peri_error *error);
+    /* Shows the particles at a time that advance has arrived at, until the next call. */
+    peri_status (*observe)(peri_integrator *self, double time, peri_moment *moment,
+                           peri_error *error);
+    /* Ends the run at such a time, with the bits that observe would show. */
+    peri_status (*finish)(peri_integrator *self, double time, peri_error *error);
+    /* The particles are new, or heavy ones were removed or changed. */
+    peri_status (*edited)(peri_integrator *self, peri_error *error);
+    peri_status (*state)(peri_integrator *self, peri_archive *archive, peri_error *error);
+    void (*destroy)(peri_integrator *self);
+} peri_integrator_ops;
+
+typedef struct peri_integrator_kind {
+    peri_kind info;
+    /* Call `edited` before the first step. Destroy what it made also after a failure. */
+    peri_status (*create)(peri_integrator **integrator, const void *config,
+                          const peri_system *system, peri_error *error);
+} peri_integrator_kind;
+
+extern const peri_family peri_integrator_family;

@@ -1,0 +1,295 @@
+#include "integrate/tiled.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+
+#include <omp.h>
+
+/* A batch's frames hold about this many heavy particles in all, which fits the L2 cache. */
+enum { BATCH_SOURCES = 8192, LONGEST_BATCH = 128 };
+
+typedef struct tiled {
+    peri_integrator base;
+    peri_scheme scheme;
+    peri_system system;
+    const peri_kernels *kernels;
+
+    size_t batch;       /* steps */
+    peri_frame *frames; /* for each stage of a batch */
+    /* The heavy particles before each step of a batch, for the hooks. Without light particles to
+     * watch, one entry serves every step. */
+    size_t trail_length;
+    peri_columns *trail_storage, *trail;
+    peri_columns copy_storage, copy; /* the heavy particles between two steps */
+
+    size_t workspace_count;
+    void **workspaces; /* the heavy particles', then one for each thread */
+
+    /* The steps that the heavy particles have taken and the light ones are to follow. */
+    int64_t first_step;
+    size_t steps;
+    double step;
+} tiled;
+
+static peri_columns *heavy_of(const tiled *self) {
+    return &self->system.particles->heavy;
+}
+
+static peri_columns *light_of(const tiled *self) {
+    return &self->system.particles->light;
+}
+
+/* A product, not a running sum, so that the time neither drifts nor depends on the batches. */
+static double time_of_step(const tiled *self, int64_t step) {
+    return self->system.start + (double)step * self->system.step;
+}
+
+/* The part of a step from the clock to `time`; zero where they differ by rounding alone. */
+static double remainder_to(const tiled *self, double time) {
+    const double rest = time - self->base.clock.time;
+    return fabs(rest) <= peri_time_slack(self->system.start, time) ? 0 : rest;
+}
+
+static int64_t last_step_by(const tiled *self, double until) {
+    const peri_system *system = &self->system;
+    const int64_t nearest = llround((until - system->start) / system->step);
+    const double overshoot = (time_of_step(self, nearest) - until) * copysign(1, system->step);
+    return overshoot > peri_time_slack(system->start, until) ? nearest - 1 : nearest;
+}
+
+static peri_stepper stepper_for(const tiled *self, peri_role role, peri_error *error) {
+    const size_t slot = role == PERI_HEAVY ? 0 : 1 + (size_t)omp_get_thread_num();
+    return (peri_stepper){.kernels = self->kernels,
+                          .settings = self->scheme.settings,
+                          .workspace = self->workspace_count ? self->workspaces[slot] : NULL,
+                          .role = role,
+                          .frame = self->frames,
+                          .error = error};
+}
+
+static bool show_heavy(const peri_hooks *hooks, const peri_leg *leg) {
+    bool halt = false;
+    for (size_t i = 0; i < hooks->count; i++)
+        halt |= hooks->items[i].heavy(hooks->items[i].context, leg);
+    return halt;
+}
+
+/* Takes the planned steps, and cuts the plan short where a hook halts them. */
+static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
+    const peri_hooks *hooks = self->system.hooks;
+    const peri_columns *heavy = heavy_of(self);
+    const bool followed = light_of(self)->count > 0;
+    peri_stepper stepper = stepper_for(self, PERI_HEAVY, error);
+    size_t k = 0;
+    for (*halted = false; k < self->steps && !*halted; k++) {
+        const peri_leg leg = {time_of_step(self, self->first_step + (int64_t)k), self->step,
+                              hooks->count ? &self->trail[self->trail_length > 1 ? k : 0] : NULL,
+                              heavy};
+        if (leg.before)
+            self->kernels->copy_motion(leg.before, heavy);
+        if (!followed)
+            stepper.frame = self->frames;
+        self->scheme.step(&stepper, heavy, leg.time, leg.step);
+        PERI_TRY(stepper.status);
+        *halted = show_heavy(hooks, &leg);
+    }
+    self->steps = k;
+    return PERI_OK;
+}
+
+static peri_hooks hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
+    peri_hooks watching;
+    watching.count = 0;
+    for (size_t i = 0; i < hooks->count; i++) {
+        const peri_hook *hook = &hooks->items[i];
+        if (hook->watches && hook->watches(hook->context, light))
+            watching.items[watching.count++] = *hook;
+    }
+    return watching;
+}
+
+static void step_tile(void *context, size_t index) {
+    const tiled *self = context;
+    const peri_columns tile = peri_tile_slice(light_of(self), index);
+    const peri_hooks hooks = hooks_watching(self->system.hooks, &tile);
+    peri_tile room;
+    const peri_columns before = peri_tile_view(&room, &tile);
+    peri_stepper stepper = stepper_for(self, PERI_LIGHT, NULL);
+    for (size_t k = 0; k < self->steps; k++) {
+        const double time = time_of_step(self, self->first_step + (int64_t)k);
+        if (hooks.count)
+            self->kernels->copy_motion(&before, &tile);
+        self->scheme.step(&stepper, &tile, time, self->step);
+        for (size_t i = 0; i < hooks.count; i++) {
+            const peri_columns *after = k + 1 < self->steps ? &self->trail[k + 1] : heavy_of(self);
+            hooks.items[i].light(hooks.items[i].context,
+                                 &(peri_leg){time, self->step, &before, &tile},
+                                 &(peri_leg){time, self->step, &self->trail[k], after});
+        }
+    }
+}
+
+static void for_each_tile(tiled *self, size_t forces, void (*work)(void *, size_t)) {
+    const double cost = (double)forces * peri_tile_cost(heavy_of(self)->count);
+    peri_parallel(peri_tile_count(light_of(self)->count), cost, work, self);
+}
+
+static peri_status take_batch(tiled *self, size_t steps, double step, bool *halted,
+                              peri_error *error) {
+    self->first_step = self->base.clock.steps;
+    self->steps = steps;
+    self->step = step;
+    PERI_TRY(step_heavy(self, halted, error));
+    for_each_tile(self, self->steps * self->scheme.stages, step_tile);
+    self->base.clock.steps += (int64_t)self->steps;
+    self->base.clock.time = time_of_step(self, self->base.clock.steps);
+    return PERI_OK;
+}
+
+static peri_status advance(peri_integrator *base, int64_t steps, double until, bool *arrived,
+                           peri_error *error) {
+    tiled *self = (tiled *)base;
+    const int64_t last = last_step_by(self, until);
+    const int64_t goal = last - base->clock.steps < steps ? last : base->clock.steps + steps;
+    for (bool halted = false; base->clock.steps < goal && !halted;) {
+        const size_t rest = (size_t)(goal - base->clock.steps);
+        const size_t batch = light_of(self)->count && rest > self->batch ? self->batch : rest;
+        PERI_TRY(take_batch(self, batch, self->system.step, &halted, error));
+    }
+    *arrived = base->clock.steps >= last;
+    return PERI_OK;
+}
+
+static peri_status finish(peri_integrator *base, double time, peri_error *error) {
+    tiled *self = (tiled *)base;
+    const double rest = remainder_to(self, time);
+    bool halted;
+    if (rest != 0)
+        PERI_TRY(take_batch(self, 1, rest, &halted, error));
+    base->clock.time = time;
+    return PERI_OK;
+}
+
+static void carry(void *context, const peri_columns *tile) {
+    const tiled *self = context;
+    peri_stepper stepper = stepper_for(self, PERI_LIGHT, NULL);
+    self->scheme.step(&stepper, tile, self->base.clock.time, self->step);
+}
+
+static peri_status observe(peri_integrator *base, double time, peri_moment *moment,
+                           peri_error *error) {
+    tiled *self = (tiled *)base;
+    *moment = (peri_moment){.time = time, .heavy = heavy_of(self), .light = light_of(self)};
+    self->step = remainder_to(self, time);
+    if (self->step == 0)
+        return PERI_OK;
+    if (!self->copy_storage.x[0])
+        PERI_TRY(peri_columns_create(&self->copy_storage, heavy_of(self)->count, false, error));
+    self->copy = peri_columns_with_motion(heavy_of(self), &self->copy_storage);
+    self->kernels->copy_motion(&self->copy, heavy_of(self));
+    peri_stepper stepper = stepper_for(self, PERI_HEAVY, error);
+    self->scheme.step(&stepper, &self->copy, base->clock.time, self->step);
+    moment->heavy = &self->copy;
+    moment->carry = carry;
+    moment->context = self;
+    return stepper.status;
+}
+
+static void accelerate_tile(void *context, size_t index) {
+    const tiled *self = context;
+    const peri_columns tile = peri_tile_slice(light_of(self), index);
+    peri_frame_pull_light(self->frames, &tile, NULL);
+}
+
+static peri_status edited(peri_integrator *base, peri_error *error) {
+    tiled *self = (tiled *)base;
+    for (size_t k = 0; k < self->trail_length; k++)
+        self->trail[k] = peri_columns_with_motion(heavy_of(self), &self->trail_storage[k]);
+    PERI_TRY(peri_frame_pull_heavy(self->frames, base->clock.time, heavy_of(self), NULL, error));
+    for_each_tile(self, 1, accelerate_tile);
+    return PERI_OK;
+}
+
+static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_archive_integer(archive, "integrator", "steps", &base->clock.steps, error));
+    return peri_archive_reals(archive, "integrator", "time", &base->clock.time, 1, error);
+}
+
+static void destroy(peri_integrator *base) {
+    tiled *self = (tiled *)base;
+    for (size_t i = 0; self->frames && i < self->batch * self->scheme.stages; i++)
+        peri_frame_free(&self->frames[i]);
+    for (size_t k = 0; k < self->trail_length; k++)
+        peri_columns_free(&self->trail_storage[k]);
+    for (size_t i = 0; i < self->workspace_count; i++)
+        self->scheme.free_workspace(self->workspaces[i]);
+    peri_columns_free(&self->copy_storage);
+    peri_free(self->frames);
+    peri_free(self->trail_storage);
+    peri_free(self->trail);
+    peri_free(self->workspaces);
+    peri_free(self);
+}
+
+static peri_status create_frames(tiled *self, peri_error *error) {
+    const size_t heavy = heavy_of(self)->count;
+    const size_t fitting = BATCH_SOURCES / (self->scheme.stages * (heavy + 1));
+    self->batch = fitting > LONGEST_BATCH ? LONGEST_BATCH : fitting;
+    if (self->batch == 0 || light_of(self)->count == 0)
+        self->batch = 1;
+    self->frames = peri_alloc(self->batch * self->scheme.stages, sizeof(peri_frame), error);
+    if (!self->frames)
+        return PERI_FAILED;
+    for (size_t i = 0; i < self->batch * self->scheme.stages; i++)
+        PERI_TRY(peri_frame_create(&self->frames[i], self->system.gravity, heavy, error));
+    return PERI_OK;
+}
+
+static peri_status create_trail(tiled *self, peri_error *error) {
+    const peri_hooks *hooks = self->system.hooks;
+    if (hooks->count == 0)
+        return PERI_OK;
+    const size_t length = hooks_watching(hooks, light_of(self)).count ? self->batch : 1;
+    self->trail_storage = peri_alloc(length, sizeof(peri_columns), error);
+    self->trail = peri_alloc(length, sizeof(peri_columns), error);
+    if (!self->trail_storage || !self->trail)
+        return PERI_FAILED;
+    for (; self->trail_length < length; self->trail_length++)
+        PERI_TRY(peri_columns_create(&self->trail_storage[self->trail_length],
+                                     heavy_of(self)->count, false, error));
+    return PERI_OK;
+}
+
+static peri_status create_workspaces(tiled *self, peri_error *error) {
+    if (!self->scheme.create_workspace)
+        return PERI_OK;
+    const size_t light = light_of(self)->count < PERI_TILE ? light_of(self)->count : PERI_TILE;
+    const size_t count = 1 + (light ? (size_t)omp_get_max_threads() : 0);
+    self->workspaces = peri_alloc(count, sizeof(void *), error);
+    if (!self->workspaces)
+        return PERI_FAILED;
+    for (size_t i = 0; i < count; i++) {
+        self->workspaces[i] =
+            self->scheme.create_workspace(i ? light : heavy_of(self)->count, error);
+        if (!self->workspaces[i])
+            return PERI_FAILED;
+        self->workspace_count++;
+    }
+    return PERI_OK;
+}
+
+peri_status peri_tiled_create(peri_integrator **integrator, const peri_scheme *scheme,
+                              const peri_system *system, peri_error *error) {
+    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    tiled *self = peri_alloc(1, sizeof *self, error);
+    if (!self)
+        return PERI_FAILED;
+    *self = (tiled){.base = {&ops, {system->start, 0}},
+                    .scheme = *scheme,
+                    .system = *system,
+                    .kernels = system->gravity->setup.kernels};
+    *integrator = &self->base;
+    PERI_TRY(create_frames(self, error));
+    PERI_TRY(create_trail(self, error));
+    return create_workspaces(self, error);
+}

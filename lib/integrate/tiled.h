@@ -1,0 +1,41 @@
+/* The engine of the fixed-step integrators. It takes the heavy particles through a batch of steps
+ * and keeps their gravity at every stage. Then each tile of light particles goes through the same
+ * steps while it is in the cache, with no barrier between steps. */
+#pragma once
+
+#include "integrate/integrator.h"
+
+/* What a scheme steps with. The same code steps the heavy particles and each light tile. */
+typedef struct peri_stepper {
+    const peri_kernels *kernels;
+    const void *settings; /* the scheme's */
+    void *workspace;
+    peri_role role;
+    peri_frame *frame; /* of the next stage */
+    peri_status status;
+    peri_error *error;
+} peri_stepper;
+
+/* Sets the acceleration of `columns`, which stand at `time`. */
+static inline void peri_accelerate(peri_stepper *stepper, double time,
+                                   const peri_columns *columns) {
+    if (stepper->role == PERI_LIGHT)
+        peri_frame_pull_light(stepper->frame, columns, NULL);
+    else if (stepper->status == PERI_OK)
+        stepper->status =
+            peri_frame_pull_heavy(stepper->frame, time, columns, NULL, stepper->error);
+    stepper->frame++;
+}
+
+typedef struct peri_scheme {
+    const void *settings;
+    size_t stages; /* calls of peri_accelerate in one step */
+    /* The acceleration is up to date on entry, and must be so on return. */
+    void (*step)(peri_stepper *stepper, const peri_columns *columns, double time, double step);
+    /* Optional: scratch for stepping up to `count` particles. NULL on failure. */
+    void *(*create_workspace)(size_t count, peri_error *error);
+    void (*free_workspace)(void *workspace);
+} peri_scheme;
+
+PERI_MUST_USE peri_status peri_tiled_create(peri_integrator **integrator, const peri_scheme *scheme,
+                                            const peri_system *system, peri_error *error);
