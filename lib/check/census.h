@@ -1,0 +1,27 @@
+/* How the light particles of each group fare, on which the heavy bodies' energy is silent. */
+#pragma once
+
+#include "check/survey.h"
+
+/* NaN stands for "has no meaning here". */
+typedef struct peri_group_census {
+    double bound_fraction;
+    double energy_drift; /* the largest relative change of a member's specific energy */
+    size_t bound;
+} peri_group_census;
+
+typedef struct peri_census {
+    bool conserved; /* the potential is static in some frame, so specific energies are constant */
+    size_t column;  /* then holds the initial ones */
+    peri_group_census *groups;
+} peri_census;
+
+/* `heavy_at_start` decides what is conserved, so that a restart decides the same. */
+PERI_MUST_USE peri_status peri_census_create(peri_census *census, peri_particles *particles,
+                                             const peri_survey *survey, size_t heavy_at_start,
+                                             peri_error *error);
+void peri_census_free(peri_census *census);
+
+/* Both need a weighed survey. */
+void peri_census_begin(peri_census *census, const peri_survey *initial);
+void peri_census_take(peri_census *census, const peri_survey *survey);

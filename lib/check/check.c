@@ -1,0 +1,32 @@
+#include "check/check.h"
+
+extern const peri_check_kind peri_check_energy, peri_check_momentum, peri_check_angular_momentum,
+    peri_check_light_energy, peri_check_periodic, peri_check_elements, peri_check_escape,
+    peri_check_head_on;
+
+static const peri_kind *const kinds[] = {
+    &peri_check_energy.info,       &peri_check_momentum.info, &peri_check_angular_momentum.info,
+    &peri_check_light_energy.info, &peri_check_periodic.info, &peri_check_elements.info,
+    &peri_check_escape.info,       &peri_check_head_on.info,  NULL,
+};
+
+static const peri_param params[] = {
+    {PERI_KEY(FLAG, peri_check_config, stop), .fallback = "false",
+     .doc = "End the run at the first check after the limit is passed."},
+    {PERI_KEY(FLAG, peri_check_config, report_only), .fallback = "false",
+     .doc = "Report the value, and leave it out of the verdict."},
+    {0},
+};
+
+const peri_family peri_check_family = {
+    .noun = "check", .kinds = kinds, .common = {PERI_TABLE(peri_check_config, params)}};
+
+void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit) {
+    const bool wins_tie =
+        value == check->value && time == check->time && culprit.id < check->culprits[0].id;
+    if (isnan(value) || (value <= check->value && !wins_tie))
+        return;
+    check->value = value;
+    check->time = time;
+    check->culprits[0] = culprit;
+}

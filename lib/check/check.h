@@ -1,0 +1,84 @@
+/* A check measures one thing about a run and holds it against a limit. */
+#pragma once
+
+#include "base/param.h"
+#include "check/census.h"
+#include "check/ledger.h"
+#include "model/hook.h"
+
+/* The keys that every check takes. */
+typedef struct peri_check_config {
+    const peri_origin *origin;
+    bool stop, report_only;
+} peri_check_config;
+
+/* What checks may see of a run. All of it outlives them. */
+typedef struct peri_check_context {
+    peri_particles *particles;
+    const peri_catalog *catalog;
+    const peri_gravity *gravity;
+    const peri_ledger *ledger;
+    peri_census *census;
+    peri_events *events;
+    size_t heavy_at_start; /* decisions rest on this count, so that a restart makes the same */
+    double start, step;
+} peri_check_context;
+
+typedef struct peri_culprit {
+    uint64_t id;
+    int32_t group; /* negative for nobody */
+} peri_culprit;
+
+#define PERI_NOBODY ((peri_culprit){0, -1})
+
+typedef struct peri_check {
+    const struct peri_check_kind *kind;
+    const peri_check_config *common;
+    const void *config;
+    const peri_check_context *context;
+    void *own; /* own_size zeroed bytes */
+
+    const char *unable; /* why it cannot measure in this run; NULL where it can */
+    double limit;
+    double value; /* the worst so far, or the number of events; NaN before any measurement */
+    double time;  /* of that worst value, or of the first event */
+    peri_culprit culprits[2];
+} peri_check;
+
+/* Every operation is optional but `start`, and only `start` and `destroy` see an unable check. */
+typedef struct peri_check_kind {
+    peri_kind info;
+    size_t own_size;
+    const char *unmeasured; /* the reason to give where it could measure, but never did */
+    bool counts_events;     /* its value is the number of events that bear its name */
+    bool guard;             /* vouches for nothing, so it is reported only where it finds a fault */
+    /* Sets the limit and `unable`, and adds particle columns. It runs at every restart too. */
+    peri_status (*start)(peri_check *check, peri_error *error);
+    void (*begin)(peri_check *check, const peri_survey *initial);
+    void (*measure)(peri_check *check, const peri_survey *survey);
+    /* Where present, `measure` runs at these times and not with the other checks. */
+    double (*next_time)(const peri_check *check);
+    peri_hook hook; /* its context becomes the check */
+    peri_status (*state)(peri_check *check, peri_archive *archive, peri_error *error);
+    void (*destroy)(peri_check *check);
+} peri_check_kind;
+
+extern const peri_family peri_check_family;
+
+/* Keeps the worst value, and passes over NaN. The order of calls at one time does not matter. */
+void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit);
+
+/* For the many checks whose only key is a limit. */
+typedef struct peri_limit_config {
+    const peri_origin *origin;
+    double limit;
+} peri_limit_config;
+
+#define PERI_LIMIT_KEY(config, default_limit, text)                                                \
+    PERI_KEY(REAL, config, limit), .range = PERI_NON_NEGATIVE, .fallback = (default_limit),        \
+                                   .doc = (text)
+#define PERI_LIMIT_TABLE(config, list) PERI_TABLE(config, list), .shorthand = "limit"
+
+static inline double peri_limit_of(const peri_check *check) {
+    return ((const peri_limit_config *)check->config)->limit;
+}

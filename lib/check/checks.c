@@ -1,0 +1,180 @@
+#include "check/checks.h"
+
+#include <string.h>
+
+static peri_status add_check(peri_checks *checks, const peri_method *method, peri_error *error) {
+    const peri_check_kind *kind = (const peri_check_kind *)method->kind;
+    peri_check *check = &checks->items[checks->count];
+    *check = (peri_check){.kind = kind,
+                          .common = method->common,
+                          .config = method->config,
+                          .context = &checks->context,
+                          .own = peri_alloc(1, kind->own_size, error),
+                          .value = NAN,
+                          .time = NAN,
+                          .culprits = {PERI_NOBODY, PERI_NOBODY}};
+    if (!check->own)
+        return PERI_FAILED;
+    checks->count++;
+    if (check->common->stop && check->common->report_only)
+        return PERI_REJECT(error, method->origin, "report_only",
+                           "a check that only reports cannot stop the run; keep one of the two");
+    PERI_TRY(kind->start(check, error));
+    if (kind->hook.heavy && !check->unable) {
+        if (checks->hooks.count == PERI_MAX_HOOKS)
+            return PERI_FAIL(error, "too many checks watch each step; turn one off");
+        checks->hooks.items[checks->hooks.count] = kind->hook;
+        checks->hooks.items[checks->hooks.count++].context = check;
+    }
+    return PERI_OK;
+}
+
+peri_status peri_checks_create(peri_checks *checks, const peri_methods *chosen, peri_error *error) {
+    checks->items = peri_alloc(chosen->count, sizeof(peri_check), error);
+    if (!checks->items)
+        return PERI_FAILED;
+    for (size_t i = 0; i < chosen->count; i++)
+        PERI_TRY(add_check(checks, &chosen->items[i], error));
+    return PERI_OK;
+}
+
+#define FOR_EACH_CHECK(check, checks)                                                              \
+    for (peri_check *check = (checks)->items; check && check < (checks)->items + (checks)->count;  \
+         check++)
+
+void peri_checks_free(peri_checks *checks) {
+    FOR_EACH_CHECK (check, checks) {
+        if (check->kind->destroy)
+            check->kind->destroy(check);
+        peri_free(check->own);
+    }
+    peri_free(checks->items);
+}
+
+void peri_checks_begin(peri_checks *checks, const peri_survey *initial) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->begin)
+            check->kind->begin(check, initial);
+    }
+}
+
+void peri_checks_measure(peri_checks *checks, const peri_survey *survey) {
+    checks->rounds++;
+    FOR_EACH_CHECK (check, checks) {
+        if (check->unable || check->kind->next_time)
+            continue;
+        if (check->kind->measure)
+            check->kind->measure(check, survey);
+        if (check->kind->counts_events && isnan(check->value))
+            check->value = 0;
+    }
+}
+
+double peri_checks_next_time(const peri_checks *checks, double limit) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->next_time)
+            limit = peri_sooner(check->kind->next_time(check), limit, checks->context.step);
+    }
+    return limit;
+}
+
+void peri_checks_measure_timed(peri_checks *checks, const peri_survey *survey) {
+    const peri_check_context *context = &checks->context;
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->next_time &&
+            peri_is_due(check->kind->next_time(check), survey->moment.time, context->start,
+                        context->step))
+            check->kind->measure(check, survey);
+    }
+}
+
+static peri_culprit identify(const peri_particles *particles, uint64_t id) {
+    return (peri_culprit){id, peri_particles_group_of(particles, id)};
+}
+
+void peri_checks_notice(peri_checks *checks, const peri_event *event) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->kind->counts_events || strcmp(check->kind->info.name, event->kind) != 0)
+            continue;
+        if (check->value > 0) {
+            check->value++;
+            continue;
+        }
+        check->value = 1;
+        check->time = event->time;
+        check->culprits[0] = identify(checks->context.particles, event->id);
+        if (event->other_id != event->id)
+            check->culprits[1] = identify(checks->context.particles, event->other_id);
+    }
+}
+
+peri_check_status peri_check_status_of(const peri_check *check) {
+    if (isnan(check->value))
+        return PERI_CHECK_SKIPPED;
+    if (check->common->report_only)
+        return PERI_CHECK_REPORTED;
+    return check->value <= check->limit ? PERI_CHECK_PASS : PERI_CHECK_FAIL;
+}
+
+bool peri_check_is_reported(const peri_check *check) {
+    return !check->kind->guard || check->value > check->limit;
+}
+
+bool peri_checks_want_stop(const peri_checks *checks) {
+    FOR_EACH_CHECK (check, checks) {
+        if (check->common->stop && peri_check_status_of(check) == PERI_CHECK_FAIL)
+            return true;
+    }
+    return false;
+}
+
+peri_verdict peri_checks_verdict(const peri_checks *checks) {
+    peri_verdict verdict = PERI_UNCHECKED;
+    FOR_EACH_CHECK (check, checks) {
+        const peri_check_status status = peri_check_status_of(check);
+        if (status == PERI_CHECK_FAIL)
+            return PERI_VERDICT_FAIL;
+        if (status == PERI_CHECK_PASS && !check->kind->guard)
+            verdict = PERI_PASS;
+    }
+    return verdict;
+}
+
+const char *peri_checks_skip_reason(const peri_checks *checks, const peri_check *check) {
+    if (check->unable)
+        return check->unable;
+    return checks->rounds > 0 && check->kind->unmeasured ? check->kind->unmeasured
+                                                         : "no step has been checked";
+}
+
+const char *peri_check_status_name(peri_check_status status) {
+    static const char *const names[] = {"pass", "fail", "skipped", "reported"};
+    return names[status];
+}
+
+const char *peri_verdict_name(peri_verdict verdict) {
+    static const char *const names[] = {"unchecked", "pass", "fail"};
+    return names[verdict];
+}
+
+static peri_status check_state(peri_check *check, peri_archive *archive, peri_error *error) {
+    const char *scope = check->kind->info.name;
+    peri_culprit *culprits = check->culprits;
+    uint64_t ids[] = {culprits[0].id, culprits[1].id};
+    int32_t groups[] = {culprits[0].group, culprits[1].group};
+    PERI_TRY(peri_archive_reals(archive, scope, "value", &check->value, 1, error));
+    PERI_TRY(peri_archive_reals(archive, scope, "time", &check->time, 1, error));
+    PERI_TRY(archive->field(archive, scope, "ids", PERI_U64, ids, 2, error));
+    PERI_TRY(archive->field(archive, scope, "groups", PERI_I32, groups, 2, error));
+    for (int k = 0; k < 2; k++)
+        culprits[k] = (peri_culprit){ids[k], groups[k]};
+    return check->kind->state ? check->kind->state(check, archive, error) : PERI_OK;
+}
+
+peri_status peri_checks_state(peri_checks *checks, peri_archive *archive, peri_error *error) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable)
+            PERI_TRY(check_state(check, archive, error));
+    }
+    return peri_archive_integer(archive, "checks", "rounds", &checks->rounds, error);
+}

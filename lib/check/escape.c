@@ -1,0 +1,108 @@
+#include "check/check.h"
+
+typedef struct escape_config {
+    const peri_origin *origin;
+    double distance;
+    bool remove;
+} escape_config;
+
+static const peri_param params[] = {
+    {PERI_KEY(REAL, escape_config, distance), .dimension = PERI_LENGTH, .range = PERI_POSITIVE,
+     .required = true, .doc = "The distance from the barycentre beyond which a particle is lost."},
+    {PERI_KEY(FLAG, escape_config, remove), .fallback = "false",
+     .doc = "Take an escaper out of the run at the end of that step, and book its energy."},
+    {0},
+};
+
+typedef struct escape {
+    size_t column; /* 1 once a particle has escaped, so that it counts once */
+} escape;
+
+static peri_status start(peri_check *check, peri_error *error) {
+    return peri_particles_add_extra(check->context->particles, "escaped",
+                                    &((escape *)check->own)->column, error);
+}
+
+/* A comet that starts far out and falls in has not escaped. */
+static bool is_lost(peri_state relative, double distance, double step) {
+    return peri_dot(relative.x, relative.x) > distance * distance &&
+           peri_dot(relative.x, relative.v) * step > 0;
+}
+
+/* The earliest part of the step at which the particle is lost, by bisection. */
+static double crossing(peri_state before, peri_state after, double distance, double step) {
+    if (is_lost(before, distance, step))
+        return 0;
+    double inside = 0, outside = 1;
+    while (outside - inside > 0x1p-50) {
+        const double middle = 0.5 * (inside + outside);
+        if (is_lost(peri_state_between(before, after, step, middle), distance, step))
+            outside = middle;
+        else
+            inside = middle;
+    }
+    return outside;
+}
+
+static void report(const peri_check *check, const peri_leg *leg, size_t i, const peri_leg *heavy,
+                   peri_state after) {
+    const escape_config *config = check->config;
+    peri_state centre;
+    (void)peri_barycentre(heavy->before, &centre);
+    const peri_state before = peri_relative(peri_state_of(leg->before, i), centre);
+    const double part = crossing(before, after, config->distance, leg->step);
+    peri_events_add(
+        check->context->events,
+        &(peri_event){.time = leg->time + part * leg->step,
+                      .kind = "escape",
+                      .id = leg->after->id[i],
+                      .other_id = leg->after->id[i],
+                      .place = peri_leg_state(leg, i, part).x,
+                      .speed = peri_norm(peri_state_between(before, after, leg->step, part).v),
+                      .removes = config->remove});
+}
+
+static bool scan(const peri_check *check, const peri_leg *leg, const peri_leg *heavy) {
+    const double distance = ((const escape_config *)check->config)->distance;
+    double *escaped = leg->after->extra[((const escape *)check->own)->column];
+    peri_state centre;
+    (void)peri_barycentre(heavy->after, &centre);
+    bool found = false;
+    for (size_t i = 0; i < leg->after->count; i++) {
+        const peri_vec3 offset = peri_sub(peri_get(leg->after->x, i), centre.x);
+        if (peri_dot(offset, offset) <= distance * distance || escaped[i] != 0)
+            continue;
+        const peri_state after = peri_relative(peri_state_of(leg->after, i), centre);
+        if (is_lost(after, distance, leg->step)) {
+            escaped[i] = 1;
+            found = true;
+            report(check, leg, i, heavy, after);
+        }
+    }
+    return found;
+}
+
+static bool watch_heavy(void *context, const peri_leg *heavy) {
+    const peri_check *check = context;
+    return scan(check, heavy, heavy) && ((const escape_config *)check->config)->remove;
+}
+
+static bool watches(void *context, const peri_columns *light) {
+    (void)context;
+    return light->count > 0;
+}
+
+static void watch_light(void *context, const peri_leg *tile, const peri_leg *heavy) {
+    (void)scan(context, tile, heavy);
+}
+
+const peri_check_kind peri_check_escape = {
+    .info = {.name = "escape",
+             .doc = "Counts the particles, heavy or light, that are beyond a distance from the "
+                    "barycentre and moving outward. Each is an event, and one fails the check.",
+             .table = {PERI_TABLE(escape_config, params), .shorthand = "distance"}},
+    .own_size = sizeof(escape),
+    .counts_events = true,
+    .start = start,
+    .hook = {.heavy = watch_heavy, .watches = watches, .light = watch_light},
+};

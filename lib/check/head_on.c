@@ -1,0 +1,142 @@
+/* A fixed step carries two colliding point masses through each other. The energy check misses
+ * that where the pair is a small part of the whole, is light, or the check is off. */
+#include "check/check.h"
+
+/* Softened systems above this size are collisionless models, in which particles may well cross. */
+enum { FEW_BODIES = 64 };
+
+typedef struct head_on {
+    size_t column;    /* 1 once a particle has collided, so that it counts once */
+    bool *light_body; /* by group; NULL where there is none */
+} head_on;
+
+static peri_status find_light_bodies(head_on *self, const peri_catalog *catalog,
+                                     peri_error *error) {
+    for (size_t g = 0; g < catalog->group_count; g++) {
+        const peri_group *group = &catalog->groups[g];
+        if (group->count[PERI_LIGHT] != 1 || group->hosted ||
+            !peri_catalog_find_label(catalog, group->name))
+            continue;
+        if (!self->light_body)
+            self->light_body = peri_alloc(catalog->group_count, sizeof(bool), error);
+        if (!self->light_body)
+            return PERI_FAILED;
+        self->light_body[g] = true;
+    }
+    return PERI_OK;
+}
+
+static peri_status start(peri_check *check, peri_error *error) {
+    const peri_check_context *context = check->context;
+    const peri_law *law = &context->gravity->setup.law;
+    head_on *self = check->own;
+    if (!peri_gravity_attracts(context->gravity) || law->exponent < 1 ||
+        (law->softening > 0 && context->heavy_at_start > FEW_BODIES)) {
+        check->unable = "particles may pass through each other under this force";
+        return PERI_OK;
+    }
+    PERI_TRY(find_light_bodies(self, context->catalog, error));
+    return peri_particles_add_extra(context->particles, "collided", &self->column, error);
+}
+
+/* A cheap sieve: passing a body turns the pull around, or changes it many times over. */
+static inline bool jolted(const peri_leg *leg, size_t i) {
+    const peri_vec3 before = peri_get(leg->before->a, i), after = peri_get(leg->after->a, i);
+    const peri_vec3 change = peri_sub(after, before);
+    return !(2 * peri_dot(change, change) <=
+             peri_max(peri_dot(before, before), peri_dot(after, after)));
+}
+
+/* The time to impact, where a pair will meet within this step on an all but radial path, and its
+ * softening is too small to matter. Otherwise NaN. */
+static double time_to_impact(const peri_law *law, peri_state pair, double gm, double radii,
+                             double step) {
+    const double r2 = peri_dot(pair.x, pair.x), h = fabs(step);
+    if (gm == 0 || peri_dot(pair.x, pair.v) * step > 0)
+        return NAN;
+    const double r = sqrt(r2), speed = peri_norm(pair.v);
+    const double pull = gm * peri_law_pair(law, r2, radii).weight * r;
+    const double travel = speed * h + pull * h * h, pace = peri_max(speed, sqrt(pull * r));
+    const double softening = peri_law_softening(law, radii);
+    const bool radial = peri_norm(peri_cross(pair.x, pair.v)) * pace < 0.1 * pull * r2;
+    const bool sharp = softening < 0.25 * travel && softening * pace * pace < 10 * pull * r2;
+    return r < 2 * travel && radial && sharp ? peri_min(h, r / pace) : NAN;
+}
+
+/* Looks for the heavy particle that `i` ran into. Returns its row, or the heavy count. */
+static size_t report_partner(const peri_check *check, peri_role role, const peri_leg *leg, size_t i,
+                             const peri_columns *heavy) {
+    const peri_law *law = &check->context->gravity->setup.law;
+    const peri_columns *own = leg->before;
+    const double own_mass = role == PERI_HEAVY ? own->mass[i] : 0;
+    for (size_t j = 0; j < heavy->count; j++) {
+        if (role == PERI_HEAVY && j == i)
+            continue;
+        const peri_state pair = peri_relative(peri_state_of(own, i), peri_state_of(heavy, j));
+        const double wait =
+            time_to_impact(law, pair, law->G * (own_mass + heavy->mass[j]),
+                           peri_radius_of(own, i) + peri_radius_of(heavy, j), leg->step);
+        if (isnan(wait))
+            continue;
+        const double share = own_mass / (own_mass + heavy->mass[j]);
+        peri_events_add(
+            check->context->events,
+            &(peri_event){.time = leg->time + copysign(wait, leg->step),
+                          .kind = "head_on",
+                          .id = own->id[i],
+                          .other_id = heavy->id[j],
+                          .place = peri_add_scaled(peri_get(heavy->x, j), share, pair.x),
+                          .speed = peri_norm(pair.v)});
+        return j;
+    }
+    return heavy->count;
+}
+
+static bool watch_heavy(void *context, const peri_leg *heavy) {
+    const peri_check *check = context;
+    double *collided = heavy->after->extra[((const head_on *)check->own)->column];
+    for (size_t i = 0; i < heavy->after->count; i++) {
+        if (!jolted(heavy, i) || collided[i] != 0)
+            continue;
+        const size_t partner = report_partner(check, PERI_HEAVY, heavy, i, heavy->before);
+        if (partner < heavy->after->count)
+            collided[i] = collided[partner] = 1;
+    }
+    return false;
+}
+
+static bool watches(void *context, const peri_columns *light) {
+    const bool *light_body = ((const head_on *)((const peri_check *)context)->own)->light_body;
+    for (size_t i = 0; light_body && i < light->count; i++)
+        if (light_body[light->group[i]])
+            return true;
+    return false;
+}
+
+static void watch_light(void *context, const peri_leg *tile, const peri_leg *heavy) {
+    const peri_check *check = context;
+    const head_on *self = check->own;
+    double *collided = tile->after->extra[self->column];
+    for (size_t i = 0; i < tile->after->count; i++)
+        if (self->light_body[tile->after->group[i]] && jolted(tile, i) && collided[i] == 0 &&
+            report_partner(check, PERI_LIGHT, tile, i, heavy->before) < heavy->before->count)
+            collided[i] = 1;
+}
+
+static void destroy(peri_check *check) {
+    peri_free(((head_on *)check->own)->light_body);
+}
+
+const peri_check_kind peri_check_head_on = {
+    .info = {.name = "head_on",
+             .doc = "Counts heavy particles and light bodies that fall straight into a heavy one "
+                    "within a step, after which their paths mean nothing. It is reported only "
+                    "where it finds one.",
+             .fallback = "on"},
+    .own_size = sizeof(head_on),
+    .counts_events = true,
+    .guard = true,
+    .start = start,
+    .hook = {.heavy = watch_heavy, .watches = watches, .light = watch_light},
+    .destroy = destroy,
+};

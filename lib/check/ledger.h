@@ -1,0 +1,37 @@
+/* What the heavy particles started with, and what edits have added since. */
+#pragma once
+
+#include "check/survey.h"
+
+/* An error is relative to the initial value. Where that is too small a part of the terms that
+ * make it up to mean anything, it is relative to the largest those have been. */
+typedef struct peri_scale_rule {
+    double fixed, largest;
+} peri_scale_rule;
+
+typedef struct peri_ledger {
+    /* The initial values plus what was booked, in the terms of peri_totals' internal values. */
+    double energy;
+    peri_vec3 momentum, angular_momentum;
+    double booked_energy; /* in the frame of the scene */
+    peri_scale_rule energy_scale, momentum_scale, angular_momentum_scale;
+} peri_ledger;
+
+peri_ledger peri_ledger_open(const peri_totals *initial);
+void peri_ledger_book(peri_ledger *ledger, const peri_totals *before, const peri_totals *after);
+
+/* Only checks may call this, or the scales would depend on the output. */
+void peri_ledger_note(peri_ledger *ledger, const peri_totals *totals);
+
+/* NaN while there is no scale, because nothing has moved or pulled. The energy's has a sign. */
+double peri_energy_error(const peri_ledger *ledger, const peri_totals *totals);
+double peri_momentum_error(const peri_ledger *ledger, const peri_totals *totals);
+double peri_angular_momentum_error(const peri_ledger *ledger, const peri_totals *totals);
+
+/* The rule for one value, whose terms add up to `size` in magnitude. */
+static inline double peri_meaningful_scale(double value, double size) {
+    return fabs(value) >= 0.01 * size ? fabs(value) : 0;
+}
+
+PERI_MUST_USE peri_status peri_ledger_state(peri_ledger *ledger, peri_archive *archive,
+                                            peri_error *error);

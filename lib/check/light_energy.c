@@ -1,0 +1,31 @@
+#include "check/check.h"
+
+static const peri_param params[] = {
+    {PERI_LIMIT_KEY(peri_limit_config, "1e-2", "The largest relative drift that passes.")},
+    {0},
+};
+
+static peri_status start(peri_check *check, peri_error *error) {
+    (void)error;
+    check->limit = peri_limit_of(check);
+    if (!check->context->census->conserved)
+        check->unable = "the heavy bodies move, so light particles do not keep their energy";
+    return PERI_OK;
+}
+
+static void measure(peri_check *check, const peri_survey *survey) {
+    peri_census *census = check->context->census;
+    peri_census_take(census, survey);
+    for (size_t g = 0; g < survey->catalog->group_count; g++)
+        peri_check_offer(check, census->groups[g].energy_drift, survey->moment.time, PERI_NOBODY);
+}
+
+const peri_check_kind peri_check_light_energy = {
+    .info = {.name = "light_energy",
+             .doc = "The largest drift of a light particle's specific energy. That is conserved "
+                    "about a single heavy body, or in fields alone.",
+             .table = {PERI_LIMIT_TABLE(peri_limit_config, params)}},
+    .unmeasured = "there are no light particles",
+    .start = start,
+    .measure = measure,
+};

@@ -1,0 +1,30 @@
+#include "check/check.h"
+
+static const peri_param params[] = {
+    {PERI_LIMIT_KEY(peri_limit_config, "1e-10", "The largest relative error that passes.")},
+    {0},
+};
+
+static peri_status start(peri_check *check, peri_error *error) {
+    (void)error;
+    check->limit = peri_limit_of(check);
+    if (!peri_gravity_isolated(check->context->gravity))
+        check->unable = "an external field changes the momentum";
+    return PERI_OK;
+}
+
+static void measure(peri_check *check, const peri_survey *survey) {
+    const double error = peri_momentum_error(check->context->ledger, &survey->totals);
+    peri_check_offer(check, error, survey->moment.time, PERI_NOBODY);
+}
+
+const peri_check_kind peri_check_momentum = {
+    .info =
+        {.name = "momentum",
+         .doc =
+             "The change of the heavy particles' momentum, over the largest sum of m |v| so far.",
+         .table = {PERI_LIMIT_TABLE(peri_limit_config, params)}},
+    .unmeasured = "no heavy particle moves",
+    .start = start,
+    .measure = measure,
+};

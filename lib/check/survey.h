@@ -1,0 +1,56 @@
+/* Measures the particles at one moment, for checks, diagnostics and snapshots alike. */
+#pragma once
+
+#include "force/gravity.h"
+#include "model/catalog.h"
+#include "model/moment.h"
+
+/* Of the heavy particles, in the frame of the scene. */
+typedef struct peri_totals {
+    double kinetic, potential;
+    peri_vec3 momentum, angular_momentum;
+    /* About the barycentre where the system is isolated, so that a drift hides no error. */
+    double internal_kinetic;
+    peri_vec3 internal_angular_momentum;
+    double momentum_size, angular_momentum_size; /* the sums of the magnitudes */
+} peri_totals;
+
+typedef struct peri_survey {
+    const peri_gravity *gravity;
+    const peri_catalog *catalog;
+    peri_moment moment;
+    peri_state centre; /* the barycentre */
+
+    bool weighed; /* the rest is up to date */
+    peri_totals totals;
+    double *potential; /* at each heavy particle, with the fields */
+    double *field_potential;
+    peri_frame frame;
+    peri_columns scratch; /* takes the accelerations that come with the potentials */
+} peri_survey;
+
+/* Free the survey also after a failure. */
+PERI_MUST_USE peri_status peri_survey_create(peri_survey *survey, const peri_gravity *gravity,
+                                             const peri_catalog *catalog, size_t heavy,
+                                             peri_error *error);
+void peri_survey_free(peri_survey *survey);
+
+void peri_survey_begin(peri_survey *survey, const peri_moment *moment);
+
+/* Finds the potentials and totals, once for each moment. It costs a force evaluation. */
+PERI_MUST_USE peri_status peri_survey_weigh(peri_survey *survey, peri_error *error);
+
+typedef struct peri_visitor {
+    /* Called from many threads at once. `first` is the tile's row among the light particles. */
+    void (*visit)(void *context, const peri_columns *tile, size_t first, const double *potential);
+    void *context;
+    bool with_potential; /* needs a weighed survey */
+} peri_visitor;
+
+/* Shows the light particles from row `first`, a multiple of PERI_TILE, at the moment's time. */
+void peri_survey_light(const peri_survey *survey, size_t first, size_t count,
+                       const peri_visitor *visitor);
+
+/* Shows the heavy particles, as one tile, and then all light ones. */
+void peri_survey_all(const peri_survey *survey, const peri_visitor *heavy,
+                     const peri_visitor *light);
