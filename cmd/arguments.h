@@ -1,0 +1,40 @@
+/* The command line of a subcommand. */
+#pragma once
+
+#include "base/memory.h"
+#include "base/text.h"
+
+enum {
+    OPTION_OUTPUT = 1 << 0,
+    OPTION_SET = 1 << 1,
+    OPTION_THREADS = 1 << 2,
+    OPTION_OVERWRITE = 1 << 3,
+    OPTION_QUIET = 1 << 4,
+    OPTION_REFERENCE = 1 << 5,
+    OPTION_HELP = 1 << 6
+};
+
+typedef struct arguments {
+    const char *operand;
+    unsigned flags; /* the options that were given */
+    const char *output;
+    const char **sets;
+    size_t set_count;
+    int threads; /* 0 where not given */
+} arguments;
+
+typedef struct command {
+    const char *name, *operand, *doc;
+    bool needs_operand;
+    unsigned options;
+    int (*execute)(const arguments *given);
+} command;
+
+extern const command commands[]; /* ends with {0} */
+
+PERI_MUST_USE peri_status parse_arguments(const command *chosen, int count, char **words,
+                                          peri_arena *arena, arguments *given, peri_error *error);
+
+void add_command_list(peri_text *text);
+void add_command_usage(peri_text *text, const command *chosen);
+const command *find_command(const char *name);

@@ -1,0 +1,21 @@
+/* Messages and progress on stderr, results on stdout. */
+#pragma once
+
+#include "run/run.h"
+
+const peri_log *console_log(bool quiet);
+
+/* Shows the error, and returns its exit code. */
+int console_fail(const peri_error *error);
+
+/* Prints and frees the text. Returns an exit code. */
+int console_print(peri_text *text);
+
+/* A bar on a terminal; in a batch log, a plain line at growing intervals. */
+void console_progress(void *context, const peri_progress *progress);
+
+typedef struct amount {
+    char text[32];
+} amount;
+
+amount format_bytes(double bytes);

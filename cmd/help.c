@@ -1,0 +1,29 @@
+#include "spec/help.h"
+#include "command.h"
+#include "console.h"
+
+static peri_status add_help(peri_text *text, const arguments *given, peri_error *error) {
+    const command *about = given->operand ? find_command(given->operand) : NULL;
+    if (given->flags & OPTION_REFERENCE) {
+        peri_help_reference(text, &peri_config_table);
+        return PERI_OK;
+    }
+    if (about) {
+        add_command_usage(text, about);
+        return PERI_OK;
+    }
+    if (!given->operand) {
+        add_command_list(text);
+        peri_text_add(text, "\n");
+    }
+    return peri_help_topic(text, &peri_config_table, given->operand, error);
+}
+
+int command_help(const arguments *given) {
+    peri_text text = {0};
+    peri_error error;
+    if (add_help(&text, given, &error) == PERI_OK)
+        return console_print(&text);
+    peri_text_free(&text);
+    return console_fail(&error);
+}

@@ -1,0 +1,26 @@
+#include "command.h"
+#include "console.h"
+#include "run/report.h"
+
+#include <string.h>
+
+static peri_status describe(const char *directory, peri_arena *arena, peri_text *text,
+                            peri_error *error) {
+    const peri_node *summary;
+    PERI_TRY(peri_summary_load(directory, arena, &summary, error));
+    peri_report_add(text, summary);
+    if (strcmp(peri_summary_text(summary, "status"), "running") == 0 &&
+        peri_directory_is_idle(directory))
+        peri_text_add(text, "no process holds the directory: the run was killed\n");
+    peri_report_add_details(text, summary);
+    return PERI_OK;
+}
+
+int command_info(const arguments *given) {
+    peri_arena arena = {0};
+    peri_text text = {0};
+    peri_error error;
+    const peri_status status = describe(given->operand, &arena, &text, &error);
+    peri_arena_free(&arena);
+    return status == PERI_OK ? console_print(&text) : console_fail(&error);
+}

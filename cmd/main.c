@@ -1,0 +1,67 @@
+#include "base/version.h"
+#include "command.h"
+#include "console.h"
+
+#include <signal.h>
+#include <string.h>
+
+const command commands[] = {
+    {"run", "SPEC", "run a spec; SPEC may be - for standard input", true,
+     OPTION_OUTPUT | OPTION_SET | OPTION_THREADS | OPTION_OVERWRITE | OPTION_QUIET, command_run},
+    {"validate", "SPEC", "print the resolved spec, with warnings, memory and disk", true,
+     OPTION_SET, command_validate},
+    {"example", "NAME", "list the built-in specs, or print one", false, 0, command_example},
+    {"info", "DIR", "show the state, progress and verdict of a run", true, 0, command_info},
+    {"help", "TOPIC", "explain a section, scene type or method of a spec", false, OPTION_REFERENCE,
+     command_help},
+    {0},
+};
+
+static peri_status reject_command(const char *name, peri_error *error) {
+    peri_guess guess = {.word = name};
+    for (const command *each = commands; each->name; each++)
+        peri_guess_offer(&guess, each->name);
+    if (guess.best)
+        return PERI_REFUSE(error, "unknown command \"%s\"; did you mean \"%s\"?", name, guess.best);
+    return PERI_REFUSE(error, "unknown command \"%s\"; periapse help lists them", name);
+}
+
+static int execute(const command *chosen, int count, char **words) {
+    peri_arena arena = {0};
+    peri_error error;
+    arguments given;
+    int code;
+    if (parse_arguments(chosen, count, words, &arena, &given, &error) != PERI_OK) {
+        code = console_fail(&error);
+    } else if (given.flags & OPTION_HELP) {
+        peri_text text = {0};
+        add_command_usage(&text, chosen);
+        code = console_print(&text);
+    } else {
+        code = chosen->execute(&given);
+    }
+    peri_arena_free(&arena);
+    return code;
+}
+
+int main(int count, char **words) {
+    /* A file that meets a size limit then fails as one on a full disk does. */
+    (void)signal(SIGXFSZ, SIG_IGN);
+    peri_text text = {0};
+    if (count < 2) {
+        add_command_list(&text);
+        peri_say(console_log(false), PERI_NOTE, "%s", text.data ? text.data : "");
+        peri_text_free(&text);
+        return PERI_BAD_INPUT;
+    }
+    if (strcmp(words[1], "--version") == 0) {
+        peri_text_add(&text, "periapse %s (%s)\n", PERI_VERSION, peri_commit);
+        return console_print(&text);
+    }
+    const bool asks_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0;
+    const command *chosen = find_command(asks_help ? "help" : words[1]);
+    peri_error error;
+    if (!chosen && reject_command(words[1], &error) != PERI_OK)
+        return console_fail(&error);
+    return execute(chosen, count - 2, words + 2);
+}

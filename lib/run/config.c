@@ -1,0 +1,89 @@
+#include "run/config.h"
+
+#include "check/check.h"
+#include "force/field.h"
+#include "integrate/integrator.h"
+#include "scene/scene.h"
+
+static const peri_param time_params[] = {
+    {PERI_KEY(REAL, peri_time_config, start), .dimension = PERI_TIME, .fallback = "0",
+     .doc = "The time of the initial state."},
+    {PERI_KEY(REAL, peri_time_config, end), .dimension = PERI_TIME, .required = true,
+     .doc = "The time of the final state. Equal to `start`: write the initial state and stop. "
+            "Below it: run backwards."},
+    {PERI_KEY(REAL, peri_time_config, step), .dimension = PERI_TIME, .range = PERI_POSITIVE,
+     .doc = "The length of a step, positive in both directions. Left out: chosen from the scene's "
+            "shortest orbit or periapsis passage, and reported."},
+    {0},
+};
+
+static const char *const fields[] = {"acceleration", "potential", NULL};
+static const char *const precisions[] = {"double", "single", NULL};
+static const char *const compressions[] = {"none", "gzip", NULL};
+
+static const peri_param output_params[] = {
+    {PERI_KEY(PATH, peri_output_config, dir), .transient = true,
+     .doc = "The run directory, unless -o names one. Left out: the spec's stem, in the working "
+            "directory."},
+    {PERI_KEY(REAL, peri_output_config, snapshot_every), .dimension = PERI_TIME,
+     .range = PERI_POSITIVE,
+     .doc = "The time between snapshots. The first and the last state are always written."},
+    {PERI_KEY(REALS, peri_output_config, snapshot_times), .dimension = PERI_TIME,
+     .doc = "The times of snapshots, in place of `snapshot_every`."},
+    {PERI_KEY(REAL, peri_output_config, diagnostics_every), .dimension = PERI_TIME,
+     .range = PERI_POSITIVE,
+     .doc = "The time between rows of diagnostics and tracks. Left out: with the checks, thinned "
+            "to about 1,000 rows."},
+    {PERI_KEY(TEXTS, peri_output_config, groups), .doc = "The groups in snapshots. Left out: all."},
+    {PERI_KEY(OPTIONS, peri_output_config, fields), .options = fields,
+     .doc = "Further datasets in snapshots."},
+    {PERI_KEY(OPTION, peri_output_config, precision), .options = precisions, .fallback = "double",
+     .doc = "The precision of snapshots."},
+    {PERI_KEY(OPTION, peri_output_config, compression), .options = compressions, .fallback = "none",
+     .doc = "The compression of snapshots."},
+    {PERI_KEY(TEXTS, peri_output_config, track),
+     .doc = "Named bodies, or groups of them, whose state and orbital elements go into each row of "
+            "the diagnostics."},
+    {0},
+};
+
+static const peri_param checks_params[] = {
+    {PERI_KEY(INTEGER, peri_checks_config, every), .range = PERI_POSITIVE,
+     .doc = "Steps between checks, which also run on the final state. Left out: 127, or 19 from 32 "
+            "heavy particles up."},
+    {PERI_KEY(SWITCHES, peri_checks_config, chosen), .family = &peri_check_family},
+    {0},
+};
+
+static const peri_table time_table = {PERI_TABLE(peri_time_config, time_params)};
+static const peri_table output_table = {PERI_TABLE(peri_output_config, output_params)};
+static const peri_table checks_table = {PERI_TABLE(peri_checks_config, checks_params)};
+
+static const peri_param params[] = {
+    {PERI_KEY(UNITS, peri_config, units), .fallback = "nbody", .sets_units = true,
+     .doc = "The units of bare numbers and of all output."},
+    {PERI_KEY(REAL, peri_config, G), .dimension = PERI_GRAVITATIONAL_CONSTANT,
+     .doc = "The gravitational constant; a negative one repels. Left out: Newton's, which is 1 in "
+            "nbody units."},
+    {PERI_KEY(INTEGER, peri_config, seed), .fallback = "1", .range = PERI_NON_NEGATIVE,
+     .doc = "Seeds every random draw, together with each group's name."},
+    {PERI_KEY(METHODS, peri_config, scene), .family = &peri_scene_family, .required = true,
+     .doc = "The groups of particles."},
+    {PERI_KEY(FLAG, peri_config, recenter), .fallback = "false",
+     .doc = "Move the heavy particles' barycentre to rest at the origin."},
+    {PERI_KEY(METHOD, peri_config, integrator), .family = &peri_integrator_family,
+     .fallback = "leapfrog", .doc = "How particles are stepped."},
+    {PERI_KEY(METHOD, peri_config, force), .family = &peri_force_family, .fallback = "auto",
+     .doc = "The force law between particles, and how it is summed."},
+    {PERI_KEY(METHODS, peri_config, fields), .family = &peri_field_family,
+     .doc = "External fields, which act on every particle."},
+    {PERI_KEY(SECTION, peri_config, time), .table = &time_table, .fallback = "{}",
+     .doc = "The span of the run, and its step."},
+    {PERI_KEY(SECTION, peri_config, output), .table = &output_table, .fallback = "{}",
+     .doc = "What is written, and when. No key here changes the run itself."},
+    {PERI_KEY(SECTION, peri_config, checks), .table = &checks_table, .fallback = "{}",
+     .doc = "What decides the verdict."},
+    {0},
+};
+
+const peri_table peri_config_table = {PERI_TABLE(peri_config, params)};

@@ -1,0 +1,48 @@
+/* The root of a spec. */
+#pragma once
+
+#include "base/param.h"
+
+typedef struct peri_time_config {
+    const peri_origin *origin;
+    double start, end, step;
+} peri_time_config;
+
+enum { PERI_FIELD_ACCELERATION = 1, PERI_FIELD_POTENTIAL = 2 };
+
+typedef struct peri_output_config {
+    const peri_origin *origin;
+    const char *dir;
+    double snapshot_every, diagnostics_every;
+    peri_reals snapshot_times;
+    peri_texts groups, track;
+    unsigned fields;
+    int precision, compression; /* 0 for double, and for none */
+} peri_output_config;
+
+typedef struct peri_checks_config {
+    const peri_origin *origin;
+    int64_t every;
+    peri_methods chosen;
+} peri_checks_config;
+
+typedef struct peri_config {
+    const peri_origin *origin;
+    const peri_units *units;
+    double G;
+    int64_t seed;
+    peri_methods scene;
+    bool recenter;
+    peri_method integrator, force;
+    peri_methods fields;
+    peri_time_config *time;
+    peri_output_config *output;
+    peri_checks_config *checks;
+} peri_config;
+
+extern const peri_table peri_config_table;
+
+/* 1 forwards, -1 backwards. */
+static inline double peri_direction(const peri_time_config *time) {
+    return time->end < time->start ? -1 : 1;
+}

@@ -1,0 +1,144 @@
+#include "run/diagnostics.h"
+
+#include "run/directory.h"
+
+#include <string.h>
+
+enum { DEFAULT_ROWS = 1000 };
+
+static const peri_series total_series[] = {
+    {.name = "time", .width = 1, .dimension = PERI_TIME, .doc = "Time"},
+    {.name = "kinetic", .width = 1, .dimension = PERI_ENERGY, .doc = "Of the heavy particles"},
+    {.name = "potential", .width = 1, .dimension = PERI_ENERGY, .doc = "Of the heavy particles"},
+    {.name = "total", .width = 1, .dimension = PERI_ENERGY, .doc = "Kinetic plus potential"},
+    {.name = "booked", .width = 1, .dimension = PERI_ENERGY, .doc = "Added by events so far"},
+    {.name = "energy_error", .width = 1, .doc = "|E - E0 - booked| / scale"},
+    {.name = "momentum", .width = 3, .dimension = PERI_MOMENTUM, .doc = "Of the heavy particles"},
+    {.name = "angular_momentum",
+     .width = 3,
+     .dimension = PERI_ANGULAR_MOMENTUM,
+     .doc = "Of the heavy particles, about the origin"},
+    {.name = "n_heavy", .width = 1, .integer = true, .doc = "Heavy particles"},
+    {.name = "n_light", .width = 1, .integer = true, .doc = "Light particles"},
+};
+
+static const peri_series group_series[] = {
+    {.name = "n_light", .width = 1, .integer = true, .doc = "Light particles"},
+    {.name = "bound_fraction", .width = 1, .doc = "Of the light particles that are left"},
+    {.name = "energy_drift", .width = 1, .doc = "Largest relative change of a specific energy"},
+};
+
+static double checks_in_run(const peri_config *config) {
+    const peri_time_config *time = config->time;
+    return fabs(time->end - time->start) / time->step / (double)config->checks->every;
+}
+
+static peri_status find_light_groups(peri_diagnostics *self, const peri_catalog *catalog,
+                                     peri_error *error) {
+    self->light_groups = peri_alloc(catalog->group_count, sizeof(int32_t), error);
+    if (!self->light_groups)
+        return PERI_FAILED;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        if (catalog->groups[g].had_light)
+            self->light_groups[self->light_group_count++] = (int32_t)g;
+    return PERI_OK;
+}
+
+static peri_status describe(peri_diagnostics *self, const peri_catalog *catalog,
+                            peri_error *error) {
+    self->series_count = PERI_COUNT_OF(total_series) +
+                         self->light_group_count * PERI_COUNT_OF(group_series) +
+                         self->tracks.count * PERI_TRACK_SERIES;
+    peri_series *series = self->series = peri_alloc(self->series_count, sizeof *series, error);
+    if (!series)
+        return PERI_FAILED;
+    memcpy(series, total_series, sizeof total_series);
+    series += PERI_COUNT_OF(total_series);
+    for (size_t i = 0; i < self->light_group_count; i++)
+        for (size_t k = 0; k < PERI_COUNT_OF(group_series); k++, series++) {
+            *series = group_series[k];
+            series->family = "groups";
+            series->member = catalog->groups[self->light_groups[i]].name;
+        }
+    peri_tracks_describe(&self->tracks, series);
+    for (size_t i = 0; i < self->series_count; i++)
+        self->width += self->series[i].width;
+    self->row = peri_alloc(self->width, sizeof(double), error);
+    return self->row ? PERI_OK : PERI_FAILED;
+}
+
+peri_status peri_diagnostics_create(peri_diagnostics *self, const peri_simulation *simulation,
+                                    peri_error *error) {
+    PERI_TRY(peri_cadence_of_rows(&self->cadence, simulation->config, error));
+    self->stride = (int64_t)peri_max(1, round(checks_in_run(simulation->config) / DEFAULT_ROWS));
+    PERI_TRY(peri_tracks_create(&self->tracks, simulation, error));
+    PERI_TRY(find_light_groups(self, &simulation->catalog, error));
+    return describe(self, &simulation->catalog, error);
+}
+
+void peri_diagnostics_free(peri_diagnostics *self) {
+    peri_history_free(self->history);
+    peri_tracks_free(&self->tracks);
+    peri_free(self->light_groups);
+    peri_free(self->series);
+    peri_free(self->row);
+}
+
+double peri_diagnostics_bytes(const peri_diagnostics *self, const peri_config *config) {
+    const double rows = peri_given(self->cadence.every)
+                            ? peri_cadence_count(&self->cadence, config->time->end)
+                            : 2 + checks_in_run(config) / (double)self->stride;
+    return rows * (double)(self->width * sizeof(double));
+}
+
+peri_status peri_diagnostics_open(peri_diagnostics *self, const peri_simulation *simulation,
+                                  const char *directory, peri_error *error) {
+    peri_path path;
+    PERI_TRY(peri_path_join(&path, directory, PERI_DIAGNOSTICS_FILE, error));
+    return peri_history_create(&self->history, path.text, self->series, self->series_count,
+                               simulation->config->units, error);
+}
+
+bool peri_diagnostics_follow_check(const peri_diagnostics *self,
+                                   const peri_simulation *simulation) {
+    return !peri_given(self->cadence.every) && simulation->checks.rounds % self->stride == 0;
+}
+
+static double *put_totals(double *row, const peri_simulation *simulation) {
+    const peri_totals *totals = &simulation->survey.totals;
+    const peri_vec3 p = totals->momentum, l = totals->angular_momentum;
+    const double error = fabs(peri_energy_error(&simulation->ledger, totals));
+    const double values[] = {simulation->survey.moment.time,
+                             totals->kinetic,
+                             totals->potential,
+                             totals->kinetic + totals->potential,
+                             simulation->ledger.booked_energy,
+                             isnan(error) ? 0 : error, /* without a scale there is no energy */
+                             p.x,
+                             p.y,
+                             p.z,
+                             l.x,
+                             l.y,
+                             l.z,
+                             (double)simulation->particles.heavy.count,
+                             (double)simulation->particles.light.count};
+    memcpy(row, values, sizeof values);
+    return row + PERI_COUNT_OF(values);
+}
+
+peri_status peri_diagnostics_add_row(peri_diagnostics *self, peri_simulation *simulation,
+                                     peri_error *error) {
+    PERI_TRY(peri_survey_weigh(&simulation->survey, error));
+    double *cell = put_totals(self->row, simulation);
+    if (self->light_group_count)
+        peri_census_take(&simulation->census, &simulation->survey);
+    for (size_t i = 0; i < self->light_group_count; i++) {
+        const int32_t g = self->light_groups[i];
+        *cell++ = (double)simulation->catalog.groups[g].count[PERI_LIGHT];
+        *cell++ = simulation->census.groups[g].bound_fraction;
+        *cell++ = simulation->census.groups[g].energy_drift;
+    }
+    peri_tracks_measure(&self->tracks, simulation, cell);
+    peri_cadence_served(&self->cadence, simulation->survey.moment.time);
+    return peri_history_add_row(self->history, self->row, error);
+}

@@ -1,0 +1,39 @@
+/* The rows of diagnostics.hdf5: the heavy particles' totals, the light groups and the tracks. */
+#pragma once
+
+#include "run/cadence.h"
+#include "run/tracks.h"
+
+/* Starts as {0}. */
+typedef struct peri_diagnostics {
+    peri_cadence cadence;
+    int64_t stride; /* without a cadence of their own, rows go with every so many checks */
+    peri_tracks tracks;
+    int32_t *light_groups;
+    size_t light_group_count;
+    peri_series *series;
+    size_t series_count;
+    double *row;
+    size_t width;
+    peri_history *history;
+} peri_diagnostics;
+
+PERI_MUST_USE peri_status peri_diagnostics_create(peri_diagnostics *diagnostics,
+                                                  const peri_simulation *simulation,
+                                                  peri_error *error);
+void peri_diagnostics_free(peri_diagnostics *diagnostics);
+
+/* An estimate for the whole run. */
+double peri_diagnostics_bytes(const peri_diagnostics *diagnostics, const peri_config *config);
+
+PERI_MUST_USE peri_status peri_diagnostics_open(peri_diagnostics *diagnostics,
+                                                const peri_simulation *simulation,
+                                                const char *directory, peri_error *error);
+
+/* Whether a row goes with the check that has just run. */
+bool peri_diagnostics_follow_check(const peri_diagnostics *diagnostics,
+                                   const peri_simulation *simulation);
+
+/* Adds what the simulation's survey looks at. */
+PERI_MUST_USE peri_status peri_diagnostics_add_row(peri_diagnostics *diagnostics,
+                                                   peri_simulation *simulation, peri_error *error);

@@ -1,0 +1,174 @@
+#include "run/directory.h"
+
+#include "base/memory.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK_FILE ".lock"
+
+/* The summary goes first, so that a directory that is half cleared claims no verdict. */
+static const char *const results[] = {PERI_SUMMARY_FILE, PERI_SERIES_FILE, PERI_DIAGNOSTICS_FILE,
+                                      PERI_SPEC_FILE};
+
+static bool is_snapshot(const char *name, const char *prefix, const char *suffix) {
+    if (strncmp(name, prefix, strlen(prefix)) != 0)
+        return false;
+    name += strlen(prefix);
+    const size_t digits = strspn(name, "0123456789");
+    return digits > 0 && strcmp(name + digits, suffix) == 0;
+}
+
+/* Calls `act` on each result and draft that exists, until one call fails. */
+typedef peri_status action(const char *path, bool draft, const void *context, peri_error *error);
+
+static peri_status act_if_present(const char *path, bool draft, action *act, const void *context,
+                                  peri_error *error) {
+    struct stat status;
+    return lstat(path, &status) == 0 ? act(path, draft, context, error) : PERI_OK;
+}
+
+static peri_status for_each_snapshot(DIR *listing, const char *folder, action *act,
+                                     const void *context, peri_error *error) {
+    for (const struct dirent *entry; (entry = readdir(listing));) {
+        const bool draft = is_snapshot(entry->d_name, ".snapshot_", ".hdf5.tmp");
+        if (!draft && !is_snapshot(entry->d_name, "snapshot_", ".hdf5"))
+            continue;
+        peri_path path;
+        PERI_TRY(peri_path_join(&path, folder, entry->d_name, error));
+        PERI_TRY(act(path.text, draft, context, error));
+    }
+    return PERI_OK;
+}
+
+static peri_status for_each_result(const char *directory, action *act, const void *context,
+                                   peri_error *error) {
+    peri_path path, draft;
+    for (size_t i = 0; i < PERI_COUNT_OF(results); i++) {
+        PERI_TRY(peri_path_join(&path, directory, results[i], error));
+        PERI_TRY(peri_path_draft(&draft, path.text, error));
+        PERI_TRY(act_if_present(path.text, false, act, context, error));
+        PERI_TRY(act_if_present(draft.text, true, act, context, error));
+    }
+    PERI_TRY(peri_path_join(&path, directory, PERI_SNAPSHOT_FOLDER, error));
+    DIR *listing = opendir(path.text);
+    if (!listing)
+        return errno == ENOENT ? PERI_OK
+                               : PERI_REFUSE(error, "%s: %s; choose another directory with -o",
+                                             path.text, strerror(errno));
+    const peri_status status = for_each_snapshot(listing, path.text, act, context, error);
+    (void)closedir(listing);
+    return status;
+}
+
+static peri_status refuse(const char *path, bool draft, const void *directory, peri_error *error) {
+    if (draft)
+        return PERI_OK;
+    return PERI_REFUSE(error,
+                       "%s: the output directory holds results (%s); choose another with -o, or "
+                       "replace them with --overwrite",
+                       (const char *)directory, path);
+}
+
+peri_status peri_directory_inspect(const char *path, bool replace, peri_error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return errno == ENOENT ? PERI_OK
+                               : PERI_REFUSE(error, "%s: %s; choose another directory with -o",
+                                             path, strerror(errno));
+    if (!S_ISDIR(status.st_mode))
+        return PERI_REFUSE(error, "%s: a file has this name; choose another directory with -o",
+                           path);
+    return replace ? PERI_OK : for_each_result(path, refuse, path, error);
+}
+
+static peri_status match(const char *path, bool draft, const void *wanted, peri_error *error) {
+    (void)draft;
+    const struct stat *file = wanted;
+    struct stat status;
+    if (lstat(path, &status) == 0 && status.st_dev == file->st_dev && status.st_ino == file->st_ino)
+        return PERI_FAIL(error, "found");
+    return PERI_OK;
+}
+
+bool peri_directory_owns(const char *path, const char *file) {
+    struct stat wanted;
+    peri_error found;
+    return stat(file, &wanted) == 0 && for_each_result(path, match, &wanted, &found) == PERI_FAILED;
+}
+
+static peri_status delete (const char *path, bool draft, const void *context, peri_error *error) {
+    (void)draft, (void)context;
+    if (unlink(path) != 0 && errno != ENOENT)
+        return PERI_FAIL(error, "cannot replace %s: %s", path, strerror(errno));
+    return PERI_OK;
+}
+
+peri_status peri_directory_clear(const peri_directory *directory, peri_error *error) {
+    return for_each_result(directory->path, delete, NULL, error);
+}
+
+/* The kernel drops a record lock with its process, so a dead run never blocks the next. */
+peri_status peri_directory_open(peri_directory *directory, const char *path, const peri_log *log,
+                                peri_error *error) {
+    peri_path name;
+    directory->path = path;
+    PERI_TRY(peri_folder_create(path, error));
+    PERI_TRY(peri_path_join(&name, path, LOCK_FILE, error));
+    const int file = open(name.text, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (file < 0)
+        return PERI_FAIL(error, "cannot write in %s: %s", path, strerror(errno));
+    directory->lock = file;
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    if (fcntl(file, F_SETLK, &lock) == 0)
+        return PERI_OK;
+    if (errno == EACCES || errno == EAGAIN)
+        return PERI_REFUSE(error,
+                           "%s: another periapse is writing to this directory; wait for it, or "
+                           "choose another with -o",
+                           path);
+    peri_say(log, PERI_WARNING, "%s cannot be locked (%s); see that no other job writes to it",
+             path, strerror(errno));
+    return PERI_OK;
+}
+
+bool peri_directory_is_idle(const char *path) {
+    peri_path name;
+    peri_error ignored;
+    if (peri_path_join(&name, path, LOCK_FILE, &ignored) != PERI_OK)
+        return false;
+    const int file = open(name.text, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return errno == ENOENT;
+    struct flock lock = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+    const bool idle = fcntl(file, F_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    (void)close(file);
+    return idle;
+}
+
+void peri_directory_close(peri_directory *directory) {
+    if (directory->lock > 0)
+        (void)close(directory->lock);
+    directory->lock = 0;
+}
+
+peri_status peri_snapshot_path(peri_path *path, const char *directory, size_t index,
+                               peri_error *error) {
+    char name[64];
+    (void)snprintf(name, sizeof name, PERI_SNAPSHOT_FILE, index);
+    return peri_path_join(path, directory, name, error);
+}
+
+peri_status peri_write_text(const char *directory, const char *name, const peri_text *text,
+                            peri_error *error) {
+    peri_path path;
+    PERI_TRY(peri_text_status(text, error));
+    PERI_TRY(peri_path_join(&path, directory, name, error));
+    return peri_file_write(path.text, text->data, text->length, error);
+}

@@ -1,0 +1,41 @@
+/* The run directory: its names, its lock, and the rule that results are not replaced unasked. */
+#pragma once
+
+#include "base/log.h"
+#include "base/text.h"
+#include "io/file.h"
+
+#define PERI_SPEC_FILE "spec.yaml"
+#define PERI_SUMMARY_FILE "summary.json"
+#define PERI_SERIES_FILE "run.hdf.series"
+#define PERI_DIAGNOSTICS_FILE "diagnostics.hdf5"
+#define PERI_SNAPSHOT_FOLDER "snapshots"
+#define PERI_SNAPSHOT_FILE PERI_SNAPSHOT_FOLDER "/snapshot_%04zu.hdf5"
+
+typedef struct peri_directory {
+    const char *path;
+    int lock; /* a descriptor; 0 while there is none */
+} peri_directory;
+
+/* Refuses a path that is no directory or, unless `replace`, holds results. Writes nothing. */
+PERI_MUST_USE peri_status peri_directory_inspect(const char *path, bool replace, peri_error *error);
+
+/* Whether clearing the directory would delete `file`. */
+bool peri_directory_owns(const char *path, const char *file);
+
+/* Makes the directory and locks it until peri_directory_close, or the end of the process. */
+PERI_MUST_USE peri_status peri_directory_open(peri_directory *directory, const char *path,
+                                              const peri_log *log, peri_error *error);
+void peri_directory_close(peri_directory *directory);
+
+/* Whether it is certain that no other process holds the lock. */
+bool peri_directory_is_idle(const char *path);
+
+/* Deletes what a run writes, and nothing else. */
+PERI_MUST_USE peri_status peri_directory_clear(const peri_directory *directory, peri_error *error);
+
+PERI_MUST_USE peri_status peri_snapshot_path(peri_path *path, const char *directory, size_t index,
+                                             peri_error *error);
+
+PERI_MUST_USE peri_status peri_write_text(const char *directory, const char *name,
+                                          const peri_text *text, peri_error *error);

@@ -1,0 +1,137 @@
+/* The order of things in a run. */
+#include "run/record.h"
+
+#include <stdio.h>
+
+/* The wall time between two chances to report progress. */
+#define ADVANCE_SECONDS 0.7
+
+/* A drift of light particles' energy from which the user hears of it, even without a check. */
+#define NOTABLE_DRIFT 1e-2
+
+static const peri_clock *clock_of(const peri_run *run) {
+    return &run->simulation.integrator->clock;
+}
+
+static bool is_end(const peri_run *run, double time) {
+    const peri_time_config *span = run->config->time;
+    return peri_is_due(span->end, time, span->start, peri_direction(span));
+}
+
+/* The next time at which something looks at the particles, or the end. */
+static double next_stop(const peri_run *run) {
+    const double end = run->config->time->end;
+    const double time =
+        peri_checks_next_time(&run->simulation.checks, peri_record_next_time(run, end));
+    return is_end(run, time) ? end : time;
+}
+
+static peri_status advance(peri_run *run, double until, bool *arrived, peri_error *error) {
+    const int64_t before = clock_of(run)->steps, to_check = run->next_check - before;
+    PERI_TRY(peri_simulation_advance(&run->simulation, to_check < run->pace ? to_check : run->pace,
+                                     until, arrived, error));
+    const double seconds = peri_run_charge(run, PERI_PHASE_INTEGRATE);
+    const double steps = (double)(clock_of(run)->steps - before);
+    if (steps > 0)
+        run->pace = (int64_t)peri_max(1, peri_min(1e9, steps * ADVANCE_SECONDS / seconds));
+    return peri_record_events(run, error);
+}
+
+static peri_status check(peri_run *run, peri_error *error) {
+    const peri_clock *clock = clock_of(run);
+    const bool last = is_end(run, clock->time);
+    PERI_TRY(
+        peri_simulation_look(&run->simulation, last ? run->config->time->end : clock->time, error));
+    PERI_TRY(peri_simulation_check(&run->simulation, error));
+    run->next_check = clock->steps + run->config->checks->every;
+    if (!last && peri_checks_want_stop(&run->simulation.checks))
+        run->status = PERI_RUN_STOPPED;
+    (void)peri_run_charge(run, PERI_PHASE_CHECKS);
+    return peri_record_check(run, error);
+}
+
+static peri_status observe(peri_run *run, double time, peri_error *error) {
+    PERI_TRY(peri_simulation_look(&run->simulation, time, error));
+    peri_checks_measure_timed(&run->simulation.checks, &run->simulation.survey);
+    return peri_record_due(run, error);
+}
+
+static void report_progress(const peri_run *run) {
+    if (!run->options.progress)
+        return;
+    const peri_time_config *span = run->config->time;
+    const peri_clock *clock = clock_of(run);
+    const peri_simulation *simulation = &run->simulation;
+    const peri_progress progress = {
+        .time = clock->time,
+        .fraction = (clock->time - span->start) / (span->end - span->start),
+        .steps = clock->steps,
+        .wall_seconds = run->phase_began,
+        .energy_error = fabs(peri_energy_error(&simulation->ledger, &simulation->survey.totals))};
+    run->options.progress(run->options.context, &progress);
+}
+
+/* Takes every whole step, until the end or until a check stops the run. */
+static peri_status step_through(peri_run *run, peri_error *error) {
+    for (;;) {
+        const double until = next_stop(run);
+        bool arrived;
+        PERI_TRY(advance(run, until, &arrived, error));
+        if (clock_of(run)->steps == run->next_check)
+            PERI_TRY(check(run, error));
+        if (run->status != PERI_RUN_RUNNING || (arrived && until == run->config->time->end))
+            return PERI_OK;
+        if (arrived)
+            PERI_TRY(observe(run, until, error));
+        PERI_TRY(peri_record_progress(run, error));
+        report_progress(run);
+    }
+}
+
+static void warn_of_drift(const peri_run *run) {
+    const peri_simulation *simulation = &run->simulation;
+    for (size_t g = 0; g < simulation->catalog.group_count; g++)
+        if (simulation->census.groups[g].energy_drift > NOTABLE_DRIFT)
+            peri_say(run->options.environment.log, PERI_WARNING,
+                     "the energy of a light particle of \"%s\" has drifted by %.2g of itself; "
+                     "shorten time.step, or set force.softening",
+                     simulation->catalog.groups[g].name, simulation->census.groups[g].energy_drift);
+}
+
+static peri_status conclude(peri_run *run, peri_error *error) {
+    peri_simulation *simulation = &run->simulation;
+    const bool stopped = run->status == PERI_RUN_STOPPED;
+    const double time = stopped ? clock_of(run)->time : run->config->time->end;
+    PERI_TRY(peri_simulation_finish(simulation, time, error));
+    (void)peri_run_charge(run, PERI_PHASE_INTEGRATE);
+    PERI_TRY(peri_record_events(run, error));
+    PERI_TRY(peri_simulation_look(simulation, time, error));
+    peri_checks_measure_timed(&simulation->checks, &simulation->survey);
+    if (clock_of(run)->steps > 0)
+        PERI_TRY(peri_simulation_check(simulation, error));
+    (void)peri_run_charge(run, PERI_PHASE_CHECKS);
+    PERI_TRY(peri_record_last(run, error));
+    warn_of_drift(run);
+    run->status = stopped ? PERI_RUN_STOPPED : PERI_RUN_COMPLETED;
+    return peri_record_publish(run, error);
+}
+
+static peri_status simulate(peri_run *run, peri_error *error) {
+    PERI_TRY(peri_record_publish(run, error));
+    PERI_TRY(peri_simulation_begin(&run->simulation, error));
+    (void)peri_run_charge(run, PERI_PHASE_SETUP);
+    PERI_TRY(peri_record_due(run, error));
+    PERI_TRY(step_through(run, error));
+    return conclude(run, error);
+}
+
+peri_status peri_run_execute(peri_run *run, peri_error *error) {
+    PERI_TRY(peri_record_open(run, error));
+    const peri_status status = simulate(run, error);
+    if (status != PERI_OK) {
+        run->status = PERI_RUN_FAILED;
+        (void)snprintf(run->failure, sizeof run->failure, "%s", error->message);
+        peri_record_salvage(run);
+    }
+    return status;
+}

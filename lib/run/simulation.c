@@ -1,0 +1,201 @@
+#include "run/simulation.h"
+
+#include "base/parallel.h"
+#include "run/edits.h"
+#include "run/timescale.h"
+#include "scene/scene.h"
+
+/* Bytes for each heavy particle beyond its columns: frames, the survey, and copies for hooks and
+ * for times between steps. */
+enum { HEAVY_OVERHEAD = 260 };
+
+/* Checks cost up to two force sums, or for a few bodies about ten steps. The counts are prime, so
+ * that checks do not keep meeting an orbit at one phase. Light particles have no say, because the
+ * step on which a check stops the run must not depend on them. */
+static int64_t default_check_interval(size_t heavy) {
+    return heavy >= 32 ? 19 : 127;
+}
+
+static peri_status create_gravity(peri_simulation *self, const peri_environment *environment,
+                                  peri_error *error) {
+    const peri_config *config = self->config;
+    const peri_force_config *force = config->force.common;
+    self->gravity = (peri_gravity){.kind = peri_force_resolve(&config->force),
+                                   .setup = {.config = config->force.config,
+                                             .precision = (peri_precision)force->precision,
+                                             .kernels = environment->kernels},
+                                   .fields = config->fields};
+    return peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
+                          environment->log, &self->gravity.setup.law, error);
+}
+
+static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
+                                peri_arena *arena, peri_error *error) {
+    const peri_config *config = self->config;
+    const peri_scene_settings settings = {.seed = (uint64_t)config->seed,
+                                          .units = config->units,
+                                          .law = &self->gravity.setup.law,
+                                          .interacting = !self->gravity.kind->inert,
+                                          .recenter = config->recenter,
+                                          .origin = config->origin,
+                                          .log = environment->log,
+                                          .memory = environment->memory,
+                                          .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
+    PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
+                              error));
+    peri_catalog_complete(&self->catalog, &self->particles);
+    self->heavy_at_start = self->particles.heavy.count;
+    peri_gravity_anchor(&self->gravity, &self->particles);
+    peri_review_step(config->time, &self->particles, &self->catalog, &self->gravity, config->units,
+                     environment->log);
+    if (config->checks->every == PERI_NO_INTEGER)
+        config->checks->every = default_check_interval(self->heavy_at_start);
+    return PERI_OK;
+}
+
+static peri_status require_progress(const peri_time_config *time, peri_error *error) {
+    const double least = 16 * peri_time_slack(time->start, time->end);
+    if (time->step > least && isfinite(time->end - time->start))
+        return PERI_OK;
+    return PERI_REJECT(error, time->origin, "step",
+                       "%g is lost in the rounding of times between %g and %g; use a step above "
+                       "%.2g, or times nearer to zero",
+                       time->step, time->start, time->end, least);
+}
+
+static peri_status create_machinery(peri_simulation *self, peri_error *error) {
+    const peri_config *config = self->config;
+    const double start = config->time->start;
+    const double step = peri_direction(config->time) * config->time->step;
+    PERI_TRY(require_progress(config->time, error));
+    PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
+                                self->particles.heavy.count, error));
+    PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
+                                self->heavy_at_start, error));
+    self->checks.context = (peri_check_context){.particles = &self->particles,
+                                                .catalog = &self->catalog,
+                                                .gravity = &self->gravity,
+                                                .ledger = &self->ledger,
+                                                .census = &self->census,
+                                                .events = &self->events,
+                                                .heavy_at_start = self->heavy_at_start,
+                                                .start = start,
+                                                .step = step};
+    PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
+    const peri_system system = {&self->particles, &self->gravity, &self->checks.hooks, start, step};
+    return ((const peri_integrator_kind *)config->integrator.kind)
+        ->create(&self->integrator, config->integrator.config, &system, error);
+}
+
+peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
+                                   const peri_environment *environment, peri_arena *arena,
+                                   peri_error *error) {
+    self->config = config;
+    PERI_TRY(create_gravity(self, environment, error));
+    PERI_TRY(create_scene(self, environment, arena, error));
+    return create_machinery(self, error);
+}
+
+void peri_simulation_free(peri_simulation *self) {
+    if (self->integrator)
+        self->integrator->ops->destroy(self->integrator);
+    peri_checks_free(&self->checks);
+    peri_census_free(&self->census);
+    peri_survey_free(&self->survey);
+    peri_particles_free(&self->particles);
+    peri_catalog_free(&self->catalog);
+    peri_free(self->events.items);
+}
+
+double peri_simulation_bytes(const peri_simulation *self) {
+    const peri_particles *particles = &self->particles;
+    const double extras = (double)(particles->extra_count * sizeof(double));
+    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    return (double)heavy->count *
+               (peri_bytes_per_particle(heavy->radius) + extras + HEAVY_OVERHEAD) +
+           (double)light->count * (peri_bytes_per_particle(light->radius) + extras);
+}
+
+typedef struct finite_search {
+    const peri_columns *columns;
+    size_t first_bad;
+} finite_search;
+
+static void search_tile(void *context, size_t tile) {
+    finite_search *search = context;
+    const peri_columns *columns = search->columns;
+    for (size_t i = tile * PERI_TILE; i < columns->count && i < (tile + 1) * PERI_TILE; i++) {
+        const peri_vec3 sum = peri_add(peri_get(columns->x, i), peri_get(columns->v, i));
+        if (isfinite(sum.x + sum.y + sum.z))
+            continue;
+#pragma omp critical(peri_finite)
+        search->first_bad = i < search->first_bad ? i : search->first_bad;
+        return;
+    }
+}
+
+static peri_status require_finite(const peri_simulation *self, const peri_columns *columns,
+                                  double time, peri_error *error) {
+    finite_search search = {columns, SIZE_MAX};
+    peri_parallel(peri_tile_count(columns->count), PERI_TILE, search_tile, &search);
+    if (search.first_bad == SIZE_MAX)
+        return PERI_OK;
+    const peri_mention who = peri_catalog_mention(&self->catalog, columns->id[search.first_bad],
+                                                  columns->group[search.first_bad]);
+    return PERI_FAIL(error,
+                     "the state of %s is no longer finite at t = %.10g: particles have collided or "
+                     "the numbers overflow; set force.softening, or shorten time.step",
+                     who.text, time);
+}
+
+peri_status peri_simulation_look(peri_simulation *self, double time, peri_error *error) {
+    if (self->survey_is_current && self->survey.moment.time == time)
+        return PERI_OK;
+    peri_moment moment;
+    self->survey_is_current = false;
+    PERI_TRY(self->integrator->ops->observe(self->integrator, time, &moment, error));
+    PERI_TRY(require_finite(self, moment.heavy, time, error));
+    PERI_TRY(require_finite(self, moment.light, time, error));
+    peri_survey_begin(&self->survey, &moment);
+    self->survey_is_current = true;
+    return PERI_OK;
+}
+
+peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
+    PERI_TRY(self->integrator->ops->edited(self->integrator, error));
+    PERI_TRY(peri_simulation_look(self, self->config->time->start, error));
+    PERI_TRY(peri_survey_weigh(&self->survey, error));
+    self->ledger = peri_ledger_open(&self->survey.totals);
+    peri_census_begin(&self->census, &self->survey);
+    peri_checks_begin(&self->checks, &self->survey);
+    return PERI_OK;
+}
+
+static peri_status after_steps(peri_simulation *self, int64_t steps_before, peri_error *error) {
+    /* A moment between steps lives in the integrator's scratch, which any advance may reuse. */
+    if (self->integrator->clock.steps != steps_before || self->survey.moment.carry)
+        self->survey_is_current = false;
+    return peri_apply_events(self, error);
+}
+
+peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double until,
+                                    bool *arrived, peri_error *error) {
+    const int64_t before = self->integrator->clock.steps;
+    self->events.count = 0;
+    PERI_TRY(self->integrator->ops->advance(self->integrator, steps, until, arrived, error));
+    return after_steps(self, before, error);
+}
+
+peri_status peri_simulation_finish(peri_simulation *self, double time, peri_error *error) {
+    const int64_t before = self->integrator->clock.steps;
+    self->events.count = 0;
+    PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
+    return after_steps(self, before, error);
+}
+
+peri_status peri_simulation_check(peri_simulation *self, peri_error *error) {
+    PERI_TRY(peri_survey_weigh(&self->survey, error));
+    peri_ledger_note(&self->ledger, &self->survey.totals);
+    peri_checks_measure(&self->checks, &self->survey);
+    return PERI_OK;
+}

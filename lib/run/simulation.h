@@ -1,0 +1,53 @@
+/* The physics of one run: particles, gravity, integrator and checks. It writes no file. */
+#pragma once
+
+#include "check/checks.h"
+#include "integrate/integrator.h"
+#include "run/config.h"
+
+typedef struct peri_environment {
+    const peri_kernels *kernels;
+    const peri_log *log;
+    double memory; /* bytes that the run may use */
+} peri_environment;
+
+/* Its parts point at each other, so it must not move. Starts as {0}. */
+typedef struct peri_simulation {
+    peri_config *config;
+    peri_particles particles;
+    peri_catalog catalog;
+    size_t heavy_at_start;
+    peri_gravity gravity;
+    peri_integrator *integrator;
+    peri_survey survey;
+    bool survey_is_current;
+    peri_ledger ledger;
+    peri_census census;
+    peri_checks checks;
+    peri_events events; /* of the last advance, in order */
+} peri_simulation;
+
+/* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults
+ * that it chooses go back into `config`. Free the simulation also after a failure. */
+PERI_MUST_USE peri_status peri_simulation_create(peri_simulation *simulation, peri_config *config,
+                                                 const peri_environment *environment,
+                                                 peri_arena *arena, peri_error *error);
+void peri_simulation_free(peri_simulation *simulation);
+
+double peri_simulation_bytes(const peri_simulation *simulation); /* an estimate */
+
+/* Takes the initial forces, and the values that checks compare with. */
+PERI_MUST_USE peri_status peri_simulation_begin(peri_simulation *simulation, peri_error *error);
+
+/* These two move as the integrator does, and then apply the events. */
+PERI_MUST_USE peri_status peri_simulation_advance(peri_simulation *simulation, int64_t steps,
+                                                  double until, bool *arrived, peri_error *error);
+PERI_MUST_USE peri_status peri_simulation_finish(peri_simulation *simulation, double time,
+                                                 peri_error *error);
+
+/* Points the survey at a time that advance has arrived at. Fails where a value is not finite. */
+PERI_MUST_USE peri_status peri_simulation_look(peri_simulation *simulation, double time,
+                                               peri_error *error);
+
+/* Runs the checks on the survey. */
+PERI_MUST_USE peri_status peri_simulation_check(peri_simulation *simulation, peri_error *error);

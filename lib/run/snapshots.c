@@ -1,0 +1,108 @@
+#include "run/snapshots.h"
+
+#include "model/selection.h"
+#include "run/directory.h"
+
+#include <string.h>
+
+/* Higher levels gain little on floating-point data, and cost several times as much. */
+enum { GZIP_LEVEL = 1 };
+
+peri_status peri_snapshots_create(peri_snapshots *self, const peri_simulation *simulation,
+                                  peri_arena *arena, const peri_log *log, peri_error *error) {
+    const peri_output_config *output = simulation->config->output;
+    PERI_TRY(peri_cadence_of_snapshots(&self->cadence, simulation->config, arena, log, error));
+    PERI_TRY(peri_select_groups(&simulation->catalog, output->groups, output->origin, "groups",
+                                &self->groups, error));
+    self->options =
+        (peri_snapshot_options){.acceleration = output->fields & PERI_FIELD_ACCELERATION,
+                                .potential = output->fields & PERI_FIELD_POTENTIAL,
+                                .single_precision = output->precision,
+                                .compression = output->compression ? GZIP_LEVEL : 0,
+                                .groups = output->groups.items ? self->groups : NULL};
+    return PERI_OK;
+}
+
+void peri_snapshots_free(peri_snapshots *self) {
+    peri_free(self->groups);
+    peri_free(self->times);
+}
+
+double peri_snapshots_bytes(const peri_snapshots *self, const peri_simulation *simulation) {
+    const peri_catalog *catalog = &simulation->catalog;
+    size_t particles = 0;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        if (self->groups[g])
+            particles +=
+                catalog->groups[g].count[PERI_HEAVY] + catalog->groups[g].count[PERI_LIGHT];
+    const bool radius = simulation->particles.heavy.radius || simulation->particles.light.radius;
+    return peri_cadence_count(&self->cadence, simulation->config->time->end) *
+           peri_snapshot_bytes(particles, radius, &self->options);
+}
+
+typedef struct slice_job {
+    const peri_kernels *kernels;
+    const peri_columns *slice;
+    size_t first;
+    double *potential;
+} slice_job;
+
+static void copy_tile(void *context, const peri_columns *tile, size_t first,
+                      const double *potential) {
+    const slice_job *job = context;
+    const size_t offset = first - job->first;
+    const peri_columns to = peri_columns_slice(job->slice, offset, tile->count);
+    job->kernels->copy_motion(&to, tile);
+    if (potential)
+        memcpy(job->potential + offset, potential, tile->count * sizeof *potential);
+}
+
+static void fetch_light(void *context, size_t first, const peri_columns *slice, double *potential) {
+    const peri_survey *survey = context;
+    slice_job job = {survey->gravity->setup.kernels, slice, first, potential};
+    peri_survey_light(survey, first, slice->count,
+                      &(peri_visitor){copy_tile, &job, potential != NULL});
+}
+
+peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulation,
+                                 const char *directory, const char *spec, peri_error *error) {
+    peri_survey *survey = &simulation->survey;
+    if (self->options.potential)
+        PERI_TRY(peri_survey_weigh(survey, error));
+    const peri_snapshot snapshot = {.time = survey->moment.time,
+                                    .G = simulation->gravity.setup.law.G,
+                                    .spec = spec,
+                                    .units = simulation->config->units,
+                                    .catalog = &simulation->catalog,
+                                    .heavy = survey->moment.heavy,
+                                    .heavy_potential = survey->potential,
+                                    .light = survey->moment.light,
+                                    .fetch_light = fetch_light,
+                                    .context = survey};
+    peri_path path;
+    PERI_TRY(peri_reserve(&self->times, &self->capacity, self->count + 1, sizeof(double), error));
+    PERI_TRY(peri_snapshot_path(&path, directory, self->count, error));
+    PERI_TRY(peri_snapshot_write(path.text, &snapshot, &self->options, error));
+    self->times[self->count++] = snapshot.time;
+    peri_cadence_served(&self->cadence, snapshot.time);
+    return PERI_OK;
+}
+
+peri_status peri_snapshots_publish(peri_snapshots *self, const char *directory, peri_error *error) {
+    if (self->listed == self->count)
+        return PERI_OK;
+    peri_text text = {0};
+    peri_text_add(&text, "{\"file-series-version\": \"1.0\", \"files\": [");
+    for (size_t i = 0; i < self->count; i++) {
+        peri_text_add(&text,
+                      "%s\n  {\"name\": \"" PERI_SNAPSHOT_FILE "\", \"time\": ", i ? "," : "", i);
+        peri_text_add_real(&text, self->times[i]);
+        peri_text_add(&text, "}");
+    }
+    peri_text_add(&text, "\n]}\n");
+    const peri_status status = peri_write_text(directory, PERI_SERIES_FILE, &text, error);
+    peri_text_free(&text);
+    if (status == PERI_OK)
+        self->listed = self->count;
+    return status;
+}

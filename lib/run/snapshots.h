@@ -1,0 +1,33 @@
+/* A run's snapshots, and the series file that lists them. */
+#pragma once
+
+#include "io/snapshot.h"
+#include "run/cadence.h"
+#include "run/simulation.h"
+
+/* Starts as {0}. */
+typedef struct peri_snapshots {
+    peri_cadence cadence;
+    peri_snapshot_options options;
+    bool *groups;
+    double *times; /* of those written */
+    size_t count, capacity, listed;
+} peri_snapshots;
+
+PERI_MUST_USE peri_status peri_snapshots_create(peri_snapshots *snapshots,
+                                                const peri_simulation *simulation,
+                                                peri_arena *arena, const peri_log *log,
+                                                peri_error *error);
+void peri_snapshots_free(peri_snapshots *snapshots);
+
+/* An estimate for the whole run. */
+double peri_snapshots_bytes(const peri_snapshots *snapshots, const peri_simulation *simulation);
+
+/* Writes what the simulation's survey looks at. */
+PERI_MUST_USE peri_status peri_snapshots_write(peri_snapshots *snapshots,
+                                               peri_simulation *simulation, const char *directory,
+                                               const char *spec, peri_error *error);
+
+/* Brings the series file up to date. */
+PERI_MUST_USE peri_status peri_snapshots_publish(peri_snapshots *snapshots, const char *directory,
+                                                 peri_error *error);

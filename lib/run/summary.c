@@ -1,0 +1,111 @@
+#include "run/summary.h"
+
+#include "base/json.h"
+#include "base/version.h"
+
+#include <float.h>
+#include <omp.h>
+
+const char *peri_run_status_name(peri_run_status status) {
+    static const char *const names[] = {"running", "completed", "stopped", "failed"};
+    return names[status];
+}
+
+static void add_culprits(peri_json *json, const peri_check *check) {
+    const peri_culprit *culprits = check->culprits;
+    if (culprits[0].group < 0)
+        return;
+    const peri_catalog *catalog = check->context->catalog;
+    peri_text who = {0};
+    for (int k = 0; k < 2 && culprits[k].group >= 0; k++)
+        peri_text_add(&who, "%s%s", k ? " and " : "",
+                      peri_catalog_mention(catalog, culprits[k].id, culprits[k].group).text);
+    peri_json_string(json, "who", who.data);
+    peri_text_free(&who);
+}
+
+static void add_check(peri_json *json, const peri_checks *checks, const peri_check *check) {
+    const peri_check_status status = peri_check_status_of(check);
+    peri_json_open(json, check->kind->info.name);
+    peri_json_string(json, "status", peri_check_status_name(status));
+    if (check->kind->counts_events && status != PERI_CHECK_SKIPPED)
+        peri_json_integer(json, "value", (int64_t)check->value);
+    else
+        peri_json_real(json, "value", peri_min(check->value, DBL_MAX));
+    peri_json_real(json, "limit", check->limit);
+    if (status == PERI_CHECK_SKIPPED)
+        peri_json_string(json, "reason", peri_checks_skip_reason(checks, check));
+    if (!isnan(check->time))
+        peri_json_real(json, "time", check->time);
+    add_culprits(json, check);
+    peri_json_close(json);
+}
+
+static void add_checks(peri_json *json, const peri_checks *checks) {
+    peri_json_open(json, "checks");
+    for (size_t i = 0; i < checks->count; i++)
+        if (peri_check_is_reported(&checks->items[i]))
+            add_check(json, checks, &checks->items[i]);
+    peri_json_close(json);
+}
+
+/* Only a finished run has a census of its final state. */
+static void add_light_groups(peri_json *json, const peri_run *run) {
+    const peri_simulation *simulation = &run->simulation;
+    const bool finished = run->status == PERI_RUN_COMPLETED || run->status == PERI_RUN_STOPPED;
+    peri_json_open(json, "groups");
+    for (size_t g = 0; finished && g < simulation->catalog.group_count; g++) {
+        const peri_group *group = &simulation->catalog.groups[g];
+        if (!group->had_light)
+            continue;
+        peri_json_open(json, group->name);
+        peri_json_integer(json, "n_light", (int64_t)group->count[PERI_LIGHT]);
+        peri_json_real(json, "bound_fraction", simulation->census.groups[g].bound_fraction);
+        peri_json_real(json, "energy_drift", simulation->census.groups[g].energy_drift);
+        peri_json_close(json);
+    }
+    peri_json_close(json);
+}
+
+static void add_seconds(peri_json *json, const peri_run *run) {
+    static const char *const names[PERI_PHASES] = {"setup", "integrate", "checks", "output"};
+    double total = 0;
+    peri_json_open(json, "seconds");
+    for (int phase = 0; phase < PERI_PHASES; phase++) {
+        peri_json_real(json, names[phase], round(run->seconds[phase] * 1e6) / 1e6);
+        total += run->seconds[phase];
+    }
+    peri_json_real(json, "total", round(total * 1e6) / 1e6);
+    peri_json_close(json);
+}
+
+void peri_summary_add(peri_text *text, const peri_run *run) {
+    const peri_simulation *simulation = &run->simulation;
+    const peri_config *config = run->config;
+    peri_json json = {.text = text};
+    peri_json_open(&json, NULL);
+    peri_json_integer(&json, "format_version", PERI_SUMMARY_FORMAT);
+    peri_json_string(&json, "status", peri_run_status_name(run->status));
+    peri_json_string(&json, "verdict", peri_verdict_name(peri_run_verdict(run)));
+    if (run->status == PERI_RUN_FAILED)
+        peri_json_string(&json, "error", run->failure);
+    peri_json_real(&json, "time", simulation->integrator->clock.time);
+    peri_json_integer(&json, "steps", simulation->integrator->clock.steps);
+    add_checks(&json, &simulation->checks);
+    add_light_groups(&json, run);
+    peri_json_real(&json, "start", config->time->start);
+    peri_json_real(&json, "end", config->time->end);
+    peri_json_real(&json, "step", config->time->step);
+    peri_json_string(&json, "time_unit", config->units->physical ? config->units->time.name : "");
+    peri_json_integer(&json, "n_heavy", (int64_t)simulation->particles.heavy.count);
+    peri_json_integer(&json, "n_light", (int64_t)simulation->particles.light.count);
+    peri_json_integer(&json, "snapshots", (int64_t)run->snapshots.count);
+    peri_json_string(&json, "integrator", config->integrator.kind->name);
+    peri_json_string(&json, "force", simulation->gravity.kind->info.name);
+    peri_json_string(&json, "version", PERI_VERSION);
+    peri_json_string(&json, "commit", peri_commit);
+    peri_json_string(&json, "kernels", simulation->gravity.setup.kernels->name);
+    peri_json_integer(&json, "threads", omp_get_max_threads());
+    add_seconds(&json, run);
+    peri_json_close(&json);
+}

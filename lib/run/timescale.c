@@ -1,0 +1,195 @@
+#include "run/timescale.h"
+
+#include "model/elements.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A timescale is the time in which a path turns by a radian: a period over 2 pi, for a circle. */
+#define STEPS_PER_RADIAN 50.0
+#define FEWEST_STEPS_PER_RADIAN 3.0
+
+/* Large scenes are sampled: this many pairs take a few hundredths of a second. */
+#define PAIR_BUDGET 4e6
+
+/* The rare deep plunges in a group of more than this do not set the step for all. */
+enum { CROWD = 16 };
+
+typedef struct particle {
+    const peri_columns *columns;
+    size_t row;
+} particle;
+
+typedef struct review {
+    const peri_particles *particles;
+    const peri_catalog *catalog;
+    const peri_law *law;
+    double direction, duration;
+    double step;     /* that resolves what has been seen */
+    double shortest; /* timescale */
+    particle fastest, partner;
+} review;
+
+static peri_state pair_state(particle own, particle other) {
+    return peri_relative(peri_state_of(own.columns, own.row),
+                         peri_state_of(other.columns, other.row));
+}
+
+static double pair_radii(particle own, particle other) {
+    return peri_radius_of(own.columns, own.row) + peri_radius_of(other.columns, other.row);
+}
+
+static double pair_gm(const review *self, particle own, particle other) {
+    const double own_mass = own.columns == other.columns ? own.columns->mass[own.row] : 0;
+    return fabs(self->law->G) * (own_mass + other.columns->mass[other.row]);
+}
+
+static void note(review *self, double timescale, double step, particle own, particle partner) {
+    self->step = peri_min(self->step, step);
+    if (timescale < self->shortest) {
+        self->shortest = timescale;
+        self->fastest = own;
+        self->partner = partner;
+    }
+}
+
+static double passage_time(double periapsis, double energy, double gm) {
+    return periapsis / sqrt(peri_max(2 * (energy + gm / periapsis), gm / periapsis));
+}
+
+static void note_pair(review *self, particle own, particle other) {
+    const peri_state pair = pair_state(own, other);
+    const double gm = pair_gm(self, own, other), radii = pair_radii(own, other);
+    const double softening = peri_law_softening(self->law, radii);
+    const double r2 = peri_dot(pair.x, pair.x), r = sqrt(r2 + softening * softening);
+    const double speed = peri_norm(pair.v), energy = 0.5 * speed * speed - gm / r;
+    const double now =
+        peri_min(1 / sqrt(gm * peri_law_pair(self->law, r2, radii).weight), r / speed);
+    note(self, now, now / STEPS_PER_RADIAN, own, other);
+
+    const bool leaving = energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0;
+    if (self->law->exponent != 2 || self->law->G < 0 || leaving || r2 == 0 ||
+        self->duration < 0.3 * now)
+        return;
+    const double periapsis = hypot(peri_conic_from_state(pair, gm).periapsis, softening);
+    const peri_group *group = &self->catalog->groups[own.columns->group[own.row]];
+    const bool crowded = group->count[PERI_HEAVY] + group->count[PERI_LIGHT] > CROWD;
+    const double resolved =
+        crowded || periapsis < 1e-6 * r ? peri_max(periapsis, 0.05 * r) : periapsis;
+    /* The error made at periapsis is relative to the energy there, which may dwarf the orbit's. */
+    const double share = peri_min(1, peri_max(0.01, 2 * fabs(energy) * resolved / gm));
+    note(self, periapsis > 0 ? passage_time(periapsis, energy, gm) : 0,
+         passage_time(resolved, energy, gm) * sqrt(share) / STEPS_PER_RADIAN, own, other);
+}
+
+/* The largest of many terms, and whether it outweighs the rest. */
+typedef struct leader {
+    double total, best;
+    size_t row;
+} leader;
+
+static void tally(leader *race, double term, size_t row, bool eligible) {
+    race->total += term;
+    if (eligible && term > race->best)
+        *race = (leader){race->total, term, row};
+}
+
+static bool dominates(leader race) {
+    return race.best > 0.5 * race.total;
+}
+
+/* A particle follows the body that pulls it hardest or, as a moon does, the one that binds it
+ * tightest. Where none stands out, it follows the mean field. */
+static void review_particle(review *self, particle own) {
+    const peri_columns *heavy = &self->particles->heavy;
+    leader pull = {0}, tide = {0};
+    double reach = 0;
+    for (particle other = {heavy, 0}; other.row < heavy->count; other.row++) {
+        if (own.columns == heavy && own.row == other.row)
+            continue;
+        const peri_state pair = pair_state(own, other);
+        const double r2 = peri_dot(pair.x, pair.x), gm = pair_gm(self, own, other);
+        const peri_pair law = peri_law_pair(self->law, r2, pair_radii(own, other));
+        const double strength = fabs(self->law->G) * heavy->mass[other.row] * law.weight;
+        const bool bound = 0.5 * peri_dot(pair.v, pair.v) + gm * law.potential < 0;
+        tally(&pull, strength * sqrt(r2), other.row, true);
+        tally(&tide, strength, other.row, bound);
+        reach += strength * r2;
+    }
+    if (dominates(pull)) {
+        note_pair(self, own, (particle){heavy, pull.row});
+    } else {
+        const double timescale = sqrt(reach) / pull.total;
+        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){0});
+    }
+    if (dominates(tide) && !(dominates(pull) && pull.row == tide.row))
+        note_pair(self, own, (particle){heavy, tide.row});
+}
+
+static void review_role(review *self, const peri_columns *columns) {
+    const double samples = peri_max(8, PAIR_BUDGET / (double)(self->particles->heavy.count + 8));
+    const size_t stride = 1 + (size_t)((double)columns->count / samples);
+    for (size_t row = 0; row < columns->count; row += stride)
+        review_particle(self, (particle){columns, row});
+}
+
+/* Down to 1, 2 or 5 times a power of ten, so that round output times fall on steps. */
+static double round_down(double step) {
+    char digits[32];
+    (void)snprintf(digits, sizeof digits, "%.3e", step);
+    const char lead = digits[0] >= '5' ? '5' : (digits[0] >= '2' ? '2' : '1');
+    digits[4] = lead;
+    return strtod(digits + 4, NULL);
+}
+
+static peri_mention mention(const review *self, particle who) {
+    if (!who.columns)
+        return (peri_mention){"the other particles"};
+    return peri_catalog_mention(self->catalog, who.columns->id[who.row],
+                                who.columns->group[who.row]);
+}
+
+static void warn_if_long(const review *self, const peri_time_config *time, const char *unit,
+                         const peri_log *log) {
+    if (self->duration == 0 || time->step * FEWEST_STEPS_PER_RADIAN <= self->shortest)
+        return;
+    const peri_mention fastest = mention(self, self->fastest),
+                       partner = mention(self, self->partner);
+    if (self->shortest < 1e-6 * self->step)
+        peri_warn_at(log, time->origin, "step",
+                     "%s falls straight into %s, and no step is short enough for that; give it "
+                     "a sideways velocity, or set force.softening",
+                     fastest.text, partner.text);
+    else
+        peri_warn_at(log, time->origin, "step",
+                     "%g%s is too long: the orbit of %s about %s turns by a radian in %.3g%s at "
+                     "its closest; use a step of %g or less, or more force.softening",
+                     time->step, unit, fastest.text, partner.text, self->shortest, unit,
+                     round_down(self->shortest / 10));
+}
+
+void peri_review_step(peri_time_config *time, const peri_particles *particles,
+                      const peri_catalog *catalog, const peri_gravity *gravity,
+                      const peri_units *units, const peri_log *log) {
+    review self = {.particles = particles,
+                   .catalog = catalog,
+                   .law = &gravity->setup.law,
+                   .direction = peri_direction(time),
+                   .duration = fabs(time->end - time->start),
+                   .step = INFINITY,
+                   .shortest = INFINITY};
+    if (!gravity->kind->inert) {
+        review_role(&self, &particles->heavy);
+        review_role(&self, &particles->light);
+    }
+    char unit[PERI_UNIT_NAME_SIZE + 1] = "";
+    if (units->physical)
+        (void)snprintf(unit, sizeof unit, " %s", units->time.name);
+    if (!peri_given(time->step)) {
+        const bool found = isnormal(self.step);
+        time->step = round_down(found ? self.step : (self.duration > 0 ? self.duration / 1000 : 1));
+        peri_say(log, PERI_NOTE, "time.step is %g%s, chosen from %s", time->step, unit,
+                 found ? "the scene's fastest orbit" : "the length of the run");
+    }
+    warn_if_long(&self, time, unit, log);
+}
