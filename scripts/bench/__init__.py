@@ -1,0 +1,1 @@
+"""Benchmarks of Periapse beside its peers; `make bench` runs them."""

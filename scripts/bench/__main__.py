@@ -1,0 +1,52 @@
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from bench import leapfrog, machine, memory
+from bench.program import Program
+from bench.suite import BenchError, Settings, print_table
+
+SUITES = (leapfrog.rows, memory.rows)
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench", description="Time Periapse beside its peers.")
+    parser.add_argument("program", type=Path, help="the periapse to time")
+    parser.add_argument("--only", default="", help="keep the rows whose name has all these words")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the best of")
+    parser.add_argument("--scale", type=float, default=1, help="share of the full work to do")
+    arguments = parser.parse_args()
+    if arguments.repeats < 1 or not 0 < arguments.scale <= 1:
+        parser.error("--repeats must be at least 1, and --scale above 0 and at most 1")
+    return arguments
+
+
+def run(program: Program, settings: Settings) -> None:
+    kernels = program.kernel_sets[0]
+    print(f"CPU: {machine.processor()}\nKernel set: {kernels}", flush=True)
+    rows = [row for suite in SUITES for row in suite(program, settings)]
+    if not rows:
+        raise BenchError(f"no row's name has the words '{settings.only}'")
+    print_table(rows)
+    print(f"Times are the best of {settings.repeats}, on one core unless the row says otherwise.")
+    print("Periapse's time is integration plus checks; 'process' adds set-up and output.")
+    if kernels != "avx512":
+        print(f"The speed targets are stated for AVX-512; these rows ran on {kernels} kernels.")
+    if settings.scale != 1:
+        print(f"The targets are stated for the full work; this was {settings.scale:g} of it.")
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    settings = Settings(arguments.only, arguments.repeats, arguments.scale)
+    try:
+        with tempfile.TemporaryDirectory(prefix="periapse-bench-") as scratch:
+            run(Program(arguments.program, Path(scratch)), settings)
+    except BenchError as error:
+        print(f"bench: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+sys.exit(main())

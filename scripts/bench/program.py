@@ -1,0 +1,84 @@
+"""Periapse, run as a user runs it."""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import h5py
+import numpy as np
+from numpy.typing import NDArray
+
+from bench import machine
+from bench.suite import BenchError
+
+Array = NDArray[np.float64]
+KERNEL_SETS = ("avx512", "avx2", "portable")
+LAUNCH = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launch.py")))
+
+
+@dataclass(frozen=True)
+class State:
+    """Particles, heavy first."""
+
+    heavy: int
+    mass: Array
+    position: Array
+    velocity: Array
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float  # integration and checks
+    process_seconds: float
+    peak_bytes: int
+    steps: int
+    kernels: str
+
+
+class Program:
+    def __init__(self, path: Path, scratch: Path) -> None:
+        self.path = path
+        self.spec = scratch / "spec.json"
+        self.output = scratch / "run"
+
+    def run(self, spec: Mapping[str, object], kernels: str = "", threads: int = 1) -> Run:
+        self.spec.write_text(json.dumps(spec))
+        options = ["-o", str(self.output), "--overwrite", "--threads", str(threads)]
+        with machine.pinned(threads):
+            done = subprocess.run(
+                [*LAUNCH, str(self.path), "run", str(self.spec), *options],
+                env=os.environ | ({"PERIAPSE_SIMD": kernels} if kernels else {}),
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+        if done.returncode != 0:
+            raise BenchError(f"periapse exited with {done.returncode}\n{done.stderr}{done.stdout}")
+        wall, peak = done.stdout.splitlines()[-1].split()
+        summary = json.loads((self.output / "summary.json").read_text())
+        seconds = summary["seconds"]["integrate"] + summary["seconds"]["checks"]
+        return Run(seconds, float(wall), int(peak), summary["steps"], summary["kernels"])
+
+    def snapshot(self, index: int) -> State:
+        """A snapshot of the latest run."""
+        with h5py.File(sorted(self.output.glob("snapshots/*.hdf5"))[index]) as file:
+            parts = [file[name] for name in ("PartType1", "PartType2") if name in file]
+            mass, position, velocity = (
+                np.concatenate([part[name] for part in parts])
+                for name in ("Masses", "Coordinates", "Velocities")
+            )
+            return State(int(file["Header"].attrs["NumPart_Total"][1]), mass, position, velocity)
+
+    @cached_property
+    def kernel_sets(self) -> list[str]:
+        """Those that run here, starting with the one that Periapse chooses."""
+        spec = {"scene": "figure-eight", "time": {"end": 0}}
+        sets = [self.run(spec).kernels]
+        for name in KERNEL_SETS[KERNEL_SETS.index(sets[0]) + 1 :]:
+            sets.append(self.run(spec, name).kernels)
+        return sets

@@ -1,0 +1,42 @@
+"""Runs that more than one suite measures, or that a peer must repeat."""
+
+from dataclasses import dataclass
+
+from bench.suite import Settings
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    scene: list[dict[str, object]]
+    step: float
+    steps: int
+    softening: float
+
+    def spec(self, precision: str = "double") -> dict[str, object]:
+        return {
+            "scene": self.scene,
+            "integrator": "leapfrog",
+            "force": {"method": "direct", "softening": self.softening, "precision": precision},
+            "time": {"step": self.step, "end": self.step * self.steps},
+        }
+
+
+def sphere(role: str, count: int) -> dict[str, object]:
+    return {"name": role, "type": "plummer", "role": role, "count": count}
+
+
+def direct_sum(settings: Settings) -> Workload:
+    count = settings.scaled(16_384)
+    return Workload(f"Direct sum, {count:,} heavy", [sphere("heavy", count)], 2**-8, 20, 0.05)
+
+
+def light_particles(settings: Settings) -> Workload:
+    count = settings.scaled(1_000_000)
+    scene = [sphere("heavy", 32), sphere("light", count)]
+    return Workload(f"Leapfrog, 32 heavy, {count:,} light", scene, 2**-8, 60, 0.05)
+
+
+def figure_eight(settings: Settings) -> Workload:
+    steps = settings.scaled(10_000_000)
+    return Workload(f"Figure-eight, {steps:,} steps", [{"type": "figure-eight"}], 2**-13, steps, 0)
