@@ -15,13 +15,13 @@ ifeq ($(origin CC),default)
 CC := $(call program,cc gcc clang)
 endif
 ifeq ($(origin AR),default)
-AR := $(call program,ar)
+AR := $(call program,ar gcc-ar)
 endif
 
 # Variables from make's command line reach $(shell) only from make 4.4 on.
 quote = '$(subst ','\'',$(1))'
-find_flags = $(shell HDF5_DIR=$(call quote,$(HDF5_DIR)) \
-    PKG_CONFIG_PATH=$(call quote,$(PKG_CONFIG_PATH)) scripts/find-dep $(1))
+find_flags = $(shell HDF5_DIR=$(call quote,$(value HDF5_DIR)) \
+    PKG_CONFIG_PATH=$(call quote,$(value PKG_CONFIG_PATH)) scripts/find-dep $(1))
 INCLUDES := $(call find_flags,cflags hdf5 gsl yaml cmocka)
 LIBS := $(call find_flags,libs hdf5 gsl yaml) -lm $(LDLIBS)
 UNIT_LIBS := $(call find_flags,libs cmocka)
@@ -65,7 +65,7 @@ GENERATED = $(BUILD)/commit.o $(BUILD)/examples.o
 
 # Building
 
-all: $(BUILD)/libperiapse.a $(if $(wildcard cmd/main.c),$(BUILD)/periapse)
+all: $(BUILD)/libperiapse.a $(BUILD)/periapse
 
 $(BUILD)/libperiapse.a: $(LIB_OBJECTS) $(BUILD)/commit.o $(BUILD)/objects.txt
 	rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
