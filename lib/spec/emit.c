@@ -21,6 +21,14 @@ static void add_word(peri_text *text, const char *word) {
         peri_text_add_quoted(text, word);
 }
 
+/* An option that is a number, such as an order, stays one for other readers. */
+static void add_option(peri_text *text, const char *option) {
+    if (option[strspn(option, "0123456789")] == '\0')
+        peri_text_add(text, "%s", option);
+    else
+        add_word(text, option);
+}
+
 static void add_words(peri_text *text, const char *const *words, size_t count) {
     peri_text_add(text, "[");
     for (size_t i = 0; i < count; i++) {
@@ -98,7 +106,7 @@ static void add_plain(peri_text *text, const peri_param *param, const void *slot
         peri_text_add(text, "%s", *(const bool *)slot ? "true" : "false");
         break;
     case PERI_TYPE_OPTION:
-        add_word(text, param->options[*(const int *)slot]);
+        add_option(text, param->options[*(const int *)slot]);
         break;
     case PERI_TYPE_OPTIONS:
         add_options(text, param->options, *(const unsigned *)slot);
