@@ -7,8 +7,6 @@
 
 /* "scenes/disk.yaml" gives "disk". */
 static const char *stem_of(const char *path, peri_arena *arena, peri_error *error) {
-    if (strcmp(path, "-") == 0)
-        return "run";
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     const char *dot = strrchr(name, '.');
     const size_t length =
@@ -31,8 +29,10 @@ static void announce(const peri_run *run) {
 static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *arena,
                              peri_text *report, peri_error *error) {
     peri_spec spec;
+    const char *path = strcmp(given->operand, "-") == 0 ? NULL : given->operand;
     peri_run_options options = {.directory = given->output,
-                                .default_directory = stem_of(given->operand, arena, error),
+                                .default_directory = path ? stem_of(path, arena, error) : "run",
+                                .spec_path = path,
                                 .overwrite = given->flags & OPTION_OVERWRITE,
                                 .progress = given->flags & OPTION_QUIET ? NULL : console_progress};
     if (!options.default_directory)

@@ -103,6 +103,13 @@ bool peri_directory_owns(const char *path, const char *file) {
     return stat(file, &wanted) == 0 && for_each_result(path, match, &wanted, &found) == PERI_FAILED;
 }
 
+bool peri_directory_has_summary(const char *path) {
+    peri_path name;
+    peri_error ignored;
+    return peri_path_join(&name, path, PERI_SUMMARY_FILE, &ignored) == PERI_OK &&
+           access(name.text, F_OK) == 0;
+}
+
 static peri_status delete (const char *path, bool draft, const void *context, peri_error *error) {
     (void)draft, (void)context;
     if (unlink(path) != 0 && errno != ENOENT)

@@ -23,6 +23,9 @@ PERI_MUST_USE peri_status peri_directory_inspect(const char *path, bool replace,
 /* Whether clearing the directory would delete `file`. */
 bool peri_directory_owns(const char *path, const char *file);
 
+/* Whether a run has written to the directory. */
+bool peri_directory_has_summary(const char *path);
+
 /* Makes the directory and locks it until peri_directory_close, or the end of the process. */
 PERI_MUST_USE peri_status peri_directory_open(peri_directory *directory, const char *path,
                                               const peri_log *log, peri_error *error);

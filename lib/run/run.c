@@ -27,10 +27,22 @@ static peri_status protect_inputs(const peri_run *run, const peri_method *group,
     return PERI_OK;
 }
 
+/* A run's own resolved spec may be replaced by the next; one that the user wrote may not. */
+static peri_status protect_spec(const peri_run *run, peri_error *error) {
+    const char *directory = run->directory.path, *spec = run->options.spec_path;
+    if (!spec || !peri_directory_owns(directory, spec) || peri_directory_has_summary(directory))
+        return PERI_OK;
+    return PERI_REFUSE(error,
+                       "%s: a run in \"%s\" would replace this spec with its own; rename the spec, "
+                       "or choose another directory with -o",
+                       spec, directory);
+}
+
 static peri_status inspect_directory(peri_run *run, peri_error *error) {
     run->directory.path = choose_directory(run);
     if (!run->directory.path)
         return PERI_OK;
+    PERI_TRY(protect_spec(run, error));
     PERI_TRY(peri_directory_inspect(run->directory.path, run->options.overwrite, error));
     for (size_t i = 0; run->options.overwrite && i < run->config->scene.count; i++)
         PERI_TRY(protect_inputs(run, &run->config->scene.items[i], error));

@@ -24,6 +24,7 @@ typedef struct peri_run_options {
     peri_environment environment;
     const char *directory;         /* NULL: output.dir, or else the default */
     const char *default_directory; /* NULL with the above: the run writes nothing */
+    const char *spec_path;         /* the file that the spec came from, if any */
     bool overwrite;
     void (*progress)(void *context, const peri_progress *progress); /* called often; may be NULL */
     void *context;
