@@ -46,14 +46,13 @@ def write_spec(path, spec):
 
 
 def read_datasets(group):
-    """Every dataset below an HDF5 group, by its relative path."""
+    """Every dataset below an HDF5 group, by each relative path that links to it."""
     found = {}
-
-    def visit(name, item):
-        if isinstance(item, h5py.Dataset):
+    for name, item in group.items():
+        if isinstance(item, h5py.Group):
+            found |= {f"{name}/{path}": data for path, data in read_datasets(item).items()}
+        else:
             found[name] = item[()]
-
-    group.visititems(visit)
     return found
 
 
