@@ -40,11 +40,8 @@ static peri_status start(peri_check *check, peri_error *error) {
 }
 
 /* A cheap sieve: passing a body turns the pull around, or changes it many times over. */
-static inline bool jolted(const peri_leg *leg, size_t i) {
-    const peri_vec3 before = peri_get(leg->before->a, i), after = peri_get(leg->after->a, i);
-    const peri_vec3 change = peri_sub(after, before);
-    return !(2 * peri_dot(change, change) <=
-             peri_max(peri_dot(before, before), peri_dot(after, after)));
+static size_t next_jolted(const peri_check *check, const peri_leg *leg, size_t row) {
+    return check->context->gravity->setup.kernels->next_jolted(leg->before, leg->after, row);
 }
 
 /* The time to impact, where a pair will meet within this step on an all but radial path, and its
@@ -95,8 +92,8 @@ static size_t report_partner(const peri_check *check, peri_role role, const peri
 static bool watch_heavy(void *context, const peri_leg *heavy) {
     const peri_check *check = context;
     double *collided = heavy->after->extra[((const head_on *)check->own)->column];
-    for (size_t i = 0; i < heavy->after->count; i++) {
-        if (!jolted(heavy, i) || collided[i] != 0)
+    for (size_t i = 0; (i = next_jolted(check, heavy, i)) < heavy->after->count; i++) {
+        if (collided[i] != 0)
             continue;
         const size_t partner = report_partner(check, PERI_HEAVY, heavy, i, heavy->before);
         if (partner < heavy->after->count)
@@ -117,8 +114,8 @@ static void watch_light(void *context, const peri_leg *tile, const peri_leg *hea
     const peri_check *check = context;
     const head_on *self = check->own;
     double *collided = tile->after->extra[self->column];
-    for (size_t i = 0; i < tile->after->count; i++)
-        if (self->light_body[tile->after->group[i]] && jolted(tile, i) && collided[i] == 0 &&
+    for (size_t i = 0; (i = next_jolted(check, tile, i)) < tile->after->count; i++)
+        if (self->light_body[tile->after->group[i]] && collided[i] == 0 &&
             report_partner(check, PERI_LIGHT, tile, i, heavy->before) < heavy->before->count)
             collided[i] = 1;
 }

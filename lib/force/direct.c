@@ -54,9 +54,15 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
                               peri_error *error) {
     (void)error;
     direct *self = instance;
+    const peri_force_setup *setup = self->setup;
+    const bool done = !potential && setup->kernels->pull_few(&setup->law, heavy);
+    if (done && !setup->has_light)
+        return PERI_OK;
     peri_sources_pack(&self->sources, heavy);
     if (self->sources.narrow)
-        peri_sources_narrow(&self->sources, self->setup->length);
+        peri_sources_narrow(&self->sources, setup->length);
+    if (done)
+        return PERI_OK;
     if (heavy->count <= FEW_HEAVY)
         pull(self, &(peri_targets){heavy, potential, 0}, false);
     else

@@ -18,7 +18,8 @@ typedef struct peri_force_setup {
     peri_law law;
     peri_precision precision;
     const peri_kernels *kernels;
-    double length; /* the size of the scene at the start, to a factor of a few */
+    bool has_light; /* false where pull_light will never be called */
+    double length;  /* the size of the scene at the start, to a factor of a few */
 } peri_force_setup;
 
 /* An instance holds the heavy particles of one moment, in whatever form the method sums from. The

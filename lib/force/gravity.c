@@ -46,7 +46,7 @@ void peri_gravity_add_field_potential(const peri_gravity *gravity, double time,
             ->add_potential(gravity->fields.items[i].config, &context, columns, potential);
 }
 
-static void add_fields(const peri_frame *frame, const peri_columns *columns) {
+static inline void add_fields(const peri_frame *frame, const peri_columns *columns) {
     const peri_gravity *gravity = frame->gravity;
     for (size_t i = 0; i < gravity->fields.count; i++) {
         const peri_field_context context = field_context(gravity, frame->time);

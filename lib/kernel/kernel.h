@@ -17,10 +17,16 @@ typedef struct peri_kernels {
     void (*pull_double)(const peri_sources *sources, const peri_targets *targets);
     /* Needs exponent 2, and sources that peri_sources_narrow has seen. */
     void (*pull_mixed)(const peri_sources *sources, const peri_targets *targets);
+    /* The accelerations of bodies that fit one vector, with the least delay. False, and nothing
+     * done, where there are more or the law is not the plain one. */
+    bool (*pull_few)(const peri_law *law, const peri_columns *heavy);
     void (*kick)(const peri_columns *columns, double time);  /* v += time a */
     void (*drift)(const peri_columns *columns, double time); /* x += time v */
     void (*kick_drift)(const peri_columns *columns, double kick, double drift);
     void (*copy_motion)(const peri_columns *to, const peri_columns *from); /* x, v and a */
+    /* The first row from `row` on whose acceleration has turned by over 40 degrees or grown or
+     * shrunk over threefold; or else the count. */
+    size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, size_t row);
 } peri_kernels;
 
 /* The set called `name`, or for NULL the fastest that this processor has. */

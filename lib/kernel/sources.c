@@ -2,6 +2,8 @@
 
 #include "base/memory.h"
 
+#include <string.h>
+
 peri_status peri_sources_create(peri_sources *sources, const peri_law *law, size_t capacity,
                                 bool narrow, peri_error *error) {
     *sources = (peri_sources){.law = law, .wide = peri_alloc(capacity, sizeof(peri_source), error)};
@@ -49,14 +51,22 @@ static void choose_frame(peri_sources *sources, double length) {
     sources->gm_scale = normaliser(gm);
 }
 
+static double high_part(double x) {
+    int64_t bits;
+    memcpy(&bits, &x, sizeof x);
+    bits &= PERI_HIGH_BITS;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
 void peri_sources_narrow(peri_sources *sources, double length) {
     choose_frame(sources, length);
     for (size_t i = 0; i < sources->count; i++) {
         peri_narrow_source *narrow = &sources->narrow[i];
         for (int k = 0; k < 3; k++) {
             const double x = (sources->wide[i].x[k] - sources->origin[k]) * sources->length_scale;
-            narrow->high[k] = (float)x;
-            narrow->low[k] = (float)(x - narrow->high[k]);
+            narrow->high[k] = (float)high_part(x);
+            narrow->low[k] = (float)(x - high_part(x));
         }
         narrow->gm = (float)(sources->wide[i].gm * sources->gm_scale);
         narrow->radius = sources->radius ? (float)(sources->radius[i] * sources->length_scale) : 0;

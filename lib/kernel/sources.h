@@ -9,10 +9,14 @@ typedef struct peri_source {
 } peri_source;
 
 /* In the scaled frame of peri_sources. A position is high + low, so that the difference of two
- * keeps 48 bits where one float would keep 24. */
+ * keeps 47 bits where one float would keep 24. */
 typedef struct peri_narrow_source {
     float high[3], gm, low[3], radius;
 } peri_narrow_source;
+
+/* The bits of a double that a float holds. Masking, unlike a cast to float and back, is not undone
+ * by GCC 12's vectoriser. */
+#define PERI_HIGH_BITS (-((int64_t)1 << 29))
 
 typedef struct peri_sources {
     const peri_law *law;

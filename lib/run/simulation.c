@@ -68,6 +68,7 @@ static peri_status create_machinery(peri_simulation *self, peri_error *error) {
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
     PERI_TRY(require_progress(config->time, error));
+    self->gravity.setup.has_light = self->particles.light.count > 0;
     PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
                                 self->particles.heavy.count, error));
     PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,

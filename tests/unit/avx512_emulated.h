@@ -2,6 +2,12 @@
  * that is as poor as rsqrt14's may be. */
 #pragma once
 
+/* Inlined and unrolled, such wide vectors take minutes to compile for a narrow processor. */
+#undef INLINE
+#undef UNROLLED
+#define INLINE static __attribute__((noinline, unused))
+#define UNROLLED
+
 VECTOR_TYPES(64);
 
 #include "kernel/simd/lanewise.h"

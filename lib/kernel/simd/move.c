@@ -1,4 +1,4 @@
-/* Kicks and drifts, and the table of this set's kernels. */
+/* Loops over single particles, and the table of this set's kernels. */
 #include "kernel/simd/set.h"
 
 INLINE void add_multiple(double *const to[3], double factor, double *const from[3], size_t count) {
@@ -41,12 +41,33 @@ static void copy_motion(const peri_columns *to, const peri_columns *from) {
     }
 }
 
+static size_t next_jolted(const peri_columns *before, const peri_columns *after, size_t row) {
+    for (size_t i = row - row % DOUBLE_LANES; i < after->count; i += DOUBLE_LANES) {
+        doubles change = {0}, old = {0}, new = {0};
+        UNROLLED for (int k = 0; k < 3; k++) {
+            const doubles first = load(before->a[k] + i), last = load(after->a[k] + i);
+            change = FMA(last - first, last - first, change);
+            old = FMA(first, first, old);
+            new = FMA(last, last, new);
+        }
+        const double_mask jolted = (double_mask)((2 * change > old) & (2 * change > new));
+        if (!any_lane(jolted))
+            continue;
+        for (size_t j = i > row ? i : row; j < i + DOUBLE_LANES && j < after->count; j++)
+            if (jolted[j - i])
+                return j;
+    }
+    return after->count;
+}
+
 const peri_kernels OF_SET(peri_kernels) = {
     .name = QUOTE(PERI_SET),
     .pull_double = OF_SET(peri_pull_double),
     .pull_mixed = OF_SET(peri_pull_mixed),
+    .pull_few = OF_SET(peri_pull_few),
     .kick = kick,
     .drift = drift,
     .kick_drift = kick_drift,
     .copy_motion = copy_motion,
+    .next_jolted = next_jolted,
 };

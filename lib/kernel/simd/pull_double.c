@@ -31,14 +31,14 @@ INLINE void pull(variant how, const peri_sources *sources, const peri_targets *t
         block work;
         work.softening = splat(sources->law->softening);
         work.first_source = source_of_target(targets, first);
-        UNROLLED for (int u = 0; u < how.width; u++) {
+        UNROLLED for (int u = 0; u < WIDTH; u++) {
             const size_t i = first + (size_t)u * LANES;
             UNROLLED for (int k = 0; k < 3; k++) work.targets[u].x[k] = load(columns->x[k] + i);
             work.targets[u].radius = columns->radius ? load(columns->radius + i) : splat(0);
             work.totals[u] = (sums){0};
         }
         add_sources(how, sources, 0, sources->count, &work);
-        UNROLLED for (int u = 0; u < how.width; u++) {
+        UNROLLED for (int u = 0; u < WIDTH; u++) {
             const size_t i = first + (size_t)u * LANES;
             UNROLLED for (int k = 0; k < 3; k++) store(columns->a[k] + i, work.totals[u].a[k]);
             if (how.with_potential)
@@ -47,15 +47,25 @@ INLINE void pull(variant how, const peri_sources *sources, const peri_targets *t
     }
 }
 
-/* Apart from the large loops, whose set-up would cost three bodies as much as their forces. */
-__attribute__((noinline)) static void pull_many(const peri_sources *sources,
-                                                const peri_targets *targets) {
+void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *targets) {
     DISPATCH(pull, sources, targets);
 }
 
-void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *targets) {
-    if (targets->columns->count <= LANES && !targets->potential && is_newtonian(sources->law))
-        pull((variant){1, true, false}, sources, targets);
-    else
-        pull_many(sources, targets);
+bool OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy) {
+    if (heavy->count > LANES || !is_newtonian(law))
+        return false;
+    const reals core = splat(law->softening * law->softening);
+    reals a[3] = {0};
+    UNROLLED for (size_t j = 0; j < LANES; j++) {
+        if (j == heavy->count)
+            break;
+        reals d[3];
+        UNROLLED for (int k = 0; k < 3; k++) d[k] = heavy->x[k][j] - load(heavy->x[k]);
+        const reals r2 = FMA(d[2], d[2], FMA(d[1], d[1], FMA(d[0], d[0], core)));
+        const reals weight = over_cube(splat(law->G * heavy->mass[j]), r2, 0);
+        UNROLLED for (int k = 0; k < 3; k++) a[k] =
+            FMA(pick(is_self(j), splat(0), weight), d[k], a[k]);
+    }
+    UNROLLED for (int k = 0; k < 3; k++) store(heavy->a[k], a[k]);
+    return true;
 }

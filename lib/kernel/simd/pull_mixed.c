@@ -34,6 +34,10 @@ enum { FLOAT_RUN = 256 };
 /* Beyond this squared distance, in the scaled frame, 1 / r^3 nears the smallest float. */
 #define FARTHEST 0x1p60F
 
+INLINE doubles high_part(doubles x) {
+    return (doubles)((double_mask)x & PERI_HIGH_BITS);
+}
+
 INLINE void load_target(const peri_sources *sources, const peri_columns *columns, size_t i,
                         target *to) {
     const double scale = sources->length_scale;
@@ -41,8 +45,8 @@ INLINE void load_target(const peri_sources *sources, const peri_columns *columns
         const doubles first = (load(columns->x[k] + i) - sources->origin[k]) * scale;
         const doubles second =
             (load(columns->x[k] + i + DOUBLE_LANES) - sources->origin[k]) * scale;
-        to->high[k] = narrow(first, second);
-        to->low[k] = narrow(first - widen(to->high[k], 0), second - widen(to->high[k], 1));
+        to->high[k] = narrow(high_part(first), high_part(second));
+        to->low[k] = narrow(first - high_part(first), second - high_part(second));
     }
     to->radius = splat(0);
     if (columns->radius)

@@ -6,3 +6,4 @@
 
 void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *targets);
 void OF_SET(peri_pull_mixed)(const peri_sources *sources, const peri_targets *targets);
+bool OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy);

@@ -11,7 +11,6 @@ enum { WIDTH = 2, BLOCK = WIDTH * LANES };
 
 /* Constant wherever it is used, so that each combination compiles to a loop of its own. */
 typedef struct variant {
-    int width;
     bool newtonian; /* exponent 2 and one Plummer softening */
     bool with_potential;
 } variant;
@@ -35,7 +34,7 @@ INLINE mask is_self(size_t offset) {
 
 INLINE void add_source(variant how, const peri_sources *sources, size_t j, int turn, bool diagonal,
                        block *work) {
-    UNROLLED for (int u = 0; u < how.width; u++) {
+    UNROLLED for (int u = 0; u < WIDTH; u++) {
         reals d[3], gm = splat(source_gm(sources, j));
         separation(sources, j, &work->targets[u], d);
         reals r2 = how.newtonian ? FMA(d[0], d[0], work->softening * work->softening) : d[0] * d[0];
@@ -80,7 +79,10 @@ INLINE void add_sources(variant how, const peri_sources *sources, size_t first, 
         size_t stop = diagonal ? first + BLOCK : work->first_source;
         if (stop > end || stop < first)
             stop = end;
-        if (diagonal)
+        if (!how.newtonian) /* one copy of its long code is enough */
+            for (size_t j = first; j < stop; j++)
+                add_source(how, sources, j, (int)(j % 2), diagonal, work);
+        else if (diagonal)
             add_run(how, sources, first, stop, true, work);
         else
             add_run(how, sources, first, stop, false, work);
@@ -102,11 +104,11 @@ INLINE bool is_newtonian(const peri_law *law) {
     do {                                                                                           \
         const bool newtonian = is_newtonian((sources)->law), potential = (targets)->potential;     \
         if (newtonian && potential)                                                                \
-            pull((variant){WIDTH, true, true}, sources, targets);                                  \
+            pull((variant){true, true}, sources, targets);                                         \
         else if (newtonian)                                                                        \
-            pull((variant){WIDTH, true, false}, sources, targets);                                 \
+            pull((variant){true, false}, sources, targets);                                        \
         else if (potential)                                                                        \
-            pull((variant){WIDTH, false, true}, sources, targets);                                 \
+            pull((variant){false, true}, sources, targets);                                        \
         else                                                                                       \
-            pull((variant){WIDTH, false, false}, sources, targets);                                \
+            pull((variant){false, false}, sources, targets);                                       \
     } while (0)

@@ -1,0 +1,246 @@
+/* Each kernel set against a plain loop over the scalar law, in long double. */
+#include "base/memory.h"
+#include "base/random.h"
+#include "kernel/kernel.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+extern const peri_kernels peri_kernels_avx512_emulated;
+
+/* The sets that this processor has, and the emulated one. Ends with NULL. */
+static const peri_kernels *sets[5];
+
+static int find_sets(void **state) {
+    (void)state;
+    static const char *const names[] = {"portable", "avx2", "avx512"};
+    size_t count = 0;
+    peri_error error;
+    for (size_t i = 0; i < PERI_COUNT_OF(names); i++)
+        count += peri_kernels_choose(names[i], &sets[count], &error) == PERI_OK;
+    sets[count] = &peri_kernels_avx512_emulated;
+    return count == 0;
+}
+
+typedef struct cloud {
+    size_t count;
+    double size, offset, mass;
+} cloud;
+
+static peri_columns scatter(const char *name, cloud shape) {
+    const peri_stream stream = peri_stream_of(7, name);
+    peri_columns columns;
+    peri_error error;
+    assert_int_equal(peri_columns_create(&columns, shape.count, true, &error), PERI_OK);
+    for (size_t i = 0; i < shape.count; i++) {
+        for (uint64_t k = 0; k < 3; k++) {
+            columns.x[k][i] = shape.offset + shape.size * peri_normal(stream, i, k);
+            columns.v[k][i] = peri_normal(stream, i, 3 + k);
+        }
+        columns.mass[i] = shape.mass * peri_uniform(stream, i, 6);
+        columns.radius[i] = 0.3 * shape.size * peri_uniform(stream, i, 7);
+    }
+    return columns;
+}
+
+typedef struct pull {
+    const peri_kernels *set;
+    bool mixed;
+    const peri_law *law;
+    const peri_columns *heavy;
+    double length;
+} pull;
+
+static void run(pull job, const peri_columns *columns, double *potential) {
+    peri_sources sources;
+    peri_error error;
+    assert_int_equal(peri_sources_create(&sources, job.law, job.heavy->count, true, &error),
+                     PERI_OK);
+    peri_sources_pack(&sources, job.heavy);
+    peri_sources_narrow(&sources, job.length);
+    const peri_targets targets = {columns, potential, columns == job.heavy ? 0 : PERI_NOT_A_SOURCE};
+    (job.mixed ? job.set->pull_mixed : job.set->pull_double)(&sources, &targets);
+    peri_sources_free(&sources);
+}
+
+/* Errors are relative to the sum of the terms' magnitudes, which is what rounding scales with. */
+static void assert_pulled(pull job, const peri_columns *columns, const double *potential) {
+    const double tolerance = job.mixed ? 2e-6 : 1e-14;
+    for (size_t i = 0; i < columns->count; i++) {
+        long double sum[4] = {0}, size[4] = {0};
+        for (size_t j = 0; j < job.heavy->count; j++) {
+            if (columns == job.heavy && i == j)
+                continue;
+            const peri_vec3 d = peri_sub(peri_get(job.heavy->x, j), peri_get(columns->x, i));
+            const peri_pair pair =
+                peri_law_pair(job.law, peri_dot(d, d), columns->radius[i] + job.heavy->radius[j]);
+            const double gm = job.law->G * job.heavy->mass[j];
+            const double terms[] = {pair.weight * d.x, pair.weight * d.y, pair.weight * d.z,
+                                    pair.potential};
+            for (int k = 0; k < 4; k++) {
+                sum[k] += (long double)gm * terms[k];
+                size[k] += fabs(gm * (k < 3 ? pair.weight * peri_norm(d) : pair.potential));
+            }
+        }
+        for (int k = 0; k < (potential ? 4 : 3); k++) {
+            const double found = k < 3 ? columns->a[k][i] : potential[i];
+            if (!(fabsl(found - sum[k]) <= tolerance * size[k]))
+                fail_msg("%s, mixed %d, kernel %d, exponent %g: value %d of target %zu is %.17g, "
+                         "not %.17Lg",
+                         job.set->name, job.mixed, job.law->kernel, job.law->exponent, k, i, found,
+                         sum[k]);
+        }
+    }
+}
+
+enum { MOST = 320 };
+
+static void assert_all_sets(const peri_law *law, cloud sources, cloud followers) {
+    peri_columns heavy = scatter("heavy", sources), light = scatter("light", followers);
+    const peri_columns *roles[] = {&heavy, &light};
+    double potential[MOST];
+    for (const peri_kernels **set = sets; *set; set++)
+        for (int mixed = 0; mixed <= (law->exponent == 2); mixed++)
+            for (size_t role = 0; role < 2; role++) {
+                const pull job = {*set, mixed, law, &heavy, sources.size};
+                run(job, roles[role], NULL);
+                assert_pulled(job, roles[role], NULL);
+                run(job, roles[role], potential);
+                assert_pulled(job, roles[role], potential);
+            }
+    peri_columns_free(&heavy);
+    peri_columns_free(&light);
+}
+
+static const peri_law newton = {.G = 1, .exponent = 2};
+
+static void every_law_agrees(void **state) {
+    (void)state;
+    static const double exponents[] = {2, 0, 1, 3, 2.5, -1};
+    for (size_t e = 0; e < PERI_COUNT_OF(exponents); e++)
+        for (int kernel = 0; kernel < 3; kernel++)
+            for (int variant = 0; variant < 3; variant++) {
+                const peri_law law = {variant == 1 ? -2 : 3, exponents[e], variant == 1 ? 0.4 : 0,
+                                      variant == 2, (peri_softening_kernel)kernel};
+                if (kernel != PERI_KERNEL_SPLINE || exponents[e] == 2)
+                    assert_all_sets(&law, (cloud){37, 1, 0, 1}, (cloud){21, 1, 0, 0});
+            }
+}
+
+static void every_count_agrees(void **state) {
+    (void)state;
+    static const size_t counts[] = {0, 1, 2, 3, 7, 8, 9, 16, 17, 31, 32, 33, 255, 256, 257, 300};
+    for (size_t i = 0; i < PERI_COUNT_OF(counts); i++)
+        assert_all_sets(&newton, (cloud){counts[i], 1, 0, 1}, (cloud){counts[i] + 1, 1, 0, 0});
+}
+
+static void scales_beyond_a_float_agree(void **state) {
+    (void)state;
+    const peri_law si = {.G = 6.6743e-11, .exponent = 2};
+    assert_all_sets(&si, (cloud){40, 3e20, 0, 1e41}, (cloud){40, 3e20, 0, 0});
+    assert_all_sets(&si, (cloud){1, 3e20, 0, 1e41}, (cloud){40, 3e20, 0, 0});
+    assert_all_sets(&si, (cloud){40, 1e-15, 0, 1e-27}, (cloud){40, 1e-15, 0, 0});
+    assert_all_sets(&newton, (cloud){40, 1, 1e12, 1}, (cloud){40, 1, 1e12, 0});
+    assert_all_sets(&newton, (cloud){40, 1, 0, 1}, (cloud){40, 1e25, 0, 0});
+}
+
+static void few_bodies_agree(void **state) {
+    (void)state;
+    const peri_law soft = {.G = 2, .exponent = 2, .softening = 0.1};
+    for (const peri_kernels **set = sets; *set; set++)
+        for (size_t count = 0; count < 10; count++) {
+            peri_columns heavy = scatter("few", (cloud){count, 1, 0, 1});
+            const pull job = {*set, false, count % 2 ? &soft : &newton, &heavy, 1};
+            if ((*set)->pull_few(job.law, &heavy))
+                assert_pulled(job, &heavy, NULL);
+            else
+                assert_true(count > 2);
+            peri_columns_free(&heavy);
+        }
+}
+
+static void bits_do_not_depend_on_the_lane(void **state) {
+    (void)state;
+    const peri_law spline = {.G = 1, .exponent = 2, .softening = 0.2, .kernel = PERI_KERNEL_SPLINE};
+    peri_columns heavy = scatter("heavy", (cloud){11, 1, 0, 1});
+    peri_columns crowd = scatter("light", (cloud){70, 1, 0, 0}),
+                 alone = scatter("one", (cloud){1, 1, 0, 0});
+    crowd.x[0][5] = 1e30; /* sends one lane down the slow path of mixed precision */
+    for (const peri_kernels **set = sets; *set; set++)
+        for (int variant = 0; variant < 4; variant++) {
+            const pull job = {*set, variant % 2, variant / 2 ? &spline : &newton, &heavy, 1};
+            run(job, &crowd, NULL);
+            for (size_t i = 0; i < crowd.count; i++) {
+                peri_put(alone.x, 0, peri_get(crowd.x, i));
+                run(job, &alone, NULL);
+                for (int k = 0; k < 3; k++)
+                    assert_memory_equal(alone.a[k], crowd.a[k] + i, sizeof(double));
+            }
+        }
+    peri_columns_free(&heavy);
+    peri_columns_free(&crowd);
+    peri_columns_free(&alone);
+}
+
+static void kicks_and_drifts_are_exact_on_whole_numbers(void **state) {
+    (void)state;
+    for (const peri_kernels **set = sets; *set; set++) {
+        peri_columns p = scatter("p", (cloud){19, 1, 0, 0}),
+                     copy = scatter("q", (cloud){19, 1, 0, 0});
+        for (size_t i = 0; i < p.count; i++)
+            for (int k = 0; k < 3; k++) {
+                p.x[k][i] = (double)i;
+                p.v[k][i] = k;
+                p.a[k][i] = (double)i + k;
+            }
+        (*set)->kick(&p, 2);
+        (*set)->drift(&p, 3);
+        (*set)->kick_drift(&p, 5, 7);
+        (*set)->copy_motion(&copy, &p);
+        for (size_t i = 0; i < p.count; i++)
+            for (int k = 0; k < 3; k++) {
+                const double a = (double)i + k;
+                assert_true(copy.a[k][i] == a && copy.v[k][i] == k + 7 * a);
+                assert_true(copy.x[k][i] == (double)i + 3 * (k + 2 * a) + 7 * (k + 7 * a));
+            }
+        peri_columns_free(&p);
+        peri_columns_free(&copy);
+    }
+}
+
+static void jolts_are_found_in_order(void **state) {
+    (void)state;
+    peri_columns before = scatter("p", (cloud){20, 1, 0, 0}),
+                 after = scatter("q", (cloud){20, 1, 0, 0});
+    for (size_t i = 0; i < PERI_LANES; i++)
+        before.a[0][i] = after.a[0][i] = 1;
+    after.a[0][2] = -1;
+    after.a[0][3] = 4;
+    after.a[0][9] = 2;
+    after.a[1][17] = 2;
+    after.a[0][21] = -1; /* padding */
+    for (const peri_kernels **set = sets; *set; set++) {
+        assert_int_equal((*set)->next_jolted(&before, &after, 0), 2);
+        assert_int_equal((*set)->next_jolted(&before, &after, 3), 3);
+        assert_int_equal((*set)->next_jolted(&before, &after, 4), 17);
+        assert_int_equal((*set)->next_jolted(&before, &after, 18), 20);
+    }
+    peri_columns_free(&before);
+    peri_columns_free(&after);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_law_agrees),
+        cmocka_unit_test(every_count_agrees),
+        cmocka_unit_test(scales_beyond_a_float_agree),
+        cmocka_unit_test(few_bodies_agree),
+        cmocka_unit_test(bits_do_not_depend_on_the_lane),
+        cmocka_unit_test(kicks_and_drifts_are_exact_on_whole_numbers),
+        cmocka_unit_test(jolts_are_found_in_order),
+    };
+    return cmocka_run_group_tests(tests, find_sets, NULL);
+}
