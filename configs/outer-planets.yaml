@@ -35,7 +35,7 @@ scene:
     velocity: [0.00276725, -0.00170702, -0.00136504]
 
 integrator: {method: leapfrog, order: 8}
-time: {end: 200000, step: 20}  # for a longer run: --set time.end='100 kyr'
+time: {end: 200000, step: 20}  # for a longer run: --set time.end='10 kyr'
 
 output:
   diagnostics_every: 200

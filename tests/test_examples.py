@@ -1,0 +1,156 @@
+"""The specs of configs/ and of the manual run, and show what they claim to."""
+
+import re
+
+import numpy as np
+import pytest
+from support import ROOT, Runner, periapse
+
+CONFIGS = ROOT / "configs"
+NAMES = sorted(path.stem for path in CONFIGS.glob("*.yaml"))
+GALACTIC_G = 4.4985e-12  # kpc^3 / Msun / Myr^2
+
+
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    """example(name, *assignments) runs one, and keeps the result for other tests."""
+    runner, done = Runner(tmp_path_factory.mktemp("examples")), {}
+
+    def result(name, *assignments, code=0):
+        key = (name, *assignments)
+        if key not in done:
+            sets = [f"--set={assignment}" for assignment in assignments]
+            done[key] = runner(CONFIGS / f"{name}.yaml", *sets, code=code)
+        return done[key]
+
+    return result
+
+
+def distances(snapshot, galaxy, centre=None):
+    """Of a galaxy's stars from its own centre, or from another."""
+    return np.linalg.norm(snapshot.group(galaxy)[1:] - snapshot.of(centre or galaxy), axis=1)
+
+
+def test_the_list_has_every_config_with_its_first_line():
+    listed = [line.split(None, 1) for line in periapse("example").stdout.splitlines()]
+    assert [name for name, _ in listed] == NAMES
+    for name, title in listed:
+        text = (CONFIGS / f"{name}.yaml").read_text()
+        assert text.startswith(f"# {title}\n#\n")
+        assert periapse("example", name).stdout == text
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_an_example_passes_all_its_checks(example, name):
+    result = example(name)
+    assert result.summary["verdict"] == "pass"
+    assert {check["status"] for check in result.checks.values()} == {"pass"}
+    assert "warning" not in result.stderr
+
+
+def test_the_outer_planets_end_where_other_integrators_put_them(example):
+    last = example("outer-planets").last
+    jupiter = [2.61107957011, -5.07952549679, -2.24472067785]
+    pluto = [36.5669506988, -13.7676844013, -15.0434692218]
+    assert last.of("jupiter") == pytest.approx(jupiter, abs=1e-8)
+    assert last.of("pluto") == pytest.approx(pluto, abs=1e-8)
+
+
+@pytest.mark.parametrize("ratio", [1 / 3, 1 / 2])
+def test_jupiter_stirs_the_belt_at_its_resonances(example, ratio):
+    result = example("asteroid-belt")
+
+    def elements(snapshot):
+        x, v = (
+            snapshot.group("asteroids", dataset) - snapshot.of("sun", dataset)
+            for dataset in ("Coordinates", "Velocities")
+        )
+        mu = 4 * np.pi**2
+        a = 1 / (2 / np.linalg.norm(x, axis=1) - (v**2).sum(axis=1) / mu)
+        return a, np.sqrt(np.maximum(0, 1 - (np.cross(x, v) ** 2).sum(axis=1) / (mu * a)))
+
+    (a, before), (_, after) = elements(result.first), elements(result.last)
+    offset = np.abs(a - 5.2 * ratio ** (2 / 3))
+    change = np.abs(after - before)
+    assert change[offset < 0.005].mean() > 1.5 * change[(offset > 0.1) & (offset < 0.2)].mean()
+
+
+def test_the_spiral_winds_up_as_its_rotation_curve_says(example):
+    result = example("spiral-galaxy")
+    first, last = (snapshot.light["Coordinates"] for snapshot in (result.first, result.last))
+    in_disk = first[:, 2] == 0
+    start, end = (x[in_disk, 0] + 1j * x[in_disk, 1] for x in (first, last))
+    rate = np.sqrt(GALACTIC_G * 2e11 / (np.abs(start) ** 2 + 10**2) ** 1.5)
+    assert in_disk.mean() > 0.8
+    assert np.abs(end - start * np.exp(400j * rate)).max() < 0.01
+
+
+def test_a_prograde_pass_draws_out_tails_and_a_bridge(example):
+    result = example("galaxy-collision")
+    (bridged,) = (snapshot for snapshot in result.snapshots if snapshot.time == 360)
+    midway = (bridged.of("first") + bridged.of("second")) / 2
+    assert np.linalg.norm(bridged.of("first") - midway) > 15  # beyond either disk
+    assert (np.linalg.norm(bridged.light["Coordinates"] - midway, axis=1) < 5).sum() > 100
+    for own, other in (("first", "second"), ("second", "first")):
+        assert distances(result.first, own).max() <= 15.001
+        away, from_other = distances(result.last, own), distances(result.last, own, other)
+        assert np.mean((away > 3 * 15) & (from_other > away)) > 0.03  # a tail, on the far side
+        assert np.mean(from_other < away) > 0.03  # crossed the bridge
+        assert np.mean(away < 15) > 0.6
+
+
+def test_a_retrograde_disk_stays_nearly_whole(example):
+    last = example(
+        "galaxy-collision",
+        "scene.second.axis=[0, 0, -1]",
+        "scene.first.count=0",
+        "scene.second.count=2000",
+    ).last
+    assert np.mean(distances(last, "second") > 3 * 15) < 0.005
+
+
+@pytest.mark.parametrize("exponent", [-1, 0, 1, 2, 2.5, 3])
+def test_force_laws_keep_circles_and_only_the_inverse_cube_loses_an_orbit(example, exponent):
+    sets = (f"force.exponent={exponent}", "scene.disk.count=30")
+    result = example("force-laws", *sets, code=3 if exponent == 3 else 0)
+    before, after = (np.linalg.norm(s.group("disk"), axis=1) for s in (result.first, result.last))
+    assert after == pytest.approx(before, rel=1e-2)
+    assert result.checks["escape"]["value"] == (exponent == 3)
+
+
+@pytest.mark.parametrize(("preset", "count"), [("figure-eight", 3), ("plummer", 1000)])
+def test_a_preset_is_a_whole_spec(run, preset, count):
+    summary = run(f"scene: {preset}").summary
+    assert (summary["verdict"], summary["n_heavy"]) == ("pass", count)
+
+
+def test_the_galaxy_preset_keeps_its_stars(run):
+    stars = run("scene: galaxy").summary["groups"]["galaxy"]
+    assert (stars["n_light"], stars["bound_fraction"]) == (10000, 1)
+
+
+def manual_specs():
+    """The YAML blocks that have a scene, but for those that start from an earlier run."""
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):
+        blocks = re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.M | re.S)
+        for number, block in enumerate(blocks, 1):
+            if re.search(r"^scene:", block, re.M) and "type: file" not in block:
+                yield pytest.param(block, id=f"{page.stem}-{number}")
+
+
+@pytest.mark.parametrize("spec", list(manual_specs()))
+def test_a_spec_of_the_manual_runs(run, spec):
+    result = run(spec, "--set", "time.end=0.01")
+    assert result.summary["status"] == "completed"
+    assert "warning" not in result.stderr
+
+
+def test_the_reference_page_is_current():
+    page = (ROOT / "docs" / "reference.md").read_text()
+    assert page == periapse("help", "--reference").stdout, "run make docs"
+
+
+def test_the_manual_has_no_broken_link():
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
+        for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
