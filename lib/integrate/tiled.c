@@ -79,12 +79,12 @@ static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
     const peri_hooks *hooks = self->system.hooks;
     const peri_columns *heavy = heavy_of(self);
     const bool followed = light_of(self)->count > 0;
+    const bool keeps_trail = followed && self->trail_length > 1;
     peri_stepper stepper = stepper_for(self, PERI_HEAVY, error);
     size_t k = 0;
     for (*halted = false; k < self->steps && !*halted; k++) {
         const peri_leg leg = {time_of_step(self, self->first_step + (int64_t)k), self->step,
-                              hooks->count ? &self->trail[self->trail_length > 1 ? k : 0] : NULL,
-                              heavy};
+                              hooks->count ? &self->trail[keeps_trail ? k : 0] : NULL, heavy};
         if (leg.before)
             self->kernels->copy_motion(leg.before, heavy);
         if (!followed)
