@@ -39,9 +39,11 @@ static peri_status start(peri_check *check, peri_error *error) {
     return peri_particles_add_extra(context->particles, "collided", &self->column, error);
 }
 
-/* A cheap sieve: passing a body turns the pull around, or changes it many times over. */
+/* A cheap sieve: passing a body turns the pull around, or changes it many times over. A
+ * step of several stages may instead throw a particle back to where the pull is as before. */
 static size_t next_jolted(const peri_check *check, const peri_leg *leg, size_t row) {
-    return check->context->gravity->setup.kernels->next_jolted(leg->before, leg->after, row);
+    return check->context->gravity->setup.kernels->next_jolted(leg->before, leg->after, leg->step,
+                                                               row);
 }
 
 /* The time to impact, where a pair will meet within this step on an all but radial path, and its

@@ -25,8 +25,9 @@ typedef struct peri_kernels {
     void (*kick_drift)(const peri_columns *columns, double kick, double drift);
     void (*copy_motion)(const peri_columns *to, const peri_columns *from); /* x, v and a */
     /* The first row from `row` on whose acceleration has turned by over 40 degrees or grown or
-     * shrunk over threefold; or else the count. */
-    size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, size_t row);
+     * shrunk over threefold, or whose velocity has not followed it; or else the count. */
+    size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, double step,
+                          size_t row);
 } peri_kernels;
 
 /* The set called `name`, or for NULL the fastest that this processor has. */

@@ -215,18 +215,22 @@ static void jolts_are_found_in_order(void **state) {
     (void)state;
     peri_columns before = scatter("p", (cloud){20, 1, 0, 0}),
                  after = scatter("q", (cloud){20, 1, 0, 0});
-    for (size_t i = 0; i < PERI_LANES; i++)
+    for (size_t i = 0; i < PERI_LANES; i++) {
         before.a[0][i] = after.a[0][i] = 1;
+        peri_put(after.v, i, peri_add(peri_get(before.v, i), (peri_vec3){0.5, 0, 0}));
+    }
+    after.v[0][11] -= 2; /* thrown back */
     after.a[0][2] = -1;
     after.a[0][3] = 4;
     after.a[0][9] = 2;
     after.a[1][17] = 2;
     after.a[0][21] = -1; /* padding */
     for (const peri_kernels **set = sets; *set; set++) {
-        assert_int_equal((*set)->next_jolted(&before, &after, 0), 2);
-        assert_int_equal((*set)->next_jolted(&before, &after, 3), 3);
-        assert_int_equal((*set)->next_jolted(&before, &after, 4), 17);
-        assert_int_equal((*set)->next_jolted(&before, &after, 18), 20);
+        assert_int_equal((*set)->next_jolted(&before, &after, 0.5, 0), 2);
+        assert_int_equal((*set)->next_jolted(&before, &after, 0.5, 3), 3);
+        assert_int_equal((*set)->next_jolted(&before, &after, 0.5, 4), 11);
+        assert_int_equal((*set)->next_jolted(&before, &after, 0.5, 12), 17);
+        assert_int_equal((*set)->next_jolted(&before, &after, 0.5, 18), 20);
     }
     peri_columns_free(&before);
     peri_columns_free(&after);

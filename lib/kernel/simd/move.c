@@ -41,16 +41,22 @@ static void copy_motion(const peri_columns *to, const peri_columns *from) {
     }
 }
 
-static size_t next_jolted(const peri_columns *before, const peri_columns *after, size_t row) {
+static size_t next_jolted(const peri_columns *before, const peri_columns *after, double step,
+                          size_t row) {
+    /* Above 1, so that a kick which is lost in the velocity's rounding does not count. */
+    const double allowed = 1.25 * step * step;
     for (size_t i = row - row % DOUBLE_LANES; i < after->count; i += DOUBLE_LANES) {
-        doubles change = {0}, old = {0}, new = {0};
+        doubles change = {0}, old = {0}, new = {0}, surplus = {0};
         UNROLLED for (int k = 0; k < 3; k++) {
             const doubles first = load(before->a[k] + i), last = load(after->a[k] + i);
+            const doubles extra = load(after->v[k] + i) - load(before->v[k] + i) - step * first;
+            surplus = FMA(extra, extra, surplus);
             change = FMA(last - first, last - first, change);
             old = FMA(first, first, old);
             new = FMA(last, last, new);
         }
-        const double_mask jolted = (double_mask)((2 * change > old) & (2 * change > new));
+        const double_mask jolted =
+            (double_mask)(((2 * change > old) & (2 * change > new)) | (surplus > allowed * old));
         if (!any_lane(jolted))
             continue;
         for (size_t j = i > row ? i : row; j < i + DOUBLE_LANES && j < after->count; j++)
