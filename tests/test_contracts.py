@@ -1,0 +1,198 @@
+"""The guarantees, held against every integrator and force that the program lists."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pytest
+from scenes import (
+    INTEGRATORS,
+    assert_close,
+    binary,
+    body,
+    kepler_position,
+    kernel_sets,
+    probe,
+    registered,
+    separation,
+    spec_of,
+)
+from support import (
+    Run,
+    Runner,
+    assert_same_bits,
+    assert_same_data,
+    assert_same_outcome,
+    assert_same_particles,
+)
+
+FORCES = {name: {"method": name} for name in registered("force") if name != "auto"}
+FORCES["mixed"] = {"method": "direct", "precision": "mixed"}
+METHODS = [(integrator, force) for integrator in INTEGRATORS for force in FORCES]
+
+STEP, END, BETWEEN = 0.01, 0.075, 0.0437
+HEAVY = [
+    {"type": "plummer", "name": "cluster", "count": 261},
+    body("runaway", 0.01, [3.9, 0, 0], [4, 0, 0]),
+]
+DUST = {"type": "plummer", "name": "dust", "role": "light", "count": 2503, "mass": 1}
+COMET = probe("comet", [0, 3.9, 0], [0, 1.5, 0])
+
+
+@dataclass
+class Case:
+    """A scene that is large enough to be shared among threads, and in which particles escape."""
+
+    integrator: dict
+    force: dict
+    simd: str
+    baseline: Run = None
+
+    def run(self, run, *args, scene=(*HEAVY, DUST, COMET), end=END, **output):
+        checks = {"every": 3, "momentum": "on", "elements": "on", "periodic": {"period": 0.033}}
+        checks["escape"] = {"distance": 4, "remove": True}
+        output = {
+            "snapshot_times": [BETWEEN],
+            "diagnostics_every": 0.025,
+            "fields": ["acceleration", "potential"],
+            "track": [group["name"] for group in scene if group["type"] == "body"],
+            **output,
+        }
+        force = {**self.force, "softening": 0.05} if self.force["method"] != "none" else self.force
+        spec = spec_of(scene, end, STEP, integrator=self.integrator, force=force)
+        spec |= {"checks": checks, "output": output}
+        return run(spec, *args, code=3, env={"PERIAPSE_SIMD": self.simd})
+
+
+*OTHER_SETS, BEST_SET = kernel_sets()
+CASES = [(*method, BEST_SET) for method in METHODS]
+CASES += [("leapfrog", force, simd) for force in ("direct", "mixed") for simd in OTHER_SETS]
+
+
+@pytest.fixture(scope="module", params=CASES, ids="-".join)
+def case(request, tmp_path_factory):
+    """Each contract changes one thing that must not matter, and compares with the baseline."""
+    integrator, force, simd = request.param
+    case = Case(INTEGRATORS[integrator], FORCES[force], simd)
+    case.baseline = case.run(Runner(tmp_path_factory.mktemp("baseline")))
+    assert {case.baseline.first.ids[name] for name in ("runaway", "comet")} <= set(
+        case.baseline.diagnostics["events"]["id"]
+    )
+    return case
+
+
+def rows_at(result, times):
+    series = {name: rows for name, rows in result.diagnostics.items() if name != "events"}
+    chosen = np.isin(series["time"], times)
+    assert chosen.sum() == len(times)
+    return {name: rows[chosen] for name, rows in series.items()}
+
+
+def test_thread_count_changes_no_byte(case, run):
+    other = case.run(run, "--threads", 3)
+    assert (case.baseline.summary["threads"], other.summary["threads"]) == (1, 3)
+    assert_same_data(case.baseline, other)
+    for path in other.directory.rglob("*.hdf5"):
+        twin = case.baseline.directory / path.relative_to(other.directory)
+        assert path.read_bytes() == twin.read_bytes(), path.name
+
+
+def test_output_cadence_changes_no_bit(case, run):
+    times = [0.001, 0.02, 0.043, BETWEEN, 0.074]
+    dense = case.run(run, snapshot_times=times, diagnostics_every=0.025 / 4)
+    assert [snapshot.time for snapshot in dense.snapshots] == [0, *times, END]
+    assert_same_particles(case.baseline.snapshots[1], dense.snapshots[4])
+    assert_same_particles(case.baseline.last, dense.last)
+    shared = [0, 0.025, 0.05, END]
+    assert_same_bits(rows_at(case.baseline, shared), rows_at(dense, shared))
+    assert case.baseline.diagnostics["events"].tobytes() == dense.diagnostics["events"].tobytes()
+    assert_same_outcome(case.baseline, dense)
+
+
+def test_light_particles_change_no_heavy_bit(case, run):
+    alone = case.run(run, scene=HEAVY)
+    for one, other in zip(case.baseline.snapshots, alone.snapshots, strict=True):
+        assert_same_bits(one.heavy, other.heavy)
+    for name in ("total", "booked", "momentum", "angular_momentum", "tracks/runaway/position"):
+        assert alone.diagnostics[name].tobytes() == case.baseline.diagnostics[name].tobytes(), name
+    assert alone.checks["energy"] == case.baseline.checks["energy"]
+
+
+def test_light_particles_change_no_bit_of_each_other(case, run):
+    """A distant newcomer also moves every other light particle to another vector lane."""
+    other = case.run(run, scene=[*HEAVY, probe("far", [1e25, 0, 0]), COMET, DUST])
+    for one, two in zip(case.baseline.snapshots, other.snapshots, strict=True):
+        for dataset in ("Coordinates", "Velocities", "Acceleration", "Potential"):
+            for group in ("dust", "comet"):
+                assert one.group(group, dataset).tobytes() == two.group(group, dataset).tobytes()
+
+
+def test_output_between_steps_equals_a_run_that_ends_there(case, run):
+    """The copy discards its events, so it keeps those that the shorter run removes at its end."""
+    seen, ended = case.baseline.snapshots[1], case.run(run, end=BETWEEN).last
+    assert seen.time == ended.time == BETWEEN
+    kept = np.isin(seen["ParticleIDs"], ended["ParticleIDs"])
+    for dataset in ("Coordinates", "Velocities"):
+        assert seen[dataset][kept].tobytes() == ended[dataset].tobytes()
+
+
+each_method = pytest.mark.parametrize(("integrator", "force"), METHODS)
+
+
+def small_spec(scene, end, step, integrator, force, **sections):
+    methods = {"integrator": INTEGRATORS[integrator], "force": FORCES[force]}
+    return spec_of(scene, end, step, **methods, **sections)
+
+
+@each_method
+def test_output_between_steps_is_as_accurate_as_the_steps(run, integrator, force):
+    output = {"snapshot_times": [-0.99, -0.9937]}
+    result = run(small_spec(binary(e=0.3), -1, 0.01, integrator, force, output=output), code=None)
+    assert [snapshot.time for snapshot in result.snapshots] == [0, -0.99, -0.9937, -1]
+
+    def error(snapshot):
+        coasting = separation(result.first) + snapshot.time * separation(result.first, "Velocities")
+        exact = coasting if force == "none" else kepler_position(0.3, snapshot.time)
+        return np.linalg.norm(separation(snapshot) - exact)
+
+    _, before, between, after = map(error, result.snapshots)
+    assert between <= 1.1 * max(before, after) + 1e-14
+    assert after < 0.03
+
+
+@each_method
+@pytest.mark.parametrize("role", ["heavy", "light"])
+def test_overflow_ends_in_failure(run, integrator, force, role):
+    scene = [body("star"), body("bullet", 0, [1, 1, 0], [1e150, 0, 0], role=role)]
+    spec = small_spec(scene, 1e160, 1e159, integrator, force, checks={"energy": "off"})
+    result = run(spec, code=1)
+    assert (result.summary["status"], result.summary["verdict"]) == ("failed", "fail")
+    assert "finite" in result.stderr
+    assert all(np.isfinite(snapshot["Coordinates"]).all() for snapshot in result.snapshots)
+
+
+@each_method
+def test_energy_that_overflows_ends_in_failure(run, integrator, force):
+    scene = [body("a", 1, [0, 0, 0], [0, 1e160, 0]), body("b", 1, [1, 0, 0], [0, -1e160, 0])]
+    result = run(small_spec(scene, 1e-160, 1e-161, integrator, force), code=1)
+    assert "energy is not finite" in result.stderr
+
+
+@pytest.mark.parametrize("integrator", INTEGRATORS)
+def test_blown_budget_exits_3_with_complete_output(run, integrator):
+    result = run(spec_of(binary(e=0.9), 20, 0.1, integrator=INTEGRATORS[integrator]), code=3)
+    assert (result.summary["status"], result.summary["verdict"]) == ("completed", "fail")
+    assert result.checks["energy"]["status"] == "fail"
+    assert result.last.time == result.diagnostics["time"][-1] == 20
+    assert "verdict: fail" in result.stdout
+
+
+@each_method
+def test_nothing_to_measure_is_no_pass(run, integrator, force):
+    scene = [probe("lone", [1, 0, 0], [0, 1, 0])]
+    checks = dict.fromkeys(("energy", "momentum", "angular_momentum", "elements"), "on")
+    result = run(small_spec(scene, 1, 0.3, integrator, force, checks=checks))
+    assert result.summary["verdict"] == "unchecked"
+    for name in checks:
+        assert result.checks[name]["status"] == "skipped"
+        assert result.checks[name]["reason"] in result.stdout
+    assert_close(result.last.of("lone"), [1, 1, 0], atol=1e-14)
