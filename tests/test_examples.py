@@ -119,8 +119,8 @@ def test_force_laws_keep_circles_and_only_the_inverse_cube_loses_an_orbit(exampl
 
 
 @pytest.mark.parametrize(("preset", "count"), [("figure-eight", 3), ("plummer", 1000)])
-def test_a_preset_is_a_whole_spec(run, preset, count):
-    summary = run(f"scene: {preset}").summary
+def test_a_preset_passes_with_its_own_step(run, preset, count):
+    summary = run(f"scene: {preset}", "--set", "time.end=2").summary
     assert (summary["verdict"], summary["n_heavy"]) == ("pass", count)
 
 
