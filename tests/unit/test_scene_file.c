@@ -31,7 +31,10 @@ static void write_csv(const char *text) {
 static void fetch_light(void *context, size_t first, const peri_columns *slice, double *potential) {
     (void)potential;
     const peri_columns from = peri_columns_slice(context, first, slice->count);
-    peri_columns_copy_motion(slice, &from);
+    for (size_t i = 0; i < slice->count; i++) {
+        peri_put(slice->x, i, peri_get(from.x, i));
+        peri_put(slice->v, i, peri_get(from.v, i));
+    }
 }
 
 static void write_snapshot(const scene *s) {
