@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "base/duration.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +19,10 @@ static const option options[] = {
     {OPTION_SET, "--set", NULL, "PATH=VALUE",
      "change a key, as in --set time.step=0.01; repeatable"},
     {OPTION_THREADS, "--threads", NULL, "N", "by default OMP_NUM_THREADS, or all usable cores"},
+    {OPTION_RESUME, "--resume", NULL, NULL,
+     "go on from DIR's checkpoint, or start where there is none"},
+    {OPTION_WALLTIME, "--walltime", NULL, "DURATION",
+     "checkpoint and exit 75 within this time, as in 11:55:00"},
     {OPTION_OVERWRITE, "--overwrite", NULL, NULL, "replace earlier results in DIR"},
     {OPTION_QUIET, "--quiet", "-q", NULL, "no progress and no notes; warnings and the report stay"},
     {OPTION_REFERENCE, "--reference", NULL, NULL, "print every key of a spec, as Markdown"},
@@ -68,6 +74,10 @@ static peri_status store(const option *which, const char *value, arguments *give
                            which->value);
     if (which->flag == OPTION_THREADS)
         return parse_count(which, value, MOST_THREADS, &given->threads, error);
+    if (which->flag == OPTION_WALLTIME) {
+        const bool valid = peri_duration_parse(value, &given->walltime, error) == PERI_OK;
+        return valid ? PERI_OK : PERI_REFUSE(error, "%s: %s", which->name, error->message);
+    }
     if (which->flag == OPTION_SET)
         given->sets[given->set_count++] = value;
     else
@@ -110,6 +120,10 @@ peri_status parse_arguments(const command *chosen, int count, char **words, peri
         else
             given->operand = *word;
     }
+    if (given->flags & OPTION_RESUME && given->flags & OPTION_OVERWRITE)
+        return PERI_REFUSE(
+            error,
+            "--resume keeps earlier results and --overwrite deletes them; give one of the two");
     if (chosen->needs_operand && !given->operand && !(given->flags & OPTION_HELP))
         return PERI_REFUSE(error, "%s needs a %s; see periapse %s --help", chosen->name,
                            chosen->operand, chosen->name);

@@ -11,7 +11,9 @@ enum {
     OPTION_OVERWRITE = 1 << 3,
     OPTION_QUIET = 1 << 4,
     OPTION_REFERENCE = 1 << 5,
-    OPTION_HELP = 1 << 6
+    OPTION_HELP = 1 << 6,
+    OPTION_RESUME = 1 << 7,
+    OPTION_WALLTIME = 1 << 8
 };
 
 typedef struct arguments {
@@ -20,7 +22,8 @@ typedef struct arguments {
     const char *output;
     const char **sets;
     size_t set_count;
-    int threads; /* 0 where not given */
+    int threads;     /* 0 where not given */
+    double walltime; /* seconds; 0 where not given */
 } arguments;
 
 typedef struct command {

@@ -22,3 +22,24 @@ peri_status prepare_environment(const arguments *given, peri_environment *enviro
     const char *kernels = getenv("PERIAPSE_SIMD");
     return peri_kernels_choose(kernels && *kernels ? kernels : NULL, &environment->kernels, error);
 }
+
+static volatile sig_atomic_t interrupted;
+
+static void note_signal(int number) {
+    interrupted = number;
+}
+
+const volatile sig_atomic_t *catch_interruptions(void) {
+    static const int signals[] = {SIGTERM, SIGINT, SIGUSR1};
+    struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
+    (void)sigemptyset(&action.sa_mask);
+    for (size_t i = 0; i < PERI_COUNT_OF(signals); i++)
+        (void)sigaction(signals[i], &action,
+                        NULL);      /* fails only for a signal that does not exist */
+    (void)signal(SIGPIPE, SIG_IGN); /* a log that has gone away must not take the run along */
+    return &interrupted;
+}
+
+double deadline_of(const arguments *given) {
+    return given->walltime > 0 ? peri_wall_seconds() + given->walltime : 0;
+}

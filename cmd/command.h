@@ -4,7 +4,7 @@
 #include "arguments.h"
 #include "run/run.h"
 
-enum { EXIT_CHECK_FAILED = 3 };
+enum { EXIT_CHECK_FAILED = 3, EXIT_INTERRUPTED = 75 };
 
 int command_run(const arguments *given);
 int command_validate(const arguments *given);
@@ -19,3 +19,9 @@ PERI_MUST_USE peri_status load_spec(const arguments *given, peri_spec *spec, per
 /* Picks the kernels and sets the number of threads. */
 PERI_MUST_USE peri_status prepare_environment(const arguments *given, peri_environment *environment,
                                               peri_error *error);
+
+/* From now on SIGTERM, SIGINT and SIGUSR1 set the flag that this returns. */
+const volatile sig_atomic_t *catch_interruptions(void);
+
+/* For peri_run_options: --walltime from now. */
+double deadline_of(const arguments *given);

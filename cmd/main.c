@@ -7,7 +7,9 @@
 
 const command commands[] = {
     {"run", "SPEC", "run a spec; SPEC may be - for standard input", true,
-     OPTION_OUTPUT | OPTION_SET | OPTION_THREADS | OPTION_OVERWRITE | OPTION_QUIET, command_run},
+     OPTION_OUTPUT | OPTION_SET | OPTION_THREADS | OPTION_RESUME | OPTION_WALLTIME |
+         OPTION_OVERWRITE | OPTION_QUIET,
+     command_run},
     {"validate", "SPEC", "print the resolved spec, with warnings, memory and disk", true,
      OPTION_SET, command_validate},
     {"example", "NAME", "list the built-in specs, or print one", false, 0, command_example},

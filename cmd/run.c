@@ -34,18 +34,24 @@ static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *
                                 .default_directory = path ? stem_of(path, arena, error) : "run",
                                 .spec_path = path,
                                 .overwrite = given->flags & OPTION_OVERWRITE,
+                                .resume = given->flags & OPTION_RESUME,
+                                .deadline = deadline_of(given),
                                 .progress = given->flags & OPTION_QUIET ? NULL : console_progress};
     if (!options.default_directory)
         return PERI_FAILED;
     PERI_TRY(prepare_environment(given, &options.environment, error));
     PERI_TRY(load_spec(given, &spec, arena, error));
+    options.interrupt = catch_interruptions();
     PERI_TRY(peri_run_create(run, &spec, &options, error));
-    announce(run);
+    if (!run->earlier_summary)
+        announce(run);
     PERI_TRY(peri_run_execute(run, error));
     const peri_node *summary;
     PERI_TRY(peri_summary_load(run->directory.path, arena, &summary, error));
     peri_report_add(report, summary);
     peri_text_add(report, "results: %s\n", run->directory.path);
+    if (run->status == PERI_RUN_INTERRUPTED)
+        peri_text_add(report, "a checkpoint is written; run again with --resume to go on\n");
     return PERI_OK;
 }
 
@@ -56,7 +62,9 @@ int command_run(const arguments *given) {
     peri_error error;
     int code = carry_out(given, &run, &arena, &report, &error) == PERI_OK ? console_print(&report)
                                                                           : console_fail(&error);
-    if (code == 0 && peri_run_verdict(&run) == PERI_VERDICT_FAIL)
+    if (run.status == PERI_RUN_INTERRUPTED)
+        code = EXIT_INTERRUPTED;
+    else if (code == 0 && peri_run_verdict(&run) == PERI_VERDICT_FAIL)
         code = EXIT_CHECK_FAILED;
     peri_run_free(&run);
     peri_arena_free(&arena);

@@ -1,5 +1,6 @@
 #include "command.h"
 #include "console.h"
+#include "run/checkpoints.h"
 
 /* The program, its libraries and the buffers of a snapshot. */
 #define BASE_BYTES 2e7
@@ -7,7 +8,8 @@
 static void describe_needs(const peri_run *run, const peri_log *log) {
     const peri_simulation *simulation = &run->simulation;
     const double disk = peri_snapshots_bytes(&run->snapshots, simulation) +
-                        peri_diagnostics_bytes(&run->diagnostics, run->config);
+                        peri_diagnostics_bytes(&run->diagnostics, run->config) +
+                        2 * peri_checkpoints_bytes(run);
     peri_say(log, PERI_NOTE, "particles: %zu heavy, %zu light", simulation->particles.heavy.count,
              simulation->particles.light.count);
     peri_say(log, PERI_NOTE, "memory: about %s",

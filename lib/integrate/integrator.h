@@ -43,7 +43,7 @@ typedef struct peri_integrator_ops {
 
 typedef struct peri_integrator_kind {
     peri_kind info;
-    /* Call `edited` before the first step. Destroy what it made also after a failure. */
+    /* Call `edited`, or load `state`, before the first step. Destroy it also after a failure. */
     peri_status (*create)(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error);
 } peri_integrator_kind;

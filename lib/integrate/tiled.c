@@ -201,10 +201,14 @@ static void accelerate_tile(void *context, size_t index) {
     peri_frame_pull_light(self->frames, &tile, NULL);
 }
 
-static peri_status edited(peri_integrator *base, peri_error *error) {
-    tiled *self = (tiled *)base;
+static void point_trail(tiled *self) {
     for (size_t k = 0; k < self->trail_length; k++)
         self->trail[k] = peri_columns_with_motion(heavy_of(self), &self->trail_storage[k]);
+}
+
+static peri_status edited(peri_integrator *base, peri_error *error) {
+    tiled *self = (tiled *)base;
+    point_trail(self);
     PERI_TRY(peri_frame_pull_heavy(self->frames, base->clock.time, heavy_of(self), NULL, error));
     for_each_tile(self, 1, accelerate_tile);
     return PERI_OK;
@@ -291,5 +295,6 @@ peri_status peri_tiled_create(peri_integrator **integrator, const peri_scheme *s
     *integrator = &self->base;
     PERI_TRY(create_frames(self, error));
     PERI_TRY(create_trail(self, error));
+    point_trail(self);
     return create_workspaces(self, error);
 }

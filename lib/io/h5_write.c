@@ -128,3 +128,9 @@ void peri_h5_view(peri_h5 *file, hid_t parent, const char *name, hid_t type, siz
     peri_h5_hold(file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, list, H5P_DEFAULT));
     peri_h5_release(file, mark);
 }
+
+hid_t peri_h5_require_group(peri_h5 *file, hid_t parent, const char *name) {
+    if (peri_h5_has(file, parent, name))
+        return peri_h5_hold(file, H5Gopen2(parent, name, H5P_DEFAULT));
+    return peri_h5_group(file, parent, name);
+}

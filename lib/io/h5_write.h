@@ -6,6 +6,9 @@
 
 hid_t peri_h5_group(peri_h5 *file, hid_t parent, const char *name);
 
+/* Opens the group where it exists already. */
+hid_t peri_h5_require_group(peri_h5 *file, hid_t parent, const char *name);
+
 void peri_h5_attribute(peri_h5 *file, hid_t object, const char *name, hid_t type,
                        peri_h5_shape shape, const void *values);
 void peri_h5_set_real(peri_h5 *file, hid_t object, const char *name, double value);

@@ -64,18 +64,12 @@ static void add_link_name(peri_text *link, const char *name) {
             peri_text_add_bytes(link, c, 1);
 }
 
-static hid_t open_or_create(peri_h5 *file, hid_t parent, const char *name) {
-    if (peri_h5_has(file, parent, name))
-        return peri_h5_hold(file, H5Gopen2(parent, name, H5P_DEFAULT));
-    return peri_h5_group(file, parent, name);
-}
-
 static hid_t member_group(peri_h5 *file, const peri_series *series, const char *time) {
-    const hid_t family = open_or_create(file, file->root, series->family);
+    const hid_t family = peri_h5_require_group(file, file->root, series->family);
     peri_text link = {0};
     add_link_name(&link, series->member);
     const hid_t member =
-        is_whole(file, &link) ? open_or_create(file, family, link.data) : H5I_INVALID_HID;
+        is_whole(file, &link) ? peri_h5_require_group(file, family, link.data) : H5I_INVALID_HID;
     peri_text_free(&link);
     if (!peri_h5_has(file, member, time)) {
         peri_h5_set_text(file, member, "name", series->member);
@@ -174,6 +168,51 @@ peri_status peri_history_publish(peri_history *history, peri_error *error) {
     write_events(&file, &history->events, &arena);
     peri_arena_free(&arena);
     return peri_h5_close(&file);
+}
+
+static peri_status rows_state(peri_archive *archive, const char *scope, void *block, size_t count,
+                              size_t size, peri_error *error) {
+    return peri_archive_reals(archive, scope, "values", block, count * size / sizeof(double),
+                              error);
+}
+
+static peri_status events_state(peri_archive *archive, const char *scope, void *block, size_t count,
+                                size_t size, peri_error *error) {
+    static const peri_member members[] = {
+        {"time", PERI_F64, offsetof(peri_event, time), 1},
+        {"kind", PERI_BYTE, offsetof(peri_event, kind), PERI_EVENT_KIND_SIZE},
+        {"id", PERI_U64, offsetof(peri_event, id), 1},
+        {"other_id", PERI_U64, offsetof(peri_event, other_id), 1},
+        {"place", PERI_F64, offsetof(peri_event, place), 3},
+        {"speed", PERI_F64, offsetof(peri_event, speed), 1},
+        {"energy", PERI_F64, offsetof(peri_event, energy), 1},
+        {0}};
+    return peri_archive_structs(archive, scope, members, block, count, size, error);
+}
+
+/* Names the values of a row, so that a checkpoint with other columns is never misread. */
+static peri_status columns_state(const peri_history *history, peri_archive *archive,
+                                 peri_error *error) {
+    peri_text names = {0}, stored = {0};
+    for (const peri_series *s = history->series; s < history->series + history->count; s++)
+        peri_text_add(&names, "%s/%s/%s %zu\n", s->family ? s->family : "",
+                      s->member ? s->member : "", s->name, s->width);
+    peri_status status = peri_text_status(&names, error);
+    if (status == PERI_OK)
+        status = peri_archive_text(archive, "rows", "columns", archive->loading ? &stored : &names,
+                                   error);
+    if (status == PERI_OK && archive->loading && strcmp(names.data, stored.data) != 0)
+        status =
+            PERI_REFUSE(error, "the checkpoint's diagnostics have other columns than this run's");
+    peri_text_free(&names);
+    peri_text_free(&stored);
+    return status;
+}
+
+peri_status peri_history_state(peri_history *history, peri_archive *archive, peri_error *error) {
+    PERI_TRY(columns_state(history, archive, error));
+    PERI_TRY(peri_spool_state(&history->rows, "rows", rows_state, archive, error));
+    return peri_spool_state(&history->events, "events", events_state, archive, error);
 }
 
 void peri_history_free(peri_history *history) {

@@ -2,6 +2,7 @@
  * which the HDF5 file is built anew, since appending to HDF5 in place does not survive a kill. */
 #pragma once
 
+#include "base/archive.h"
 #include "base/units.h"
 #include "model/event.h"
 
@@ -35,5 +36,9 @@ PERI_MUST_USE peri_status peri_history_add_event(peri_history *history, const pe
 
 /* Replaces the file by one with everything so far. The cost grows with the length. */
 PERI_MUST_USE peri_status peri_history_publish(peri_history *history, peri_error *error);
+
+/* All rows and events, so that a checkpoint depends on no other file. A load appends them. */
+PERI_MUST_USE peri_status peri_history_state(peri_history *history, peri_archive *archive,
+                                             peri_error *error);
 
 void peri_history_free(peri_history *history);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -67,6 +68,34 @@ peri_status peri_spool_read(const peri_spool *spool, size_t first, void *block, 
         done += got > 0 ? (size_t)got : 0;
     }
     return PERI_OK;
+}
+
+static peri_status move_block(peri_spool *spool, const char *scope, peri_block_state *state,
+                              size_t first, size_t count, char *block, peri_archive *archive,
+                              peri_error *error) {
+    if (!archive->loading)
+        PERI_TRY(peri_spool_read(spool, first, block, &count, error));
+    PERI_TRY(state(archive, scope, block, count, spool->record_size, error));
+    for (size_t i = 0; archive->loading && i < count; i++)
+        PERI_TRY(peri_spool_add(spool, block + i * spool->record_size, error));
+    return PERI_OK;
+}
+
+peri_status peri_spool_state(peri_spool *spool, const char *name, peri_block_state *state,
+                             peri_archive *archive, peri_error *error) {
+    size_t total = spool->count, length = spool->block_records;
+    PERI_TRY(peri_archive_size(archive, name, "count", &total, error));
+    PERI_TRY(peri_archive_size(archive, name, "block_length", &length, error));
+    char *block = peri_alloc(length, spool->record_size, error);
+    peri_status status = block ? PERI_OK : PERI_FAILED;
+    for (size_t first = 0; status == PERI_OK && first < total; first += length) {
+        char scope[48];
+        (void)snprintf(scope, sizeof scope, "%s_%zu", name, first / length);
+        status = move_block(spool, scope, state, first,
+                            total - first < length ? total - first : length, block, archive, error);
+    }
+    peri_free(block);
+    return status;
 }
 
 void peri_spool_free(peri_spool *spool) {

@@ -2,7 +2,7 @@
  * unnamed file, which vanishes with the process. */
 #pragma once
 
-#include "base/error.h"
+#include "base/archive.h"
 
 #include <stddef.h>
 
@@ -21,6 +21,15 @@ PERI_MUST_USE peri_status peri_spool_add(peri_spool *spool, const void *record, 
 /* Copies the block that starts at record `first` to `block`, and tells how many it holds. */
 PERI_MUST_USE peri_status peri_spool_read(const peri_spool *spool, size_t first, void *block,
                                           size_t *count, peri_error *error);
+
+/* Moves `count` records of `size` bytes as named fields. */
+typedef peri_status peri_block_state(peri_archive *archive, const char *scope, void *block,
+                                     size_t count, size_t size, peri_error *error);
+
+/* Block by block, in scopes NAME_0, NAME_1 and so on. A load appends. */
+PERI_MUST_USE peri_status peri_spool_state(peri_spool *spool, const char *name,
+                                           peri_block_state *state, peri_archive *archive,
+                                           peri_error *error);
 
 /* Also takes a spool of {0}. */
 void peri_spool_free(peri_spool *spool);

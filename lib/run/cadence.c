@@ -107,6 +107,18 @@ void peri_cadence_served(peri_cadence *cadence, double time) {
     cadence->next = first_after(cadence, time);
 }
 
+peri_status peri_cadence_state(peri_cadence *cadence, const char *scope, double now,
+                               peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_archive_reals(archive, scope, "last_time", &cadence->last, 1, error));
+    if (archive->loading) {
+        const double just_before =
+            now - 4 * cadence->direction * peri_time_slack(cadence->start, now);
+        const bool recent = is_due(cadence, just_before, cadence->last);
+        cadence->next = first_after(cadence, recent ? cadence->last : just_before);
+    }
+    return PERI_OK;
+}
+
 double peri_cadence_count(const peri_cadence *cadence, double end) {
     if (peri_given(cadence->every))
         return 1 + ceil(fabs(end - cadence->start) / cadence->every * (1 - 1e-12));

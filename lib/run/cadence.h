@@ -1,6 +1,7 @@
 /* The times at which one kind of output is due. */
 #pragma once
 
+#include "base/archive.h"
 #include "base/memory.h"
 #include "run/config.h"
 
@@ -22,6 +23,10 @@ bool peri_cadence_is_due(const peri_cadence *cadence, double time);
 
 /* Records an output at `time`, asked for or not. */
 void peri_cadence_served(peri_cadence *cadence, double time);
+
+/* The cadence may differ from the one that was saved. It goes on from `now`, the run's clock. */
+PERI_MUST_USE peri_status peri_cadence_state(peri_cadence *cadence, const char *scope, double now,
+                                             peri_archive *archive, peri_error *error);
 
 /* About how many outputs a run to `end` makes, the first and the last included. */
 double peri_cadence_count(const peri_cadence *cadence, double end);

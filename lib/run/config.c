@@ -34,6 +34,9 @@ static const peri_param output_params[] = {
      .range = PERI_POSITIVE,
      .doc = "The time between rows of diagnostics and tracks. Left out: with the checks, thinned "
             "to about 1,000 rows."},
+    {PERI_KEY(TEXT, peri_output_config, checkpoint_every), .fallback = "15 min",
+     .doc = "The wall time between checkpoints: seconds, or a form such as `90 min`, `2 h` or "
+            "`1:30:00`. One is also written at the end and on an interruption."},
     {PERI_KEY(TEXTS, peri_output_config, groups), .doc = "The groups in snapshots. Left out: all."},
     {PERI_KEY(OPTIONS, peri_output_config, fields), .options = fields,
      .doc = "Further datasets in snapshots."},

@@ -12,7 +12,7 @@ enum { PERI_FIELD_ACCELERATION = 1, PERI_FIELD_POTENTIAL = 2 };
 
 typedef struct peri_output_config {
     const peri_origin *origin;
-    const char *dir;
+    const char *dir, *checkpoint_every;
     double snapshot_every, diagnostics_every;
     peri_reals snapshot_times;
     peri_texts groups, track;

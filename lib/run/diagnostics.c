@@ -99,6 +99,12 @@ peri_status peri_diagnostics_open(peri_diagnostics *self, const peri_simulation 
                                simulation->config->units, error);
 }
 
+peri_status peri_diagnostics_state(peri_diagnostics *self, double now, peri_archive *archive,
+                                   peri_error *error) {
+    PERI_TRY(peri_history_state(self->history, archive, error));
+    return peri_cadence_state(&self->cadence, "rows", now, archive, error);
+}
+
 bool peri_diagnostics_follow_check(const peri_diagnostics *self,
                                    const peri_simulation *simulation) {
     return !peri_given(self->cadence.every) && simulation->checks.rounds % self->stride == 0;

@@ -26,9 +26,13 @@ void peri_diagnostics_free(peri_diagnostics *diagnostics);
 /* An estimate for the whole run. */
 double peri_diagnostics_bytes(const peri_diagnostics *diagnostics, const peri_config *config);
 
+/* Writes nothing yet. */
 PERI_MUST_USE peri_status peri_diagnostics_open(peri_diagnostics *diagnostics,
                                                 const peri_simulation *simulation,
                                                 const char *directory, peri_error *error);
+
+PERI_MUST_USE peri_status peri_diagnostics_state(peri_diagnostics *diagnostics, double now,
+                                                 peri_archive *archive, peri_error *error);
 
 /* Whether a row goes with the check that has just run. */
 bool peri_diagnostics_follow_check(const peri_diagnostics *diagnostics,

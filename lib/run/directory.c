@@ -14,8 +14,9 @@
 #define LOCK_FILE ".lock"
 
 /* The summary goes first, so that a directory that is half cleared claims no verdict. */
-static const char *const results[] = {PERI_SUMMARY_FILE, PERI_SERIES_FILE, PERI_DIAGNOSTICS_FILE,
-                                      PERI_SPEC_FILE};
+static const char *const results[] = {
+    PERI_SUMMARY_FILE, PERI_OLD_CHECKPOINT_FILE, PERI_CHECKPOINT_FILE, PERI_NEW_CHECKPOINT_FILE,
+    PERI_SERIES_FILE,  PERI_DIAGNOSTICS_FILE,    PERI_SPEC_FILE};
 
 static bool is_snapshot(const char *name, const char *prefix, const char *suffix) {
     if (strncmp(name, prefix, strlen(prefix)) != 0)
@@ -53,7 +54,7 @@ static peri_status for_each_result(const char *directory, action *act, const voi
     for (size_t i = 0; i < PERI_COUNT_OF(results); i++) {
         PERI_TRY(peri_path_join(&path, directory, results[i], error));
         PERI_TRY(peri_path_draft(&draft, path.text, error));
-        PERI_TRY(act_if_present(path.text, false, act, context, error));
+        PERI_TRY(act_if_present(path.text, results[i][0] == '.', act, context, error));
         PERI_TRY(act_if_present(draft.text, true, act, context, error));
     }
     PERI_TRY(peri_path_join(&path, directory, PERI_SNAPSHOT_FOLDER, error));
@@ -71,8 +72,8 @@ static peri_status refuse(const char *path, bool draft, const void *directory, p
     if (draft)
         return PERI_OK;
     return PERI_REFUSE(error,
-                       "%s: the output directory holds results (%s); choose another with -o, or "
-                       "replace them with --overwrite",
+                       "%s: the output directory holds results (%s); choose another with -o, go "
+                       "on with --resume, or replace them with --overwrite",
                        (const char *)directory, path);
 }
 
@@ -103,14 +104,22 @@ bool peri_directory_owns(const char *path, const char *file) {
     return stat(file, &wanted) == 0 && for_each_result(path, match, &wanted, &found) == PERI_FAILED;
 }
 
-bool peri_directory_has_summary(const char *path) {
+static bool holds(const char *path, const char *file) {
     peri_path name;
     peri_error ignored;
-    return peri_path_join(&name, path, PERI_SUMMARY_FILE, &ignored) == PERI_OK &&
-           access(name.text, F_OK) == 0;
+    return peri_path_join(&name, path, file, &ignored) == PERI_OK && access(name.text, F_OK) == 0;
 }
 
-static peri_status delete (const char *path, bool draft, const void *context, peri_error *error) {
+bool peri_directory_has_summary(const char *path) {
+    return holds(path, PERI_SUMMARY_FILE);
+}
+
+bool peri_directory_was_claimed(const char *path) {
+    return holds(path, PERI_SUMMARY_FILE) || holds(path, PERI_CHECKPOINT_FILE) ||
+           holds(path, LOCK_FILE);
+}
+
+static peri_status erase(const char *path, bool draft, const void *context, peri_error *error) {
     (void)draft, (void)context;
     if (unlink(path) != 0 && errno != ENOENT)
         return PERI_FAIL(error, "cannot replace %s: %s", path, strerror(errno));
@@ -118,7 +127,19 @@ static peri_status delete (const char *path, bool draft, const void *context, pe
 }
 
 peri_status peri_directory_clear(const peri_directory *directory, peri_error *error) {
-    return for_each_result(directory->path, delete, NULL, error);
+    return for_each_result(directory->path, erase, NULL, error);
+}
+
+static peri_status erase_if_stale(const char *path, bool draft, const void *first,
+                                  peri_error *error) {
+    const char *name = strrchr(path, '/') + 1;
+    const bool surplus = is_snapshot(name, "snapshot_", ".hdf5") &&
+                         strtoull(strchr(name, '_') + 1, NULL, 10) >= *(const size_t *)first;
+    return draft || surplus ? erase(path, draft, NULL, error) : PERI_OK;
+}
+
+peri_status peri_directory_trim(const peri_directory *directory, size_t first, peri_error *error) {
+    return for_each_result(directory->path, erase_if_stale, &first, error);
 }
 
 /* The kernel drops a record lock with its process, so a dead run never blocks the next. */

@@ -9,6 +9,9 @@
 #define PERI_SUMMARY_FILE "summary.json"
 #define PERI_SERIES_FILE "run.hdf.series"
 #define PERI_DIAGNOSTICS_FILE "diagnostics.hdf5"
+#define PERI_CHECKPOINT_FILE "checkpoint.hdf5"
+#define PERI_OLD_CHECKPOINT_FILE "checkpoint.previous.hdf5"
+#define PERI_NEW_CHECKPOINT_FILE ".checkpoint.next.hdf5"
 #define PERI_SNAPSHOT_FOLDER "snapshots"
 #define PERI_SNAPSHOT_FILE PERI_SNAPSHOT_FOLDER "/snapshot_%04zu.hdf5"
 
@@ -26,6 +29,9 @@ bool peri_directory_owns(const char *path, const char *file);
 /* Whether a run has written to the directory. */
 bool peri_directory_has_summary(const char *path);
 
+/* The same, or has begun to. */
+bool peri_directory_was_claimed(const char *path);
+
 /* Makes the directory and locks it until peri_directory_close, or the end of the process. */
 PERI_MUST_USE peri_status peri_directory_open(peri_directory *directory, const char *path,
                                               const peri_log *log, peri_error *error);
@@ -36,6 +42,10 @@ bool peri_directory_is_idle(const char *path);
 
 /* Deletes what a run writes, and nothing else. */
 PERI_MUST_USE peri_status peri_directory_clear(const peri_directory *directory, peri_error *error);
+
+/* Deletes the drafts that a killed run left, and snapshots from number `first` on. */
+PERI_MUST_USE peri_status peri_directory_trim(const peri_directory *directory, size_t first,
+                                              peri_error *error);
 
 PERI_MUST_USE peri_status peri_snapshot_path(peri_path *path, const char *directory, size_t index,
                                              peri_error *error);

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-/* The wall time between two chances to report progress. */
-#define ADVANCE_SECONDS 0.7
+/* The wall time between two chances to report progress or to heed a signal. */
+#define ADVANCE_SECONDS 0.25
 
 /* A drift of light particles' energy from which the user hears of it, even without a check. */
 #define NOTABLE_DRIFT 1e-2
@@ -32,8 +32,11 @@ static peri_status advance(peri_run *run, double until, bool *arrived, peri_erro
                                      until, arrived, error));
     const double seconds = peri_run_charge(run, PERI_PHASE_INTEGRATE);
     const double steps = (double)(clock_of(run)->steps - before);
-    if (steps > 0)
-        run->pace = (int64_t)peri_max(1, peri_min(1e9, steps * ADVANCE_SECONDS / seconds));
+    if (steps > 0) {
+        run->step_cost = seconds / steps;
+        const double wanted = peri_min(ADVANCE_SECONDS, run->checkpoint_interval);
+        run->pace = (int64_t)peri_max(1, peri_min(1e9, wanted / run->step_cost));
+    }
     return peri_record_events(run, error);
 }
 
@@ -44,8 +47,7 @@ static peri_status check(peri_run *run, peri_error *error) {
         peri_simulation_look(&run->simulation, last ? run->config->time->end : clock->time, error));
     PERI_TRY(peri_simulation_check(&run->simulation, error));
     run->next_check = clock->steps + run->config->checks->every;
-    if (!last && peri_checks_want_stop(&run->simulation.checks))
-        run->status = PERI_RUN_STOPPED;
+    run->stop_wanted = peri_checks_want_stop(&run->simulation.checks);
     (void)peri_run_charge(run, PERI_PHASE_CHECKS);
     return peri_record_check(run, error);
 }
@@ -67,25 +69,45 @@ static void report_progress(const peri_run *run) {
         .fraction = (clock->time - span->start) / (span->end - span->start),
         .steps = clock->steps,
         .wall_seconds = run->phase_began,
-        .energy_error = fabs(peri_energy_error(&simulation->ledger, &simulation->survey.totals))};
+        .energy_error =
+            simulation->survey.totals.kinetic + fabs(simulation->survey.totals.potential) > 0
+                ? fabs(peri_energy_error(&simulation->ledger, &simulation->survey.totals))
+                : NAN};
     run->options.progress(run->options.context, &progress);
 }
 
-/* Takes every whole step, until the end or until a check stops the run. */
+/* Leaves time for the next advance, a check, a snapshot and the checkpoint, but no more than half
+ * of all there was: a job that keeps requeuing itself must get somewhere. */
+static bool is_interrupted(const peri_run *run) {
+    const peri_run_options *options = &run->options;
+    if (options->interrupt && *options->interrupt)
+        return true;
+    const double needed = peri_min(ADVANCE_SECONDS + 3 * (run->step_cost + run->checkpoint_cost),
+                                   0.5 * (options->deadline - run->began));
+    return options->deadline > 0 && run->step_cost > 0 &&
+           run->phase_began + needed > options->deadline;
+}
+
+/* Takes whole steps until there are no more, a check stops the run, or it is interrupted. */
 static peri_status step_through(peri_run *run, peri_error *error) {
-    for (;;) {
+    while (!run->stop_wanted) {
         const double until = next_stop(run);
         bool arrived;
         PERI_TRY(advance(run, until, &arrived, error));
         if (clock_of(run)->steps == run->next_check)
             PERI_TRY(check(run, error));
-        if (run->status != PERI_RUN_RUNNING || (arrived && until == run->config->time->end))
-            return PERI_OK;
+        if (run->stop_wanted || (arrived && until == run->config->time->end))
+            break;
         if (arrived)
             PERI_TRY(observe(run, until, error));
+        if (is_interrupted(run)) {
+            run->status = PERI_RUN_INTERRUPTED;
+            break;
+        }
         PERI_TRY(peri_record_progress(run, error));
         report_progress(run);
     }
+    return PERI_OK;
 }
 
 static void warn_of_drift(const peri_run *run) {
@@ -100,8 +122,12 @@ static void warn_of_drift(const peri_run *run) {
 
 static peri_status conclude(peri_run *run, peri_error *error) {
     peri_simulation *simulation = &run->simulation;
-    const bool stopped = run->status == PERI_RUN_STOPPED;
+    const bool stopped = run->stop_wanted && !is_end(run, clock_of(run)->time);
     const double time = stopped ? clock_of(run)->time : run->config->time->end;
+    /* Saved before the part of a step that reaches the end, so that an extension need not undo it.
+     */
+    run->closing_time = time;
+    PERI_TRY(peri_record_checkpoint(run, error));
     PERI_TRY(peri_simulation_finish(simulation, time, error));
     (void)peri_run_charge(run, PERI_PHASE_INTEGRATE);
     PERI_TRY(peri_record_events(run, error));
@@ -116,16 +142,25 @@ static peri_status conclude(peri_run *run, peri_error *error) {
     return peri_record_publish(run, error);
 }
 
-static peri_status simulate(peri_run *run, peri_error *error) {
-    PERI_TRY(peri_record_publish(run, error));
+static peri_status begin(peri_run *run, peri_error *error) {
     PERI_TRY(peri_simulation_begin(&run->simulation, error));
     (void)peri_run_charge(run, PERI_PHASE_SETUP);
-    PERI_TRY(peri_record_due(run, error));
+    return peri_record_due(run, error);
+}
+
+static peri_status simulate(peri_run *run, peri_error *error) {
+    PERI_TRY(peri_record_publish(run, error));
+    PERI_TRY(run->restored ? peri_record_progress(run, error) : begin(run, error));
     PERI_TRY(step_through(run, error));
-    return conclude(run, error);
+    if (run->status != PERI_RUN_INTERRUPTED)
+        return conclude(run, error);
+    PERI_TRY(peri_record_checkpoint(run, error));
+    return peri_record_publish(run, error);
 }
 
 peri_status peri_run_execute(peri_run *run, peri_error *error) {
+    if (run->earlier_summary)
+        return PERI_OK;
     PERI_TRY(peri_record_open(run, error));
     const peri_status status = simulate(run, error);
     if (status != PERI_OK) {

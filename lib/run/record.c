@@ -1,5 +1,6 @@
 #include "run/record.h"
 
+#include "run/checkpoints.h"
 #include "run/summary.h"
 
 /* Published files are written whole, so their cost grows with the run. Waiting many times that
@@ -7,24 +8,37 @@
 #define PUBLISH_SECONDS 2.0
 #define PUBLISH_PATIENCE 50.0
 
+/* Bytes a second, as a cautious guess until a checkpoint has been timed. */
+#define SLOW_DISK 1e8
+
+/* However short their interval, checkpoints take no more than half of the wall time. */
+#define CHECKPOINT_PATIENCE 1.0
+
 static bool writes(const peri_run *run) {
     return run->directory.path != NULL;
+}
+
+static peri_status claim(peri_run *run, peri_error *error) {
+    if (run->resuming)
+        return peri_directory_trim(&run->directory, SIZE_MAX, error);
+    const char *directory = run->directory.path;
+    PERI_TRY(peri_directory_open(&run->directory, directory, run->options.environment.log, error));
+    /* Again, under the lock: another run may have finished while the scene was built. */
+    PERI_TRY(peri_directory_inspect(directory, run->options.overwrite, error));
+    return peri_directory_clear(&run->directory, error);
 }
 
 peri_status peri_record_open(peri_run *run, peri_error *error) {
     if (!writes(run))
         return PERI_OK;
     const char *directory = run->directory.path;
-    PERI_TRY(peri_directory_open(&run->directory, directory, run->options.environment.log, error));
-    /* Again, under the lock: another run may have finished while the scene was built. */
-    PERI_TRY(peri_directory_inspect(directory, run->options.overwrite, error));
-    PERI_TRY(peri_directory_clear(&run->directory, error));
+    PERI_TRY(claim(run, error));
     PERI_TRY(peri_write_text(directory, PERI_SPEC_FILE, &run->spec, error));
     peri_path snapshots;
     PERI_TRY(peri_path_join(&snapshots, directory, PERI_SNAPSHOT_FOLDER, error));
     PERI_TRY(peri_folder_create(snapshots.text, error));
-    PERI_TRY(peri_diagnostics_open(&run->diagnostics, &run->simulation, directory, error));
     (void)peri_run_charge(run, PERI_PHASE_SETUP);
+    run->checkpoint_cost = peri_checkpoints_bytes(run) / SLOW_DISK;
     return PERI_OK;
 }
 
@@ -65,7 +79,10 @@ peri_status peri_record_last(peri_run *run, peri_error *error) {
     const bool row = run->diagnostics.cadence.last != time;
     if (!row || !writes(run))
         peri_census_take(&run->simulation.census, &run->simulation.survey); /* for the summary */
-    return record(run, row, run->snapshots.cadence.last != time, error);
+    PERI_TRY(record(run, row, run->snapshots.cadence.last != time, error));
+    /* An earlier process may have written more, under another cadence. */
+    return run->resuming ? peri_directory_trim(&run->directory, run->snapshots.count, error)
+                         : PERI_OK;
 }
 
 peri_status peri_record_events(peri_run *run, peri_error *error) {
@@ -107,7 +124,20 @@ peri_status peri_record_publish(peri_run *run, peri_error *error) {
     return PERI_OK;
 }
 
+peri_status peri_record_checkpoint(peri_run *run, peri_error *error) {
+    if (!writes(run))
+        return PERI_OK;
+    (void)peri_run_charge(run, PERI_PHASE_OUTPUT);
+    PERI_TRY(peri_checkpoints_write(run, error));
+    run->checkpoint_cost = peri_run_charge(run, PERI_PHASE_OUTPUT);
+    run->next_checkpoint = run->phase_began + peri_max(run->checkpoint_interval,
+                                                       CHECKPOINT_PATIENCE * run->checkpoint_cost);
+    return PERI_OK;
+}
+
 peri_status peri_record_progress(peri_run *run, peri_error *error) {
+    if (run->phase_began >= run->next_checkpoint)
+        PERI_TRY(peri_record_checkpoint(run, error));
     return run->phase_began < run->next_publication ? PERI_OK : peri_record_publish(run, error);
 }
 

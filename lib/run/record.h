@@ -18,8 +18,13 @@ PERI_MUST_USE peri_status peri_record_last(peri_run *run, peri_error *error);
 /* The events of the last advance. */
 PERI_MUST_USE peri_status peri_record_events(peri_run *run, peri_error *error);
 
-/* Brings the diagnostics, the series file and the summary up to date: now, or once in a while. */
+/* Brings the diagnostics, the series file and the summary up to date. */
 PERI_MUST_USE peri_status peri_record_publish(peri_run *run, peri_error *error);
+
+/* Call it only where all that is due by the run's clock has been written. */
+PERI_MUST_USE peri_status peri_record_checkpoint(peri_run *run, peri_error *error);
+
+/* Each of those two, once in a while. */
 PERI_MUST_USE peri_status peri_record_progress(peri_run *run, peri_error *error);
 
 /* After a failure: publishes each of those files that can still be written. */

@@ -1,6 +1,9 @@
 #include "run/run.h"
 
+#include "base/duration.h"
 #include "base/machine.h"
+#include "run/report.h"
+#include "run/resume.h"
 
 #include <string.h>
 
@@ -43,28 +46,54 @@ static peri_status inspect_directory(peri_run *run, peri_error *error) {
     if (!run->directory.path)
         return PERI_OK;
     PERI_TRY(protect_spec(run, error));
+    run->resuming = run->options.resume && peri_directory_was_claimed(run->directory.path);
+    if (run->resuming)
+        return peri_directory_open(&run->directory, run->directory.path,
+                                   run->options.environment.log, error);
     PERI_TRY(peri_directory_inspect(run->directory.path, run->options.overwrite, error));
     for (size_t i = 0; run->options.overwrite && i < run->config->scene.count; i++)
         PERI_TRY(protect_inputs(run, &run->config->scene.items[i], error));
     return PERI_OK;
 }
 
+peri_status peri_run_create_outputs(peri_run *run, peri_error *error) {
+    PERI_TRY(peri_snapshots_create(&run->snapshots, &run->simulation, &run->arena,
+                                   run->options.environment.log, error));
+    PERI_TRY(peri_diagnostics_create(&run->diagnostics, &run->simulation, error));
+    if (run->directory.path)
+        PERI_TRY(
+            peri_diagnostics_open(&run->diagnostics, &run->simulation, run->directory.path, error));
+    peri_spec_emit(&run->spec, &peri_config_table, run->config);
+    return peri_text_status(&run->spec, error);
+}
+
+peri_status peri_run_create_anew(peri_run *run, peri_error *error) {
+    PERI_TRY(peri_simulation_create(&run->simulation, run->config, &run->options.environment,
+                                    &run->arena, error));
+    run->next_check = run->config->checks->every;
+    return peri_run_create_outputs(run, error);
+}
+
+static peri_status plan_checkpoints(peri_run *run, peri_error *error) {
+    const peri_output_config *output = run->config->output;
+    if (peri_duration_parse(output->checkpoint_every, &run->checkpoint_interval, error) != PERI_OK)
+        return PERI_REJECT(error, output->origin, "checkpoint_every", "%s", error->message);
+    run->next_checkpoint = run->phase_began + run->checkpoint_interval;
+    if (run->directory.path)
+        peri_spec_emit(&run->given_spec, &peri_config_table, run->config);
+    return PERI_OK;
+}
+
 peri_status peri_run_create(peri_run *run, const peri_spec *spec, const peri_run_options *options,
                             peri_error *error) {
     run->options = *options;
-    run->phase_began = peri_wall_seconds();
+    run->began = run->phase_began = peri_wall_seconds();
     run->pace = 1;
-    const peri_environment *environment = &run->options.environment;
+    run->closing_time = NAN;
     PERI_TRY(peri_spec_bind(spec, &run->config, &run->arena, error));
     PERI_TRY(inspect_directory(run, error));
-    PERI_TRY(
-        peri_simulation_create(&run->simulation, run->config, environment, &run->arena, error));
-    PERI_TRY(peri_snapshots_create(&run->snapshots, &run->simulation, &run->arena, environment->log,
-                                   error));
-    PERI_TRY(peri_diagnostics_create(&run->diagnostics, &run->simulation, error));
-    run->next_check = run->config->checks->every;
-    peri_spec_emit(&run->spec, &peri_config_table, run->config);
-    return peri_text_status(&run->spec, error);
+    PERI_TRY(plan_checkpoints(run, error));
+    return run->resuming ? peri_resume(run, error) : peri_run_create_anew(run, error);
 }
 
 void peri_run_free(peri_run *run) {
@@ -72,15 +101,25 @@ void peri_run_free(peri_run *run) {
     peri_snapshots_free(&run->snapshots);
     peri_simulation_free(&run->simulation);
     peri_directory_close(&run->directory);
+    peri_text_free(&run->given_spec);
     peri_text_free(&run->spec);
+    peri_text_free(&run->kernel_changes);
     peri_arena_free(&run->arena);
 }
 
+static peri_verdict verdict_named(const char *name) {
+    if (strcmp(name, peri_verdict_name(PERI_UNCHECKED)) == 0)
+        return PERI_UNCHECKED;
+    return strcmp(name, peri_verdict_name(PERI_PASS)) == 0 ? PERI_PASS : PERI_VERDICT_FAIL;
+}
+
 peri_verdict peri_run_verdict(const peri_run *run) {
-    const peri_verdict so_far = peri_checks_verdict(&run->simulation.checks);
+    if (run->earlier_summary)
+        return verdict_named(peri_summary_text(run->earlier_summary, "verdict"));
     if (run->status == PERI_RUN_FAILED)
         return PERI_VERDICT_FAIL;
-    return run->status == PERI_RUN_RUNNING && so_far == PERI_PASS ? PERI_UNCHECKED : so_far;
+    const peri_verdict so_far = peri_checks_verdict(&run->simulation.checks);
+    return so_far == PERI_PASS && !peri_run_is_finished(run) ? PERI_UNCHECKED : so_far;
 }
 
 double peri_run_charge(peri_run *run, peri_phase phase) {

@@ -4,12 +4,15 @@
 #include "run/diagnostics.h"
 #include "run/directory.h"
 #include "run/snapshots.h"
-#include "spec/spec.h"
+#include "spec/node.h"
+
+#include <signal.h>
 
 typedef enum peri_run_status {
     PERI_RUN_RUNNING,
     PERI_RUN_COMPLETED,
     PERI_RUN_STOPPED, /* by a check */
+    PERI_RUN_INTERRUPTED,
     PERI_RUN_FAILED
 } peri_run_status;
 
@@ -25,7 +28,10 @@ typedef struct peri_run_options {
     const char *directory;         /* NULL: output.dir, or else the default */
     const char *default_directory; /* NULL with the above: the run writes nothing */
     const char *spec_path;         /* the file that the spec came from, if any */
-    bool overwrite;
+    bool overwrite, resume;
+    const volatile sig_atomic_t
+        *interrupt;  /* the run is interrupted once this is set; may be NULL */
+    double deadline; /* by which it is interrupted and saved, on peri_wall_seconds; 0 for none */
     void (*progress)(void *context, const peri_progress *progress); /* called often; may be NULL */
     void *context;
 } peri_run_options;
@@ -43,18 +49,28 @@ typedef struct peri_run {
     peri_run_options options;
     peri_arena arena;
     peri_config *config;
-    peri_text spec; /* resolved */
+    peri_text given_spec, spec; /* before and after the scene has chosen its defaults */
     peri_simulation simulation;
     peri_snapshots snapshots;
     peri_diagnostics diagnostics;
     peri_directory directory;
 
+    bool resuming, restored;          /* from an earlier directory; from a checkpoint in it */
+    const peri_node *earlier_summary; /* of a run that had finished; then nothing else is made */
+    peri_text kernel_changes;
+
     peri_run_status status;
     char failure[PERI_MESSAGE_SIZE];
-    int64_t next_check; /* a step */
-    int64_t pace;       /* steps between two looks at the wall clock */
+    int64_t next_check;  /* a step */
+    bool stop_wanted;    /* by the last check */
+    double closing_time; /* NaN until the last whole step is taken; then that of the final state */
+    bool checkpoint_is_sound;
+
+    /* On the wall clock. */
+    int64_t pace; /* steps between two looks at it */
     double seconds[PERI_PHASES];
-    double phase_began, next_publication; /* on the wall clock */
+    double began, phase_began, next_publication, next_checkpoint;
+    double checkpoint_interval, checkpoint_cost, step_cost;
 } peri_run;
 
 /* Refuses all that is wrong with the spec or the directory, and writes nothing. The spec's arena
@@ -62,11 +78,19 @@ typedef struct peri_run {
 PERI_MUST_USE peri_status peri_run_create(peri_run *run, const peri_spec *spec,
                                           const peri_run_options *options, peri_error *error);
 
-/* A failed check is a verdict, not an error. */
+/* A failed check or an interruption is a `status`, not an error. */
 PERI_MUST_USE peri_status peri_run_execute(peri_run *run, peri_error *error);
 void peri_run_free(peri_run *run);
 
+static inline bool peri_run_is_finished(const peri_run *run) {
+    return run->status == PERI_RUN_COMPLETED || run->status == PERI_RUN_STOPPED;
+}
+
 peri_verdict peri_run_verdict(const peri_run *run);
+
+/* Parts of peri_run_create, which a resume puts together in its own way. */
+PERI_MUST_USE peri_status peri_run_create_anew(peri_run *run, peri_error *error);
+PERI_MUST_USE peri_status peri_run_create_outputs(peri_run *run, peri_error *error);
 
 /* Adds the wall time since the last call to `phase`, and returns it. */
 double peri_run_charge(peri_run *run, peri_phase phase);

@@ -1,6 +1,7 @@
 #include "run/simulation.h"
 
 #include "base/parallel.h"
+#include "model/stored.h"
 #include "run/edits.h"
 #include "run/timescale.h"
 #include "scene/scene.h"
@@ -97,6 +98,36 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     return create_machinery(self, error);
 }
 
+static peri_status scene_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_particles_state(&self->particles, archive, error));
+    PERI_TRY(peri_catalog_state(&self->catalog, archive, error));
+    PERI_TRY(peri_archive_size(archive, "heavy", "count_at_start", &self->heavy_at_start, error));
+    return peri_gravity_state(&self->gravity, archive, error);
+}
+
+static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
+                                   peri_error *error) {
+    PERI_TRY(peri_extras_state(&self->particles, archive, error));
+    PERI_TRY(self->integrator->ops->state(self->integrator, archive, error));
+    PERI_TRY(peri_ledger_state(&self->ledger, archive, error));
+    return peri_checks_state(&self->checks, archive, error);
+}
+
+peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(scene_state(self, archive, error));
+    return machinery_state(self, archive, error);
+}
+
+peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
+                                    const peri_environment *environment, peri_archive *archive,
+                                    peri_error *error) {
+    self->config = config;
+    PERI_TRY(create_gravity(self, environment, error));
+    PERI_TRY(scene_state(self, archive, error));
+    PERI_TRY(create_machinery(self, error));
+    return machinery_state(self, archive, error);
+}
+
 void peri_simulation_free(peri_simulation *self) {
     if (self->integrator)
         self->integrator->ops->destroy(self->integrator);
@@ -108,13 +139,17 @@ void peri_simulation_free(peri_simulation *self) {
     peri_free(self->events.items);
 }
 
-double peri_simulation_bytes(const peri_simulation *self) {
+double peri_simulation_stored_bytes(const peri_simulation *self) {
     const peri_particles *particles = &self->particles;
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    return (double)heavy->count *
-               (peri_bytes_per_particle(heavy->radius) + extras + HEAVY_OVERHEAD) +
+    return (double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
            (double)light->count * (peri_bytes_per_particle(light->radius) + extras);
+}
+
+double peri_simulation_bytes(const peri_simulation *self) {
+    return peri_simulation_stored_bytes(self) +
+           (double)self->particles.heavy.count * HEAVY_OVERHEAD;
 }
 
 typedef struct finite_search {

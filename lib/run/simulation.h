@@ -34,7 +34,17 @@ PERI_MUST_USE peri_status peri_simulation_create(peri_simulation *simulation, pe
                                                  peri_arena *arena, peri_error *error);
 void peri_simulation_free(peri_simulation *simulation);
 
-double peri_simulation_bytes(const peri_simulation *simulation); /* an estimate */
+PERI_MUST_USE peri_status peri_simulation_save(peri_simulation *simulation, peri_archive *archive,
+                                               peri_error *error);
+
+/* In place of create and begin. `config` is resolved, and no input file is read. */
+PERI_MUST_USE peri_status peri_simulation_restore(peri_simulation *simulation, peri_config *config,
+                                                  const peri_environment *environment,
+                                                  peri_archive *archive, peri_error *error);
+
+/* Estimates, for memory and for a checkpoint. */
+double peri_simulation_bytes(const peri_simulation *simulation);
+double peri_simulation_stored_bytes(const peri_simulation *simulation);
 
 /* Takes the initial forces, and the values that checks compare with. */
 PERI_MUST_USE peri_status peri_simulation_begin(peri_simulation *simulation, peri_error *error);

@@ -80,12 +80,24 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
                                     .fetch_light = fetch_light,
                                     .context = survey};
     peri_path path;
-    PERI_TRY(peri_reserve(&self->times, &self->capacity, self->count + 1, sizeof(double), error));
     PERI_TRY(peri_snapshot_path(&path, directory, self->count, error));
     PERI_TRY(peri_snapshot_write(path.text, &snapshot, &self->options, error));
-    self->times[self->count++] = snapshot.time;
-    peri_cadence_served(&self->cadence, snapshot.time);
+    return peri_snapshots_count(self, snapshot.time, error);
+}
+
+peri_status peri_snapshots_count(peri_snapshots *self, double time, peri_error *error) {
+    PERI_TRY(peri_reserve(&self->times, &self->capacity, self->count + 1, sizeof(double), error));
+    self->times[self->count++] = time;
+    peri_cadence_served(&self->cadence, time);
     return PERI_OK;
+}
+
+peri_status peri_snapshots_state(peri_snapshots *self, double now, peri_archive *archive,
+                                 peri_error *error) {
+    PERI_TRY(peri_archive_size(archive, "snapshots", "count", &self->count, error));
+    PERI_TRY(peri_reserve(&self->times, &self->capacity, self->count, sizeof(double), error));
+    PERI_TRY(peri_archive_reals(archive, "snapshots", "times", self->times, self->count, error));
+    return peri_cadence_state(&self->cadence, "snapshots", now, archive, error);
 }
 
 peri_status peri_snapshots_publish(peri_snapshots *self, const char *directory, peri_error *error) {

@@ -28,6 +28,13 @@ PERI_MUST_USE peri_status peri_snapshots_write(peri_snapshots *snapshots,
                                                peri_simulation *simulation, const char *directory,
                                                const char *spec, peri_error *error);
 
+/* Takes the next file as written, with the state at `time`. */
+PERI_MUST_USE peri_status peri_snapshots_count(peri_snapshots *snapshots, double time,
+                                               peri_error *error);
+
+PERI_MUST_USE peri_status peri_snapshots_state(peri_snapshots *snapshots, double now,
+                                               peri_archive *archive, peri_error *error);
+
 /* Brings the series file up to date. */
 PERI_MUST_USE peri_status peri_snapshots_publish(peri_snapshots *snapshots, const char *directory,
                                                  peri_error *error);

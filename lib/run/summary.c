@@ -7,7 +7,7 @@
 #include <omp.h>
 
 const char *peri_run_status_name(peri_run_status status) {
-    static const char *const names[] = {"running", "completed", "stopped", "failed"};
+    static const char *const names[] = {"running", "completed", "stopped", "interrupted", "failed"};
     return names[status];
 }
 
@@ -52,7 +52,7 @@ static void add_checks(peri_json *json, const peri_checks *checks) {
 /* Only a finished run has a census of its final state. */
 static void add_light_groups(peri_json *json, const peri_run *run) {
     const peri_simulation *simulation = &run->simulation;
-    const bool finished = run->status == PERI_RUN_COMPLETED || run->status == PERI_RUN_STOPPED;
+    const bool finished = peri_run_is_finished(run);
     peri_json_open(json, "groups");
     for (size_t g = 0; finished && g < simulation->catalog.group_count; g++) {
         const peri_group *group = &simulation->catalog.groups[g];
@@ -105,6 +105,8 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
     peri_json_string(&json, "version", PERI_VERSION);
     peri_json_string(&json, "commit", peri_commit);
     peri_json_string(&json, "kernels", simulation->gravity.setup.kernels->name);
+    if (run->kernel_changes.length)
+        peri_json_string(&json, "kernel_changes", run->kernel_changes.data);
     peri_json_integer(&json, "threads", omp_get_max_threads());
     add_seconds(&json, run);
     peri_json_close(&json);

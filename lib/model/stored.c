@@ -1,0 +1,106 @@
+#include "model/stored.h"
+
+#include <string.h>
+
+_Static_assert(sizeof(size_t) == sizeof(uint64_t) && sizeof(bool) == 1, "as they are stored");
+
+static peri_status columns_state(peri_columns *columns, const char *scope, peri_archive *archive,
+                                 peri_error *error) {
+    static const char *const names[3][3] = {
+        {"x", "y", "z"}, {"vx", "vy", "vz"}, {"ax", "ay", "az"}};
+    size_t count = columns->count;
+    bool with_radius = columns->radius;
+    PERI_TRY(peri_archive_size(archive, scope, "count", &count, error));
+    PERI_TRY(peri_archive_flag(archive, scope, "has_radius", &with_radius, error));
+    if (archive->loading)
+        PERI_TRY(peri_columns_create(columns, count, with_radius, error));
+    double *const *vectors[] = {columns->x, columns->v, columns->a};
+    for (int vector = 0; vector < 3; vector++)
+        for (int k = 0; k < 3; k++)
+            PERI_TRY(peri_archive_reals(archive, scope, names[vector][k], vectors[vector][k], count,
+                                        error));
+    PERI_TRY(peri_archive_reals(archive, scope, "mass", columns->mass, count, error));
+    if (with_radius)
+        PERI_TRY(peri_archive_reals(archive, scope, "radius", columns->radius, count, error));
+    PERI_TRY(archive->field(archive, scope, "id", PERI_U64, columns->id, count, error));
+    return archive->field(archive, scope, "group", PERI_I32, columns->group, count, error);
+}
+
+peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
+                                 peri_error *error) {
+    PERI_TRY(columns_state(&particles->heavy, "heavy", archive, error));
+    return columns_state(&particles->light, "light", archive, error);
+}
+
+peri_status peri_extras_state(peri_particles *particles, peri_archive *archive, peri_error *error) {
+    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    for (size_t k = 0; k < particles->extra_count; k++) {
+        const char *name = particles->extra_names[k];
+        PERI_TRY(peri_archive_reals(archive, "heavy", name, heavy->extra[k], heavy->count, error));
+        PERI_TRY(peri_archive_reals(archive, "light", name, light->extra[k], light->count, error));
+    }
+    return PERI_OK;
+}
+
+/* Names are stored one after another, each with its NUL. */
+static peri_status names_state(peri_catalog *catalog, peri_text *groups, peri_text *labels,
+                               peri_archive *archive, peri_error *error) {
+    for (size_t g = 0; g < catalog->group_count; g++)
+        peri_text_add_bytes(groups, catalog->groups[g].name, strlen(catalog->groups[g].name) + 1);
+    for (size_t i = 0; i < catalog->label_count; i++)
+        peri_text_add_bytes(labels, catalog->labels[i].name, strlen(catalog->labels[i].name) + 1);
+    PERI_TRY(peri_archive_text(archive, "groups", "names", groups, error));
+    PERI_TRY(peri_archive_text(archive, "labels", "names", labels, error));
+    for (size_t at = 0; archive->loading && at < groups->length;
+         at += strlen(groups->data + at) + 1)
+        PERI_TRY(peri_catalog_add_group(catalog, groups->data + at, error));
+    for (size_t at = 0; archive->loading && at < labels->length;
+         at += strlen(labels->data + at) + 1)
+        PERI_TRY(peri_catalog_add_label(catalog, 0, labels->data + at, error));
+    return PERI_OK;
+}
+
+/* All groups' lists, one after another. */
+static peri_status around_state(peri_catalog *catalog, peri_archive *archive, peri_error *error) {
+    size_t total = 0;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        total += catalog->groups[g].around_count;
+    int32_t *all = archive->loading ? peri_arena_alloc(&catalog->arena, total, sizeof *all, error)
+                                    : peri_alloc(total, sizeof *all, error);
+    if (!all)
+        return PERI_FAILED;
+    for (size_t g = 0, at = 0; g < catalog->group_count; at += catalog->groups[g++].around_count) {
+        peri_group *group = &catalog->groups[g];
+        if (archive->loading)
+            group->around = all + at;
+        else if (group->around_count)
+            memcpy(all + at, group->around, group->around_count * sizeof *all);
+    }
+    const peri_status status =
+        archive->field(archive, "groups", "around", PERI_I32, all, total, error);
+    if (!archive->loading)
+        peri_free(all);
+    return status;
+}
+
+peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive, peri_error *error) {
+    static const peri_member group_members[] = {
+        {"count", PERI_U64, offsetof(peri_group, count), 2},
+        {"had_light", PERI_BYTE, offsetof(peri_group, had_light), 1},
+        {"hosted", PERI_BYTE, offsetof(peri_group, hosted), 1},
+        {"around_count", PERI_U64, offsetof(peri_group, around_count), 1},
+        {0}};
+    static const peri_member label_members[] = {{"id", PERI_U64, offsetof(peri_label, id), 1},
+                                                {"group", PERI_I32, offsetof(peri_label, group), 1},
+                                                {0}};
+    peri_text groups = {0}, labels = {0};
+    const peri_status status = names_state(catalog, &groups, &labels, archive, error);
+    peri_text_free(&groups);
+    peri_text_free(&labels);
+    PERI_TRY(status);
+    PERI_TRY(peri_archive_structs(archive, "groups", group_members, catalog->groups,
+                                  catalog->group_count, sizeof(peri_group), error));
+    PERI_TRY(peri_archive_structs(archive, "labels", label_members, catalog->labels,
+                                  catalog->label_count, sizeof(peri_label), error));
+    return around_state(catalog, archive, error);
+}

@@ -1,0 +1,15 @@
+/* The particles and their catalog in a checkpoint. A load fills structs that are {0}. */
+#pragma once
+
+#include "base/archive.h"
+#include "model/catalog.h"
+
+PERI_MUST_USE peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
+                                               peri_error *error);
+
+/* Apart from the rest, since checks can add their columns only once the particles exist. */
+PERI_MUST_USE peri_status peri_extras_state(peri_particles *particles, peri_archive *archive,
+                                            peri_error *error);
+
+PERI_MUST_USE peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive,
+                                             peri_error *error);

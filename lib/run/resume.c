@@ -1,0 +1,171 @@
+#include "run/resume.h"
+
+#include "run/checkpoints.h"
+#include "run/report.h"
+#include "spec/compare.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static const peri_log *log_of(const peri_run *run) {
+    return run->options.environment.log;
+}
+
+static peri_status bind_text(peri_run *run, const peri_text *text, const char *name,
+                             peri_config **config, peri_error *error) {
+    peri_spec spec;
+    PERI_TRY(peri_spec_parse(&spec, &peri_config_table, text->data, text->length, name, "/",
+                             &run->arena, error));
+    return peri_spec_bind(&spec, config, &run->arena, error);
+}
+
+/* All that a resume may change. Tracks are columns of the rows so far, so they stay. */
+static void take_changes(peri_config *earlier, const peri_config *now) {
+    const peri_texts track = earlier->output->track;
+    *earlier->output = *now->output;
+    earlier->output->track = track;
+    earlier->time->end = now->time->end;
+}
+
+/* On success `resolved` is the config to go on with. */
+static peri_status reconcile(peri_run *run, peri_config *given, peri_config *resolved,
+                             peri_error *error) {
+    const peri_config *now = run->config;
+    const peri_time_config earlier = *resolved->time;
+    take_changes(given, now);
+    take_changes(resolved, now);
+    peri_difference difference;
+    PERI_TRY(peri_spec_compare(&peri_config_table, now, given, resolved, &run->arena, &difference,
+                               error));
+    if (difference.path)
+        return PERI_REJECT(error, now->origin, difference.path,
+                           "is %s, but was %s for the run in %s; a resume may change only time.end "
+                           "and output. Undo the change, or start anew with -o or --overwrite",
+                           difference.now, difference.before, run->directory.path);
+    if ((now->time->end - earlier.end) * (earlier.end - earlier.start) < 0)
+        return PERI_REJECT(error, now->time->origin, "end",
+                           "%g is before the end of the run in %s, %g; a resume can only extend "
+                           "it. Undo the change, or start anew with -o or --overwrite",
+                           now->time->end, run->directory.path, earlier.end);
+    return PERI_OK;
+}
+
+/* Whether the summary says that a run has finished. A damaged summary does not. */
+static const peri_node *finished_summary(peri_run *run) {
+    const peri_node *summary;
+    peri_error ignored;
+    if (peri_summary_load(run->directory.path, &run->arena, &summary, &ignored) != PERI_OK)
+        return NULL;
+    const char *status = peri_summary_text(summary, "status");
+    return strcmp(status, "completed") == 0 || strcmp(status, "stopped") == 0 ? summary : NULL;
+}
+
+/* A run that a check has stopped would stop there under any later end too. */
+static bool accept_as_finished(peri_run *run, const peri_node *summary) {
+    const bool stopped = summary && strcmp(peri_summary_text(summary, "status"), "stopped") == 0;
+    if (!stopped && !(summary && peri_summary_number(summary, "end") == run->config->time->end))
+        return false;
+    run->earlier_summary = summary;
+    run->status = stopped ? PERI_RUN_STOPPED : PERI_RUN_COMPLETED;
+    peri_say(log_of(run), PERI_NOTE, "%s: the run has finished, and is left as it is",
+             run->directory.path);
+    return true;
+}
+
+/* Returns whether the recorded kernels could be kept. */
+static bool keep_kernels(peri_run *run, const char *recorded) {
+    const peri_kernels **kernels = &run->options.environment.kernels;
+    const peri_kernels *offered = *kernels;
+    peri_error ignored;
+    if (peri_kernels_choose(recorded, kernels, &ignored) != PERI_OK) {
+        peri_say(
+            log_of(run), PERI_WARNING,
+            "this processor lacks the %s kernels that the run has used; it goes on with %s, so "
+            "its last digits will differ from those of an unbroken run",
+            recorded, offered->name);
+        return false;
+    }
+    if (*kernels != offered)
+        peri_say(log_of(run), PERI_NOTE, "the run keeps its %s kernels, in place of %s", recorded,
+                 offered->name);
+    return true;
+}
+
+/* A finished run's last snapshot was written after its checkpoint. An extension keeps it. */
+static peri_status keep_closing_snapshot(peri_run *run, peri_error *error) {
+    const double closing = run->closing_time;
+    run->closing_time = NAN;
+    if (isnan(closing) || closing == run->config->time->end || run->stop_wanted ||
+        closing == run->snapshots.cadence.last)
+        return PERI_OK;
+    peri_path path;
+    PERI_TRY(peri_snapshot_path(&path, run->directory.path, run->snapshots.count, error));
+    if (access(path.text, F_OK) != 0)
+        return PERI_OK;
+    run->next_checkpoint = 0; /* soon, as the old one does not know this snapshot */
+    return peri_snapshots_count(&run->snapshots, closing, error);
+}
+
+static peri_status from_checkpoint(peri_run *run, const char *path, peri_provenance *provenance,
+                                   peri_error *error) {
+    peri_config *given, *resolved;
+    PERI_TRY(peri_checkpoints_read_provenance(path, provenance, error));
+    PERI_TRY(bind_text(run, &provenance->given, path, &given, error));
+    PERI_TRY(bind_text(run, &provenance->resolved, path, &resolved, error));
+    PERI_TRY(reconcile(run, given, resolved, error));
+    run->config = resolved;
+    if (accept_as_finished(run, finished_summary(run)))
+        return PERI_OK;
+    peri_text_free(&run->given_spec);
+    peri_spec_emit(&run->given_spec, &peri_config_table, given);
+    const bool kept = keep_kernels(run, provenance->kernels.data);
+    PERI_TRY(peri_checkpoints_restore(run, path, error));
+    const peri_clock *clock = &run->simulation.integrator->clock;
+    if (!kept)
+        peri_text_add(&run->kernel_changes, "%s%s to %s at t = %.17g",
+                      run->kernel_changes.length ? "; " : "", provenance->kernels.data,
+                      run->options.environment.kernels->name, clock->time);
+    peri_say(log_of(run), PERI_NOTE, "resuming at t = %.10g from %s", clock->time, path);
+    run->restored = true;
+    return keep_closing_snapshot(run, error);
+}
+
+/* Snapshots may exist, which the run will write again. So it must be the same run. */
+static peri_status from_the_start(peri_run *run, peri_error *error) {
+    peri_path path;
+    peri_spec spec;
+    peri_config *earlier;
+    PERI_TRY(peri_path_join(&path, run->directory.path, PERI_SPEC_FILE, error));
+    if (access(path.text, F_OK) != 0) {
+        PERI_TRY(peri_directory_inspect(run->directory.path, false, error));
+        return peri_run_create_anew(run, error);
+    }
+    PERI_TRY(peri_spec_load(&spec, &peri_config_table, path.text, &run->arena, error));
+    PERI_TRY(peri_spec_bind(&spec, &earlier, &run->arena, error));
+    PERI_TRY(peri_run_create_anew(run, error));
+    PERI_TRY(reconcile(run, earlier, earlier, error));
+    const peri_node *summary = finished_summary(run);
+    if (accept_as_finished(run, summary))
+        return PERI_OK;
+    if (summary)
+        return PERI_REFUSE(error,
+                           "%s: the finished run has no sound checkpoint to extend it from; start "
+                           "anew with -o or --overwrite",
+                           run->directory.path);
+    peri_say(log_of(run), PERI_NOTE, "%s has no checkpoint to go on from; the run starts again",
+             run->directory.path);
+    return PERI_OK;
+}
+
+peri_status peri_resume(peri_run *run, peri_error *error) {
+    peri_path path;
+    PERI_TRY(peri_checkpoints_find(run, &path, error));
+    if (!path.text[0])
+        return from_the_start(run, error);
+    peri_provenance provenance = {0};
+    const peri_status status = from_checkpoint(run, path.text, &provenance, error);
+    peri_text_free(&provenance.given);
+    peri_text_free(&provenance.resolved);
+    peri_text_free(&provenance.kernels);
+    return status;
+}

@@ -1,0 +1,16 @@
+/* Finds where two specs differ. */
+#pragma once
+
+#include "spec/spec.h"
+
+typedef struct peri_difference {
+    const char *path; /* NULL where there is none */
+    const char *now, *before;
+} peri_difference;
+
+/* Compares three configs of `table`. A key of `now` must be as it is in one of the others, which
+ * are the earlier spec as it was given and with the defaults that a run then chose. */
+PERI_MUST_USE peri_status peri_spec_compare(const peri_table *table, const void *now,
+                                            const void *given, const void *resolved,
+                                            peri_arena *arena, peri_difference *difference,
+                                            peri_error *error);
