@@ -55,7 +55,9 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
     (void)error;
     direct *self = instance;
     const peri_force_setup *setup = self->setup;
-    const bool done = !potential && setup->kernels->pull_few(&setup->law, heavy);
+    const bool done = !potential && setup->kernels->are_few(&setup->law, heavy->count);
+    if (done)
+        setup->kernels->pull_few(&setup->law, heavy);
     if (done && !setup->has_light)
         return PERI_OK;
     peri_sources_pack(&self->sources, heavy);
@@ -80,6 +82,7 @@ const peri_force_kind peri_force_direct = {
     .info = {.name = "direct",
              .doc = "Sums every pair, exact to rounding. The cost is the number of heavy particles "
                     "times the number of all particles."},
+    .pairwise = true,
     .create = create,
     .destroy = destroy,
     .pull_heavy = pull_heavy,

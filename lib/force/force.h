@@ -26,7 +26,8 @@ typedef struct peri_force_setup {
  * pulls write the acceleration, and the potential unless that is NULL. */
 typedef struct peri_force_kind {
     peri_kind info;
-    bool inert; /* particles do not feel each other */
+    bool pairwise; /* a few bodies get the bits of the kernels' pull_few */
+    bool inert;    /* particles do not feel each other */
     peri_status (*create)(void **instance, const peri_force_setup *setup, size_t heavy,
                           peri_error *error);
     void (*destroy)(void *instance);

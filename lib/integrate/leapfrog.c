@@ -1,4 +1,4 @@
-#include "integrate/tiled.h"
+#include "integrate/splitting.h"
 
 typedef struct leapfrog_config {
     const peri_origin *origin;
@@ -32,25 +32,17 @@ static const composition compositions[] = {
       0.31529309239676659663, -0.79688793935291635402}},
 };
 
-static void step(peri_stepper *stepper, const peri_columns *columns, double time, double h) {
-    const composition *chain = stepper->settings;
-    double previous = 0;
-    for (size_t stage = 0; stage < chain->stages; stage++) {
-        const size_t mirrored = chain->stages - 1 - stage;
-        const double length = h * chain->lengths[stage < mirrored ? stage : mirrored];
-        stepper->kernels->kick_drift(columns, 0.5 * (previous + length), length);
-        time += length;
-        peri_accelerate(stepper, time, columns);
-        previous = length;
-    }
-    stepper->kernels->kick(columns, 0.5 * previous);
-}
-
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
-    const composition *chain = &compositions[((const leapfrog_config *)config)->order];
-    const peri_scheme scheme = {.settings = chain, .stages = chain->stages, .step = step};
-    return peri_tiled_create(integrator, &scheme, system, error);
+    const composition *parts = &compositions[((const leapfrog_config *)config)->order];
+    peri_chain chain = {.stages = parts->stages};
+    for (size_t stage = 0; stage < chain.stages; stage++) {
+        const size_t mirrored = chain.stages - 1 - stage;
+        chain.drifts[stage] = parts->lengths[stage < mirrored ? stage : mirrored];
+        chain.kicks[stage] += 0.5 * chain.drifts[stage];
+        chain.kicks[stage + 1] = 0.5 * chain.drifts[stage];
+    }
+    return peri_splitting_create(integrator, &chain, system, error);
 }
 
 const peri_integrator_kind peri_integrator_leapfrog = {

@@ -1,14 +1,9 @@
-#include "integrate/tiled.h"
-
-static void step(peri_stepper *stepper, const peri_columns *columns, double time, double h) {
-    stepper->kernels->kick_drift(columns, h, h);
-    peri_accelerate(stepper, time + h, columns);
-}
+#include "integrate/splitting.h"
 
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
     (void)config;
-    return peri_tiled_create(integrator, &(peri_scheme){.stages = 1, .step = step}, system, error);
+    return peri_splitting_create(integrator, &(peri_chain){1, {1, 0}, {1}}, system, error);
 }
 
 const peri_integrator_kind peri_integrator_symplectic_euler = {

@@ -6,7 +6,7 @@
 #include <omp.h>
 
 /* A batch's frames hold about this many heavy particles in all, which fits the L2 cache. */
-enum { BATCH_SOURCES = 8192, LONGEST_BATCH = 128 };
+enum { BATCH_SOURCES = 8192, LONGEST_BATCH = 128, FEW_BODY_BATCH = 32 };
 
 typedef struct tiled {
     peri_integrator base;
@@ -60,7 +60,7 @@ static int64_t last_step_by(const tiled *self, double until) {
 static peri_stepper stepper_for(const tiled *self, peri_role role, peri_error *error) {
     const size_t slot = role == PERI_HEAVY ? 0 : 1 + (size_t)omp_get_thread_num();
     return (peri_stepper){.kernels = self->kernels,
-                          .settings = self->scheme.settings,
+                          .chain = &self->scheme.chain,
                           .workspace = self->workspace_count ? self->workspaces[slot] : NULL,
                           .role = role,
                           .frame = self->frames,
@@ -95,6 +95,30 @@ static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
     }
     self->steps = k;
     return PERI_OK;
+}
+
+/* A few bodies alone spend their time waiting for each result, so they stay in registers for a
+ * batch, and the hooks see its trail afterwards. */
+static bool steps_in_registers(const tiled *self) {
+    const peri_gravity *gravity = self->system.gravity;
+    return self->scheme.chain.stages && !gravity->setup.has_light && gravity->kind->pairwise &&
+           peri_gravity_isolated(gravity) &&
+           self->kernels->are_few(&gravity->setup.law, heavy_of(self)->count);
+}
+
+static void step_few(tiled *self, bool *halted) {
+    const peri_columns *heavy = heavy_of(self), *trail = self->trail;
+    if (self->steps > self->trail_length)
+        self->steps = self->trail_length;
+    self->kernels->step_few(&self->system.gravity->setup.law, heavy, &self->scheme.chain,
+                            self->step, self->steps, trail);
+    size_t k = 0;
+    for (*halted = false; k < self->steps && !*halted; k++)
+        *halted = show_heavy(self->system.hooks,
+                             &(peri_leg){time_of_step(self, self->first_step + (int64_t)k),
+                                         self->step, k ? &trail[k - 1] : heavy, &trail[k]});
+    self->steps = k;
+    self->kernels->copy_motion(heavy, &trail[k - 1]);
 }
 
 static peri_hooks hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
@@ -139,7 +163,10 @@ static peri_status take_batch(tiled *self, size_t steps, double step, bool *halt
     self->first_step = self->base.clock.steps;
     self->steps = steps;
     self->step = step;
-    PERI_TRY(step_heavy(self, halted, error));
+    if (self->trail_length && steps_in_registers(self))
+        step_few(self, halted);
+    else
+        PERI_TRY(step_heavy(self, halted, error));
     for_each_tile(self, self->steps * self->scheme.stages, step_tile);
     self->base.clock.steps += (int64_t)self->steps;
     self->base.clock.time = time_of_step(self, self->base.clock.steps);
@@ -251,9 +278,9 @@ static peri_status create_frames(tiled *self, peri_error *error) {
 
 static peri_status create_trail(tiled *self, peri_error *error) {
     const peri_hooks *hooks = self->system.hooks;
-    if (hooks->count == 0)
-        return PERI_OK;
-    const size_t length = hooks_watching(hooks, light_of(self)).count ? self->batch : 1;
+    size_t length = hooks_watching(hooks, light_of(self)).count ? self->batch : hooks->count > 0;
+    if (steps_in_registers(self))
+        length = FEW_BODY_BATCH;
     self->trail_storage = peri_alloc(length, sizeof(peri_columns), error);
     self->trail = peri_alloc(length, sizeof(peri_columns), error);
     if (!self->trail_storage || !self->trail)

@@ -8,7 +8,7 @@
 /* What a scheme steps with. The same code steps the heavy particles and each light tile. */
 typedef struct peri_stepper {
     const peri_kernels *kernels;
-    const void *settings; /* the scheme's */
+    const peri_chain *chain; /* the scheme's */
     void *workspace;
     peri_role role;
     peri_frame *frame; /* of the next stage */
@@ -28,8 +28,8 @@ static inline void peri_accelerate(peri_stepper *stepper, double time,
 }
 
 typedef struct peri_scheme {
-    const void *settings;
-    size_t stages; /* calls of peri_accelerate in one step */
+    peri_chain chain; /* what `step` does, where it is such a chain; else without stages */
+    size_t stages;    /* calls of peri_accelerate in one step */
     /* The acceleration is up to date on entry, and must be so on return. */
     void (*step)(peri_stepper *stepper, const peri_columns *columns, double time, double step);
     /* Optional: scratch for stepping up to `count` particles. NULL on failure. */

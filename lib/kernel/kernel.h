@@ -12,14 +12,25 @@ typedef struct peri_targets {
     size_t first_source;         /* which source target 0 is, or PERI_NOT_A_SOURCE */
 } peri_targets;
 
+/* A step as kick, drift, kick, ..., drift, kick, each as a fraction of the step. */
+typedef struct peri_chain {
+    size_t stages; /* the number of drifts */
+    double kicks[16], drifts[15];
+} peri_chain;
+
 typedef struct peri_kernels {
     const char *name;
     void (*pull_double)(const peri_sources *sources, const peri_targets *targets);
     /* Needs exponent 2, and sources that peri_sources_narrow has seen. */
     void (*pull_mixed)(const peri_sources *sources, const peri_targets *targets);
-    /* The accelerations of bodies that fit one vector, with the least delay. False, and nothing
-     * done, where there are more or the law is not the plain one. */
-    bool (*pull_few)(const peri_law *law, const peri_columns *heavy);
+    /* For bodies that fit one vector, under the plain law, where only the delay counts. */
+    bool (*are_few)(const peri_law *law, size_t count);
+    void (*pull_few)(const peri_law *law, const peri_columns *heavy);
+    /* Takes `heavy` through whole steps in registers, to the bits that pull_few, kick_drift and
+     * kick would give. It writes the motion after step k to trail[k], and leaves `heavy` as it is.
+     */
+    void (*step_few)(const peri_law *law, const peri_columns *heavy, const peri_chain *chain,
+                     double step, size_t steps, const peri_columns *trail);
     void (*kick)(const peri_columns *columns, double time);  /* v += time a */
     void (*drift)(const peri_columns *columns, double time); /* x += time v */
     void (*kick_drift)(const peri_columns *columns, double kick, double drift);

@@ -154,10 +154,39 @@ static void few_bodies_agree(void **state) {
         for (size_t count = 0; count < 10; count++) {
             peri_columns heavy = scatter("few", (cloud){count, 1, 0, 1});
             const pull job = {*set, false, count % 2 ? &soft : &newton, &heavy, 1};
-            if ((*set)->pull_few(job.law, &heavy))
+            if ((*set)->are_few(job.law, count)) {
+                (*set)->pull_few(job.law, &heavy);
                 assert_pulled(job, &heavy, NULL);
-            else
+            } else {
                 assert_true(count > 2);
+            }
+            peri_columns_free(&heavy);
+        }
+}
+
+static void steps_in_registers_give_the_bits_of_single_kernels(void **state) {
+    (void)state;
+    const peri_chain chain = {2, {0.2, 0.5, 0.3}, {0.6, 0.4}};
+    const double h = 0.01;
+    for (const peri_kernels **set = sets; *set; set++)
+        for (size_t count = 1; (*set)->are_few(&newton, count); count++) {
+            peri_columns heavy = scatter("few", (cloud){count, 1, 0, 1});
+            peri_columns trail[] = {scatter("a", (cloud){count, 1, 0, 0}),
+                                    scatter("b", (cloud){count, 1, 0, 0})};
+            (*set)->pull_few(&newton, &heavy);
+            (*set)->step_few(&newton, &heavy, &chain, h, 2, trail);
+            for (size_t step = 0; step < 2; step++) {
+                for (size_t stage = 0; stage < chain.stages; stage++) {
+                    (*set)->kick_drift(&heavy, h * chain.kicks[stage], h * chain.drifts[stage]);
+                    (*set)->pull_few(&newton, &heavy);
+                }
+                (*set)->kick(&heavy, h * chain.kicks[chain.stages]);
+                for (int k = 0; k < 3; k++) {
+                    assert_memory_equal(heavy.x[k], trail[step].x[k], count * sizeof(double));
+                    assert_memory_equal(heavy.v[k], trail[step].v[k], count * sizeof(double));
+                }
+                peri_columns_free(&trail[step]);
+            }
             peri_columns_free(&heavy);
         }
 }
@@ -242,6 +271,7 @@ int main(void) {
         cmocka_unit_test(every_count_agrees),
         cmocka_unit_test(scales_beyond_a_float_agree),
         cmocka_unit_test(few_bodies_agree),
+        cmocka_unit_test(steps_in_registers_give_the_bits_of_single_kernels),
         cmocka_unit_test(bits_do_not_depend_on_the_lane),
         cmocka_unit_test(kicks_and_drifts_are_exact_on_whole_numbers),
         cmocka_unit_test(jolts_are_found_in_order),

@@ -51,21 +51,54 @@ void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *t
     DISPATCH(pull, sources, targets);
 }
 
-bool OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy) {
-    if (heavy->count > LANES || !is_newtonian(law))
-        return false;
+bool OF_SET(peri_are_few)(const peri_law *law, size_t count) {
+    return count <= LANES && is_newtonian(law);
+}
+
+INLINE void accelerate_few(const peri_law *law, const peri_columns *heavy, const reals x[3],
+                           reals a[3]) {
     const reals core = splat(law->softening * law->softening);
-    reals a[3] = {0};
+    UNROLLED for (int k = 0; k < 3; k++) a[k] = splat(0);
     UNROLLED for (size_t j = 0; j < LANES; j++) {
         if (j == heavy->count)
             break;
         reals d[3];
-        UNROLLED for (int k = 0; k < 3; k++) d[k] = heavy->x[k][j] - load(heavy->x[k]);
+        UNROLLED for (int k = 0; k < 3; k++) d[k] = x[k][j] - x[k];
         const reals r2 = FMA(d[2], d[2], FMA(d[1], d[1], FMA(d[0], d[0], core)));
-        const reals weight = over_cube(splat(law->G * heavy->mass[j]), r2, 0);
+        const reals weight = over_cube(splat(law->G * heavy->mass[j]), r2, (int)(j % 2));
         UNROLLED for (int k = 0; k < 3; k++) a[k] =
             FMA(pick(is_self(j), splat(0), weight), d[k], a[k]);
     }
+}
+
+void OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy) {
+    const reals x[] = {load(heavy->x[0]), load(heavy->x[1]), load(heavy->x[2])};
+    reals a[3];
+    accelerate_few(law, heavy, x, a);
     UNROLLED for (int k = 0; k < 3; k++) store(heavy->a[k], a[k]);
-    return true;
+}
+
+void OF_SET(peri_step_few)(const peri_law *law, const peri_columns *heavy, const peri_chain *chain,
+                           double step, size_t steps, const peri_columns *trail) {
+    reals x[3], v[3], a[3];
+    UNROLLED for (int k = 0; k < 3; k++) {
+        x[k] = load(heavy->x[k]);
+        v[k] = load(heavy->v[k]);
+        a[k] = load(heavy->a[k]);
+    }
+    for (const peri_columns *to = trail; to < trail + steps; to++) {
+        for (size_t stage = 0; stage < chain->stages; stage++) {
+            UNROLLED for (int k = 0; k < 3; k++) {
+                v[k] = FMA(a[k], splat(step * chain->kicks[stage]), v[k]);
+                x[k] = FMA(v[k], splat(step * chain->drifts[stage]), x[k]);
+            }
+            accelerate_few(law, heavy, x, a);
+        }
+        UNROLLED for (int k = 0; k < 3; k++) {
+            v[k] = FMA(a[k], splat(step * chain->kicks[chain->stages]), v[k]);
+            store(to->x[k], x[k]);
+            store(to->v[k], v[k]);
+            store(to->a[k], a[k]);
+        }
+    }
 }

@@ -1,0 +1,19 @@
+#include "integrate/splitting.h"
+
+#include "integrate/tiled.h"
+
+static void step(peri_stepper *stepper, const peri_columns *columns, double time, double h) {
+    const peri_chain *chain = stepper->chain;
+    for (size_t stage = 0; stage < chain->stages; stage++) {
+        stepper->kernels->kick_drift(columns, h * chain->kicks[stage], h * chain->drifts[stage]);
+        time += h * chain->drifts[stage];
+        peri_accelerate(stepper, time, columns);
+    }
+    stepper->kernels->kick(columns, h * chain->kicks[chain->stages]);
+}
+
+peri_status peri_splitting_create(peri_integrator **integrator, const peri_chain *chain,
+                                  const peri_system *system, peri_error *error) {
+    const peri_scheme scheme = {.chain = *chain, .stages = chain->stages, .step = step};
+    return peri_tiled_create(integrator, &scheme, system, error);
+}
