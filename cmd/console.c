@@ -50,18 +50,8 @@ int console_print(peri_text *text) {
     return status == PERI_OK ? 0 : console_fail(&error);
 }
 
-amount format_bytes(double bytes) {
-    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
-    size_t unit = 0;
-    for (; bytes >= 999.5 && unit + 1 < PERI_COUNT_OF(units); unit++)
-        bytes /= 1000;
-    amount result;
-    (void)snprintf(result.text, sizeof result.text, "%.3g %s", bytes, units[unit]);
-    return result;
-}
-
-static amount format_duration(double seconds) {
-    amount result = {"?"};
+static peri_amount format_duration(double seconds) {
+    peri_amount result = {"?"};
     if (seconds < 1e9) {
         const long whole = lround(seconds);
         (void)snprintf(result.text, sizeof result.text, "%ld:%02ld:%02ld", whole / 3600,

@@ -13,9 +13,3 @@ int console_print(peri_text *text);
 
 /* A bar on a terminal; in a batch log, a plain line at growing intervals. */
 void console_progress(void *context, const peri_progress *progress);
-
-typedef struct amount {
-    char text[32];
-} amount;
-
-amount format_bytes(double bytes);

@@ -13,8 +13,8 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
     peri_say(log, PERI_NOTE, "particles: %zu heavy, %zu light", simulation->particles.heavy.count,
              simulation->particles.light.count);
     peri_say(log, PERI_NOTE, "memory: about %s",
-             format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text);
-    peri_say(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", format_bytes(disk).text,
+             peri_format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text);
+    peri_say(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", peri_format_bytes(disk).text,
              peri_cadence_count(&run->snapshots.cadence, run->config->time->end));
 }
 

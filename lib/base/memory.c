@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/text.h"
+
 #include <stdalign.h>
 #include <stdarg.h>
 #include <stdint.h>
@@ -11,8 +13,8 @@ enum { CACHE_LINE = 64, PAGE_BYTES = 16384 };
 
 static void *out_of_memory(size_t count, size_t size, peri_error *error) {
     peri_error_set(error, PERI_FAILED,
-                   "out of memory for %.3g bytes; give the job more memory or fewer particles",
-                   (double)count * (double)size);
+                   "out of memory for %s; give the job more memory or fewer particles",
+                   peri_format_bytes((double)count * (double)size).text);
     return NULL;
 }
 

@@ -98,6 +98,16 @@ void peri_text_add_real(peri_text *text, double value) {
     peri_text_add_bytes(text, digits + mantissa, strlen(digits + mantissa));
 }
 
+peri_amount peri_format_bytes(double bytes) {
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
+    size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < PERI_COUNT_OF(units); unit++)
+        bytes /= 1000;
+    peri_amount result;
+    (void)snprintf(result.text, sizeof result.text, "%.3g %s", bytes, units[unit]);
+    return result;
+}
+
 peri_status peri_text_status(const peri_text *text, peri_error *error) {
     return text->failed ? PERI_FAIL(error, "out of memory while building text") : PERI_OK;
 }

@@ -25,6 +25,13 @@ void peri_text_add_real(peri_text *text, double value);
 PERI_MUST_USE peri_status peri_text_status(const peri_text *text, peri_error *error);
 void peri_text_free(peri_text *text);
 
+typedef struct peri_amount {
+    char text[32];
+} peri_amount;
+
+/* To three digits, as in "1.5 GB". */
+peri_amount peri_format_bytes(double bytes);
+
 /* Finds the candidate that a mistyped word most likely meant. Starts as {.word = ...}. */
 typedef struct peri_guess {
     const char *word;

@@ -68,9 +68,9 @@ static peri_status check_size(const peri_build *build) {
     const double available = fmin(settings->memory, (double)(SIZE_MAX / 8));
     if (bytes > available)
         return PERI_REJECT(build->error, biggest->origin, biggest->count_key,
-                           "the scene's %.6g particles need %.3g bytes of memory, but %.3g are "
+                           "the scene's %.6g particles need %s of memory, but %s is "
                            "available; use fewer particles or give the job more memory",
-                           count, bytes, available);
+                           count, peri_format_bytes(bytes).text, peri_format_bytes(available).text);
     return PERI_OK;
 }
 
