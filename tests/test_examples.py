@@ -125,7 +125,9 @@ def test_a_preset_passes_with_its_own_step(run, preset, count):
 
 
 def test_the_galaxy_preset_keeps_its_stars(run):
-    stars = run("scene: galaxy").summary["groups"]["galaxy"]
+    summary = run("scene: galaxy").summary
+    assert summary["verdict"] == summary["checks"]["light_energy"]["status"] == "pass"
+    stars = summary["groups"]["galaxy"]
     assert (stars["n_light"], stars["bound_fraction"]) == (10000, 1)
 
 

@@ -146,7 +146,7 @@ const peri_scene_kind peri_scene_galaxy = {
                  "about it under the force law in use. Disks turn counter-clockwise about `axis`.",
              .table = {PERI_TABLE(galaxy_config, params)},
              .without = without,
-             .preset = "time: {end: 2, step: 0.001}"},
+             .preset = "{time: {end: 2, step: 0.001}, checks: {light_energy: on}}"},
     .plan = plan,
     .fill = fill,
 };
