@@ -16,8 +16,7 @@ typedef struct peri_snapshot_options {
 
 typedef struct peri_snapshot {
     double time, G;
-    const char *epoch; /* NULL where the run has none */
-    const char *spec;  /* resolved */
+    const char *spec; /* resolved */
     const peri_units *units;
     const peri_catalog *catalog;
     const peri_columns *heavy; /* in any id order */

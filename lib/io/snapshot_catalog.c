@@ -69,8 +69,6 @@ void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     const hid_t text = peri_h5_text_type(file);
     peri_h5_stamp(file, own, PERI_SNAPSHOT_FORMAT, snapshot->units);
     peri_h5_set_real(file, own, "G", snapshot->G);
-    if (snapshot->epoch)
-        peri_h5_set_text(file, own, "epoch", snapshot->epoch);
     write_groups(writer, own, text);
     write_labels(writer, own, text);
     peri_h5_write(file, own, "spec", text, (peri_h5_shape){0}, &snapshot->spec);
