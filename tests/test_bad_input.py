@@ -23,6 +23,7 @@ SPECS = {
         'did you mean "scale"',
     ),
     "unknown section": (eight("weather: fine"), "2: weather", "the keys here are: units"),
+    "epoch": (eight("time: {epoch: 2451545}"), "2: time.epoch", "unknown key"),
     "unknown method": (eight("integrator: leapfrgo"), "2: integrator.method", '"leapfrog"'),
     "unknown order": (eight("integrator: {order: 3}"), "2: integrator.order", "2, 4, 6, 8"),
     "duplicate key": (eight("seed: 1\nseed: 2"), "3: seed", "first on line 2; keep one"),
@@ -129,9 +130,15 @@ def test_a_bad_command_line(tmp_path, words, part):
     assert part in refusal(tmp_path, *words.split())
 
 
-@pytest.mark.parametrize(("spec", "key"), [("", "scene"), (f"scene: [{SUN}]", "time.end")])
-def test_a_missing_key(tmp_path, spec, key):
-    assert f"<stdin>: {key}: missing" in refusal(tmp_path, "run", "-", input=spec)
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        ("", "scene: missing; add `scene:` with the groups of particles"),
+        (f"scene: [{SUN}]", "time.end: missing; add `end:` with the time of the final state"),
+    ],
+)
+def test_a_missing_key(tmp_path, spec, message):
+    assert refusal(tmp_path, "run", "-", input=spec) == f"error: <stdin>: {message}"
 
 
 def test_an_unknown_kernel_set(tmp_path):

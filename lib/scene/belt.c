@@ -8,7 +8,7 @@ typedef struct belt_config {
 
 static const peri_param params[] = {
     {PERI_KEY(INTEGER, belt_config, count), .range = PERI_NON_NEGATIVE, .required = true,
-     .doc = "Number of particles."},
+     .doc = "The number of particles."},
     {PERI_KEY(SECTION, belt_config, orbit), .table = &peri_orbit_ranges_table, .required = true,
      .doc = "Each member's orbit. An element is one value, or {from, to} to draw it uniformly."},
     {0},

@@ -7,7 +7,7 @@ static const char *const fillings[] = {[RANDOM] = "random", [LATTICE] = "lattice
 
 const peri_param peri_shape_params[] = {
     {PERI_KEY(INTEGER, peri_shape_config, count), .range = PERI_NON_NEGATIVE, .required = true,
-     .doc = "Number of particles."},
+     .doc = "The number of particles."},
     {PERI_KEY(VECTOR, peri_shape_config, size), .dimension = PERI_LENGTH,
      .range = PERI_NON_NEGATIVE, .broadcast = true, .fallback = "1",
      .doc = "Full extents along the group's own axes, or one for all three. An extent of 0 makes "

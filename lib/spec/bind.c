@@ -126,8 +126,7 @@ static peri_status bind_key(peri_binder *binder, const peri_origin *origin, cons
         PERI_TRY(peri_node_parse_value(&binder->maker, fallback, (peri_place){0}, &node));
     const bool lacking = node->shape == PERI_EMPTY || (node->shape == PERI_LIST && !node->count);
     if (mapping && param->required && lacking)
-        return PERI_REJECT_SITE(binder->maker.error, &site, "missing; this key is required. %s",
-                                param->doc ? param->doc : "");
+        return peri_refuse_missing(binder->maker.error, &site, param);
     if (node->shape == PERI_EMPTY) {
         peri_value_clear(param, slot);
         return PERI_OK;

@@ -1,5 +1,6 @@
 #include "spec/complain.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -121,6 +122,13 @@ peri_status peri_refuse_kind(peri_error *error, const peri_site *site, const per
         }
     }
     return PERI_REJECT_SITE(error, &at, "missing; choose from: %s", kinds.list);
+}
+
+/* The first sentence of a key's help says what its value is. */
+peri_status peri_refuse_missing(peri_error *error, const peri_site *site, const peri_param *param) {
+    const char *doc = param->doc ? param->doc : "A value";
+    return PERI_REJECT_SITE(error, site, "missing; add `%s:` with %c%.*s", site->key,
+                            tolower((unsigned char)doc[0]), (int)strcspn(doc + 1, "."), doc + 1);
 }
 
 peri_status peri_refuse_bare(peri_error *error, const peri_site *site, const peri_scope *scope,

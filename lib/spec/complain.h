@@ -36,5 +36,6 @@ peri_status peri_refuse_key(peri_error *error, const peri_site *site, const peri
                             const peri_table *root);
 peri_status peri_refuse_kind(peri_error *error, const peri_site *site, const peri_scope *scope,
                              const peri_node *mapping);
+peri_status peri_refuse_missing(peri_error *error, const peri_site *site, const peri_param *param);
 peri_status peri_refuse_bare(peri_error *error, const peri_site *site, const peri_scope *scope,
                              const peri_node *value);
