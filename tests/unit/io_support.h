@@ -3,19 +3,14 @@
 
 #include "io/h5_read.h"
 #include "io/input.h"
+#include "support.h"
 
 #include <dirent.h>
 #include <ftw.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 static peri_error error;
 
@@ -25,12 +20,7 @@ static peri_error error;
             fail_msg("%s", error.message);                                                         \
     } while (0)
 
-#define assert_close(value, expected) assert_true(fabs((value) / (expected)-1) < 1e-14)
-
-static inline void assert_says(const char *text, const char *part) {
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in \"%s\"", part, text);
-}
+#define assert_close(value, expected) assert_near((value) / (expected), 1, 1e-14)
 
 static inline int enter_folder(void **state) {
     const char *base = getenv("TMPDIR");
@@ -108,13 +98,6 @@ typedef struct loaded {
     char log[PERI_MESSAGE_SIZE];
 } loaded;
 
-static inline void keep_message(void *context, peri_level level, const char *message) {
-    char *log = context;
-    const size_t used = strlen(log);
-    (void)snprintf(log + used, PERI_MESSAGE_SIZE - used, "%s: %s\n",
-                   level == PERI_WARNING ? "warning" : "note", message);
-}
-
 /* `file_system` may be NULL. */
 static inline loaded load(const char *path, const char *run_system, const char *file_system) {
     loaded in = {0};
@@ -141,7 +124,7 @@ static inline void assert_refused(const char *path, const char *message) {
     loaded in = load(path, "solar", NULL);
     unload(&in);
     assert_int_equal(in.status, PERI_BAD_INPUT);
-    assert_says(error.message, message);
+    assert_contains(error.message, message);
 }
 
 /* One value of a dataset, counted across its rows. */

@@ -4,29 +4,10 @@
 #include "model/elements.h"
 #include "scene/scene.h"
 #include "spec/spec.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdio.h>
-#include <string.h>
-
-#include <cmocka.h>
-
-#define assert_near(value, expected, tolerance)                                                    \
-    do {                                                                                           \
-        const double near_value = (value), near_expected = (expected);                             \
-        if (!(fabs(near_value - near_expected) <= (tolerance)))                                    \
-            fail_msg("%s is %.17g, not %.17g", #value, near_value, near_expected);                 \
-    } while (0)
+#include "support.h"
 
 #define assert_vector(value, x, y, z, tolerance)                                                   \
     assert_near(peri_norm(peri_sub(value, (peri_vec3){x, y, z})), 0, tolerance)
-
-#define assert_contains(text, part)                                                                \
-    do {                                                                                           \
-        if (!strstr(text, part))                                                                   \
-            fail_msg("\"%s\" lacks \"%s\"", text, part);                                           \
-    } while (0)
 
 typedef struct root_config {
     const peri_origin *origin;
@@ -84,12 +65,6 @@ static inline int free_scenes(void **state) {
     for (size_t k = 0; k < LIVE_SCENES; k++)
         scene_free(&live_scenes[k]);
     return 0;
-}
-
-static inline void keep_message(void *context, peri_level level, const char *message) {
-    (void)level;
-    char *log = context;
-    (void)snprintf(log + strlen(log), PERI_MESSAGE_SIZE - strlen(log), "%s\n", message);
 }
 
 static inline peri_status load_scene(scene *s, const char *yaml) {

@@ -2,14 +2,7 @@
 #pragma once
 
 #include "spec/spec.h"
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <string.h>
-
-#include <cmocka.h>
+#include "support.h"
 
 typedef struct orbit_config {
     const peri_origin *origin;
@@ -191,16 +184,11 @@ static inline const root_config *must_bind(const char *const *inputs) {
     return config;
 }
 
-static inline void assert_holds(const char *text, const char *part) {
-    if (!strstr(text, part))
-        fail_msg("\"%s\" is not in:\n%s", part, text);
-}
-
 static inline void must_refuse(const char *message, const char *const *inputs) {
     const root_config *config;
     if (try_bind(inputs, &config) != PERI_BAD_INPUT)
         fail_msg("not refused: %s", inputs[0]);
-    assert_holds(error.message, message);
+    assert_contains(error.message, message);
 }
 
 static inline const char *resolved(const root_config *config) {

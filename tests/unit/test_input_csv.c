@@ -96,7 +96,7 @@ static void a_file_that_grew_since_the_survey_is_refused(void **state) {
     const peri_units units = units_named("nbody");
     const peri_input_request request = {.path = "t.csv", .run_units = &units};
     assert_int_equal(peri_input_read(&request, &in.survey, in.columns, &error), PERI_BAD_INPUT);
-    assert_says(error.message, "changed while it was read");
+    assert_contains(error.message, "changed while it was read");
     unload(&in);
 }
 

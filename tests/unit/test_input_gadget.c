@@ -58,7 +58,7 @@ static void assert_loads(variant v, const char *run, const char *given, const do
     assert_close(c->mass[1], 8 * factors[1]);
     assert_close(c->v[2][0], -3 * factors[2]);
     if (note) {
-        assert_says(in.log, note);
+        assert_contains(in.log, note);
         assert_true(strstr(strstr(in.log, note) + 1, note) == NULL);
     } else {
         assert_string_equal(in.log, "");

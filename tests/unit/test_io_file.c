@@ -11,7 +11,7 @@ static void joins_paths_and_hides_drafts(void **state) {
     memset(draft.text, 'a', PERI_PATH_SIZE - 1);
     draft.text[PERI_PATH_SIZE - 1] = '\0';
     assert_int_equal(peri_path_join(&path, draft.text, "b", &error), PERI_FAILED);
-    assert_says(error.message, "too long");
+    assert_contains(error.message, "too long");
 }
 
 static void creates_folders_with_their_parents(void **state) {
@@ -20,7 +20,7 @@ static void creates_folders_with_their_parents(void **state) {
     assert_ok(peri_folder_create("a/b", &error));
     assert_ok(peri_file_write("a/b/c/d", "x", 1, &error));
     assert_int_equal(peri_folder_create("a/b/c/d/e", &error), PERI_FAILED);
-    assert_says(error.message, "a/b/c/d: cannot create the folder: a file has that name");
+    assert_contains(error.message, "a/b/c/d: cannot create the folder: a file has that name");
 }
 
 static void a_failed_write_keeps_the_old_file(void **state) {
@@ -30,7 +30,7 @@ static void a_failed_write_keeps_the_old_file(void **state) {
     const peri_status status = peri_file_write("file", "longer", 6, &error);
     limit_file_size(before);
     assert_int_equal(status, PERI_FAILED);
-    assert_says(error.message, "file: cannot write the file: File too large");
+    assert_contains(error.message, "file: cannot write the file: File too large");
     assert_int_equal(count_files(), 1);
     assert_ok(peri_file_write("copy", "old", 3, &error));
     assert_same_bytes("file", "copy");

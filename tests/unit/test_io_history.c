@@ -103,7 +103,7 @@ static void a_full_disk_keeps_the_last_whole_file(void **state) {
     limit_file_size(before);
     assert_int_equal(publishing, PERI_FAILED);
     assert_int_equal(spilling, PERI_FAILED);
-    assert_says(error.message, "File too large");
+    assert_contains(error.message, "File too large");
     assert_int_equal(count_files(), 2);
     assert_same_bytes("d.hdf5", "expected.hdf5");
 }

@@ -199,7 +199,7 @@ static void single_precision_refuses_what_it_cannot_hold(void **state) {
     s.heavy.mass[0] = 2e42;
     const peri_snapshot_options options = {.single_precision = true};
     assert_int_equal(peri_snapshot_write("a.hdf5", &s.snapshot, &options, &error), PERI_FAILED);
-    assert_says(error.message, "Masses holds 2e+42");
+    assert_contains(error.message, "Masses holds 2e+42");
     assert_int_equal(count_files(), 0);
     destroy(&s);
 }
@@ -216,7 +216,7 @@ static void a_full_disk_at_any_point_leaves_nothing(void **state) {
             const rlim_t before = limit_file_size(bytes);
             status = peri_snapshot_write("a.hdf5", &s.snapshot, &options, &error);
             limit_file_size(before);
-            assert_says(error.message, "a.hdf5: cannot write the file: File too large");
+            assert_contains(error.message, "a.hdf5: cannot write the file: File too large");
         }
         write_scene("b.hdf5", "solar", 300, options);
         assert_same_bytes("a.hdf5", "b.hdf5");

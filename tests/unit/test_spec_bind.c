@@ -111,7 +111,8 @@ static void wrong_keys_are_named_with_their_fix(void **state) {
     REFUSED("scene.0.type: missing; choose from: body, cloud, eight", "scene: {mass: 1}");
     REFUSED("scene.0.tpye: unknown key; did you mean \"type\"?", "scene: {tpye: body}");
     REFUSED("checks.escape.distance: missing", "checks: {escape: on}");
-    REFUSED("orbit.around: missing", "scene: {type: body, orbit: {around: []}}");
+    REFUSED("orbit.around: missing; add `around:` with the centre",
+            "scene: {type: body, orbit: {around: []}}");
     REFUSED("scene.1: an empty item", "scene:\n- body\n-");
 }
 

@@ -49,7 +49,7 @@ static void text_stays_text(void **state) {
     group_config *group = config->scene.items[0].common;
     for (size_t i = 0; i < PERI_COUNT_OF(names); i++) {
         group->name = names[i];
-        assert_holds(resolved(config), "name: \"");
+        assert_contains(resolved(config), "name: \"");
         assert_string_equal(group_of(BIND(resolved(config)), 0)->name, names[i]);
     }
 }

@@ -49,12 +49,12 @@ static void what_libyaml_lets_through_is_refused(void **state) {
 static void slips_of_typing_get_their_fix(void **state) {
     (void)state;
     REFUSED("a.yaml:2: not valid YAML", "time:\n\tend: 1");
-    assert_holds(error.message, "replace the tab with spaces");
+    assert_contains(error.message, "replace the tab with spaces");
     REFUSED("typographic quotes", "dir: \xe2\x80\x9cout\xe2\x80\x9d");
     REFUSED("plain minus", "seed: \xe2\x88\x92"
                            "1");
     REFUSED("a.yaml:2: not valid YAML", "seed: 1\ntime: {end: 1\nscene: body\n");
-    assert_holds(error.message, "close the {");
+    assert_contains(error.message, "close the {");
     REFUSED("space after the colon", "seed: 1\ntime:2\nscene: body");
     REFUSED("space after the colon", "time:\n  end:2");
     REFUSED("space after each colon", "seed:1");
@@ -87,7 +87,7 @@ static void paths_in_a_file_start_from_its_folder(void **state) {
     free(real);
     peri_spec spec;
     assert_int_equal(peri_spec_load(&spec, &root_table, path, &arena, &error), PERI_BAD_INPUT);
-    assert_holds(error.message, "a.yaml: cannot read the spec");
+    assert_contains(error.message, "a.yaml: cannot read the spec");
     assert_int_equal(peri_spec_load(&spec, &root_table, folder, &arena, &error), PERI_BAD_INPUT);
 
     FILE *file = fopen(path, "w");
