@@ -62,8 +62,9 @@ int main(int count, char **words) {
     }
     const bool asks_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0;
     const command *chosen = find_command(asks_help ? "help" : words[1]);
+    if (chosen)
+        return execute(chosen, count - 2, words + 2);
     peri_error error;
-    if (!chosen && reject_command(words[1], &error) != PERI_OK)
-        return console_fail(&error);
-    return execute(chosen, count - 2, words + 2);
+    (void)reject_command(words[1], &error);
+    return console_fail(&error);
 }

@@ -15,7 +15,7 @@ enum { LINE_SIZE = 1024 };
 
 /* A file that holds "LIMIT" or "QUOTA PERIOD". Infinite for "max", or without such a file. */
 static double read_limit(const char *root, const char *group, const char *name) {
-    char path[2 * LINE_SIZE], line[64], *end = NULL;
+    char path[2 * LINE_SIZE], line[64], *end = line;
     (void)snprintf(path, sizeof path, "%s%s/%s", root, group, name);
     FILE *file = fopen(path, "r");
     if (!file)

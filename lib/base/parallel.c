@@ -12,8 +12,7 @@ void peri_parallel(size_t count, double cost, void (*work)(void *context, size_t
             work(context, item);
         return;
     }
-    const size_t chunk = 1 + (size_t)(WORTH_SHARING / cost);
-#pragma omp parallel for schedule(dynamic, chunk)
+#pragma omp parallel for schedule(dynamic, 1 + (size_t)(WORTH_SHARING / cost))
     for (size_t item = 0; item < count; item++)
         work(context, item);
 }

@@ -39,8 +39,8 @@ peri_status peri_checks_create(peri_checks *checks, const peri_methods *chosen, 
 }
 
 #define FOR_EACH_CHECK(check, checks)                                                              \
-    for (peri_check *check = (checks)->items; check && check < (checks)->items + (checks)->count;  \
-         check++)
+    for (peri_check * (check) = (checks)->items;                                                   \
+         (check) && (check) < (checks)->items + (checks)->count; (check)++)
 
 void peri_checks_free(peri_checks *checks) {
     FOR_EACH_CHECK (check, checks) {

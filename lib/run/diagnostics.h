@@ -18,26 +18,25 @@ typedef struct peri_diagnostics {
     peri_history *history;
 } peri_diagnostics;
 
-PERI_MUST_USE peri_status peri_diagnostics_create(peri_diagnostics *diagnostics,
+PERI_MUST_USE peri_status peri_diagnostics_create(peri_diagnostics *self,
                                                   const peri_simulation *simulation,
                                                   peri_error *error);
-void peri_diagnostics_free(peri_diagnostics *diagnostics);
+void peri_diagnostics_free(peri_diagnostics *self);
 
 /* An estimate for the whole run. */
-double peri_diagnostics_bytes(const peri_diagnostics *diagnostics, const peri_config *config);
+double peri_diagnostics_bytes(const peri_diagnostics *self, const peri_config *config);
 
 /* Writes nothing yet. */
-PERI_MUST_USE peri_status peri_diagnostics_open(peri_diagnostics *diagnostics,
+PERI_MUST_USE peri_status peri_diagnostics_open(peri_diagnostics *self,
                                                 const peri_simulation *simulation,
                                                 const char *directory, peri_error *error);
 
-PERI_MUST_USE peri_status peri_diagnostics_state(peri_diagnostics *diagnostics, double now,
+PERI_MUST_USE peri_status peri_diagnostics_state(peri_diagnostics *self, double now,
                                                  peri_archive *archive, peri_error *error);
 
 /* Whether a row goes with the check that has just run. */
-bool peri_diagnostics_follow_check(const peri_diagnostics *diagnostics,
-                                   const peri_simulation *simulation);
+bool peri_diagnostics_follow_check(const peri_diagnostics *self, const peri_simulation *simulation);
 
 /* Adds what the simulation's survey looks at. */
-PERI_MUST_USE peri_status peri_diagnostics_add_row(peri_diagnostics *diagnostics,
+PERI_MUST_USE peri_status peri_diagnostics_add_row(peri_diagnostics *self,
                                                    peri_simulation *simulation, peri_error *error);

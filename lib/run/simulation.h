@@ -29,35 +29,35 @@ typedef struct peri_simulation {
 
 /* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults
  * that it chooses go back into `config`. Free the simulation also after a failure. */
-PERI_MUST_USE peri_status peri_simulation_create(peri_simulation *simulation, peri_config *config,
+PERI_MUST_USE peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
                                                  const peri_environment *environment,
                                                  peri_arena *arena, peri_error *error);
-void peri_simulation_free(peri_simulation *simulation);
+void peri_simulation_free(peri_simulation *self);
 
-PERI_MUST_USE peri_status peri_simulation_save(peri_simulation *simulation, peri_archive *archive,
+PERI_MUST_USE peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive,
                                                peri_error *error);
 
 /* In place of create and begin. `config` is resolved, and no input file is read. */
-PERI_MUST_USE peri_status peri_simulation_restore(peri_simulation *simulation, peri_config *config,
+PERI_MUST_USE peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
                                                   const peri_environment *environment,
                                                   peri_archive *archive, peri_error *error);
 
 /* Estimates, for memory and for a checkpoint. */
-double peri_simulation_bytes(const peri_simulation *simulation);
-double peri_simulation_stored_bytes(const peri_simulation *simulation);
+double peri_simulation_bytes(const peri_simulation *self);
+double peri_simulation_stored_bytes(const peri_simulation *self);
 
 /* Takes the initial forces, and the values that checks compare with. */
-PERI_MUST_USE peri_status peri_simulation_begin(peri_simulation *simulation, peri_error *error);
+PERI_MUST_USE peri_status peri_simulation_begin(peri_simulation *self, peri_error *error);
 
 /* These two move as the integrator does, and then apply the events. */
-PERI_MUST_USE peri_status peri_simulation_advance(peri_simulation *simulation, int64_t steps,
+PERI_MUST_USE peri_status peri_simulation_advance(peri_simulation *self, int64_t steps,
                                                   double until, bool *arrived, peri_error *error);
-PERI_MUST_USE peri_status peri_simulation_finish(peri_simulation *simulation, double time,
+PERI_MUST_USE peri_status peri_simulation_finish(peri_simulation *self, double time,
                                                  peri_error *error);
 
 /* Points the survey at a time that advance has arrived at. Fails where a value is not finite. */
-PERI_MUST_USE peri_status peri_simulation_look(peri_simulation *simulation, double time,
+PERI_MUST_USE peri_status peri_simulation_look(peri_simulation *self, double time,
                                                peri_error *error);
 
 /* Runs the checks on the survey. */
-PERI_MUST_USE peri_status peri_simulation_check(peri_simulation *simulation, peri_error *error);
+PERI_MUST_USE peri_status peri_simulation_check(peri_simulation *self, peri_error *error);

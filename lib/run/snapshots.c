@@ -59,7 +59,8 @@ static void copy_tile(void *context, const peri_columns *tile, size_t first,
 
 static void fetch_light(void *context, size_t first, const peri_columns *slice, double *potential) {
     const peri_survey *survey = context;
-    slice_job job = {survey->gravity->setup.kernels, slice, first, potential};
+    slice_job job = {survey->gravity->setup.kernels, slice, first, NULL};
+    job.potential = potential;
     peri_survey_light(survey, first, slice->count,
                       &(peri_visitor){copy_tile, &job, potential != NULL});
 }

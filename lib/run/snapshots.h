@@ -14,27 +14,27 @@ typedef struct peri_snapshots {
     size_t count, capacity, listed;
 } peri_snapshots;
 
-PERI_MUST_USE peri_status peri_snapshots_create(peri_snapshots *snapshots,
+PERI_MUST_USE peri_status peri_snapshots_create(peri_snapshots *self,
                                                 const peri_simulation *simulation,
                                                 peri_arena *arena, const peri_log *log,
                                                 peri_error *error);
-void peri_snapshots_free(peri_snapshots *snapshots);
+void peri_snapshots_free(peri_snapshots *self);
 
 /* An estimate for the whole run. */
-double peri_snapshots_bytes(const peri_snapshots *snapshots, const peri_simulation *simulation);
+double peri_snapshots_bytes(const peri_snapshots *self, const peri_simulation *simulation);
 
 /* Writes what the simulation's survey looks at. */
-PERI_MUST_USE peri_status peri_snapshots_write(peri_snapshots *snapshots,
-                                               peri_simulation *simulation, const char *directory,
-                                               const char *spec, peri_error *error);
-
-/* Takes the next file as written, with the state at `time`. */
-PERI_MUST_USE peri_status peri_snapshots_count(peri_snapshots *snapshots, double time,
+PERI_MUST_USE peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulation,
+                                               const char *directory, const char *spec,
                                                peri_error *error);
 
-PERI_MUST_USE peri_status peri_snapshots_state(peri_snapshots *snapshots, double now,
+/* Takes the next file as written, with the state at `time`. */
+PERI_MUST_USE peri_status peri_snapshots_count(peri_snapshots *self, double time,
+                                               peri_error *error);
+
+PERI_MUST_USE peri_status peri_snapshots_state(peri_snapshots *self, double now,
                                                peri_archive *archive, peri_error *error);
 
 /* Brings the series file up to date. */
-PERI_MUST_USE peri_status peri_snapshots_publish(peri_snapshots *snapshots, const char *directory,
+PERI_MUST_USE peri_status peri_snapshots_publish(peri_snapshots *self, const char *directory,
                                                  peri_error *error);

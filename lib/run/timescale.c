@@ -137,8 +137,7 @@ static void review_role(review *self, const peri_columns *columns) {
 static double round_down(double step) {
     char digits[32];
     (void)snprintf(digits, sizeof digits, "%.3e", step);
-    const char lead = digits[0] >= '5' ? '5' : (digits[0] >= '2' ? '2' : '1');
-    digits[4] = lead;
+    digits[4] = "0122255555"[digits[0] - '0'];
     return strtod(digits + 4, NULL);
 }
 

@@ -14,10 +14,10 @@ typedef struct peri_tracks {
     peri_primaries primaries;
 } peri_tracks;
 
-PERI_MUST_USE peri_status peri_tracks_create(peri_tracks *tracks, const peri_simulation *simulation,
+PERI_MUST_USE peri_status peri_tracks_create(peri_tracks *self, const peri_simulation *simulation,
                                              peri_error *error);
-void peri_tracks_free(peri_tracks *tracks);
+void peri_tracks_free(peri_tracks *self);
 
 /* These fill PERI_TRACK_SERIES and PERI_TRACK_VALUES entries for each body. */
-void peri_tracks_describe(const peri_tracks *tracks, peri_series *series);
-void peri_tracks_measure(peri_tracks *tracks, const peri_simulation *simulation, double *values);
+void peri_tracks_describe(const peri_tracks *self, peri_series *series);
+void peri_tracks_measure(peri_tracks *self, const peri_simulation *simulation, double *values);

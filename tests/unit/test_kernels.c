@@ -61,7 +61,8 @@ static void run(pull job, const peri_columns *columns, double *potential) {
                      PERI_OK);
     peri_sources_pack(&sources, job.heavy);
     peri_sources_narrow(&sources, job.length);
-    const peri_targets targets = {columns, potential, columns == job.heavy ? 0 : PERI_NOT_A_SOURCE};
+    peri_targets targets = {columns, NULL, columns == job.heavy ? 0 : PERI_NOT_A_SOURCE};
+    targets.potential = potential;
     (job.mixed ? job.set->pull_mixed : job.set->pull_double)(&sources, &targets);
     peri_sources_free(&sources);
 }

@@ -16,7 +16,8 @@ INLINE reals pick(mask condition, reals chosen, reals other) {
 /* gm / r^3. With y near 1/r and e = 1 - r^2 y^2, that is gm y^3 (1 - e)^(-3/2). */
 INLINE reals over_cube(reals gm, reals r2, int turn) {
     static const double binomial[] = {1, 1.5, 1.875, 2.1875, 2.4609375, 2.70703125};
-    if (ROOT_METHOD == BY_DIVIDER || (ROOT_METHOD == BY_TURNS && turn == 0))
+    const int method = ROOT_METHOD;
+    if (method == BY_DIVIDER || (method == BY_TURNS && turn == 0))
         return gm / (r2 * SQRT(r2));
     const reals y = ESTIMATE_INVERSE_ROOT(r2), y2 = y * y, e = FMA(-r2, y2, splat(1));
     reals series = splat((real)binomial[TERMS]);
@@ -46,7 +47,7 @@ INLINE pairs any_power(double exponent, reals gm, reals r2, bool with_potential)
         pair.potential = pair.weight * r2 * (real)(1 / (1 - exponent));
     else if (with_potential)
         for (int lane = 0; lane < LANES; lane++)
-            pair.potential[lane] *= (real)(0.5 * log(r2[lane]));
+            pair.potential[lane] *= (real)(0.5 * log((double)r2[lane]));
     return pair;
 }
 
