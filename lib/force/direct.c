@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "force/pull_rows.h"
 
 /* Up to this many heavy particles pull each other in double whatever the precision: with so few,
  * converting them costs more than float saves. */
@@ -36,6 +37,12 @@ static void pull(const direct *self, const peri_targets *targets, bool mixed) {
     (mixed ? kernels->pull_mixed : kernels->pull_double)(&self->sources, targets);
 }
 
+static void take_in(direct *self, const peri_columns *heavy) {
+    peri_sources_pack(&self->sources, heavy);
+    if (self->sources.narrow)
+        peri_sources_narrow(&self->sources, self->setup->length);
+}
+
 typedef struct heavy_job {
     const direct *self;
     const peri_columns *heavy;
@@ -46,7 +53,8 @@ static void pull_chunk(void *context, size_t chunk) {
     const heavy_job *job = context;
     const size_t first = chunk * CHUNK, rest = job->heavy->count - first;
     const peri_columns slice = peri_columns_slice(job->heavy, first, rest < CHUNK ? rest : CHUNK);
-    const peri_targets targets = {&slice, job->potential ? job->potential + first : NULL, first};
+    const peri_targets targets = {&slice, job->potential ? job->potential + first : NULL, first,
+                                  NULL};
     pull(job->self, &targets, job->self->sources.narrow != NULL);
 }
 
@@ -60,22 +68,32 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
         setup->kernels->pull_few(&setup->law, heavy);
     if (done && !setup->has_light)
         return PERI_OK;
-    peri_sources_pack(&self->sources, heavy);
-    if (self->sources.narrow)
-        peri_sources_narrow(&self->sources, setup->length);
+    take_in(self, heavy);
     if (done)
         return PERI_OK;
     if (heavy->count <= FEW_HEAVY)
-        pull(self, &(peri_targets){heavy, potential, 0}, false);
+        pull(self, &(peri_targets){heavy, potential, 0, NULL}, false);
     else
         peri_parallel((heavy->count + CHUNK - 1) / CHUNK, (double)heavy->count * CHUNK, pull_chunk,
                       &(heavy_job){self, heavy, potential});
     return PERI_OK;
 }
 
+static peri_status pull_some(void *instance, const peri_columns *heavy, const uint32_t *rows,
+                             size_t count, bool for_light, peri_error *error) {
+    (void)for_light;
+    (void)error;
+    direct *self = instance;
+    take_in(self, heavy);
+    const bool mixed = self->sources.narrow && heavy->count > FEW_HEAVY;
+    peri_pull_rows(self->setup->kernels, &self->sources, mixed, heavy, rows, count);
+    return PERI_OK;
+}
+
 static void pull_light(const void *instance, const peri_columns *tile, double *potential) {
     const direct *self = instance;
-    pull(self, &(peri_targets){tile, potential, PERI_NOT_A_SOURCE}, self->sources.narrow != NULL);
+    pull(self, &(peri_targets){tile, potential, PERI_NOT_A_SOURCE, NULL},
+         self->sources.narrow != NULL);
 }
 
 const peri_force_kind peri_force_direct = {
@@ -86,5 +104,6 @@ const peri_force_kind peri_force_direct = {
     .create = create,
     .destroy = destroy,
     .pull_heavy = pull_heavy,
+    .pull_some = pull_some,
     .pull_light = pull_light,
 };

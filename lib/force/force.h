@@ -34,6 +34,10 @@ typedef struct peri_force_kind {
     /* Takes in `heavy` and pulls it with itself, on as many threads as that is worth. */
     peri_status (*pull_heavy)(void *instance, const peri_columns *heavy, double *potential,
                               peri_error *error);
+    /* Takes in `heavy` and writes the acceleration of the `count` ascending `rows` alone. Unless
+     * `for_light`, pull_light may not follow. The rows' bits do not depend on `for_light`. */
+    peri_status (*pull_some)(void *instance, const peri_columns *heavy, const uint32_t *rows,
+                             size_t count, bool for_light, peri_error *error);
     /* One tile, on the calling thread. Threads may share the instance. */
     void (*pull_light)(const void *instance, const peri_columns *tile, double *potential);
 } peri_force_kind;

@@ -1,5 +1,7 @@
 #include "force/gravity.h"
 
+#include "model/rows.h"
+
 static double extent(const peri_columns *columns, peri_vec3 centre) {
     double largest = 0;
     for (size_t i = 0; i < columns->count; i++) {
@@ -73,6 +75,23 @@ peri_status peri_frame_pull_heavy(peri_frame *frame, double time, const peri_col
     frame->time = time;
     PERI_TRY(frame->gravity->kind->pull_heavy(frame->instance, heavy, potential, error));
     add_fields(frame, heavy);
+    return PERI_OK;
+}
+
+peri_status peri_frame_pull_some(peri_frame *frame, double time, const peri_columns *heavy,
+                                 const uint32_t *rows, size_t count, bool for_light,
+                                 peri_error *error) {
+    const peri_gravity *gravity = frame->gravity;
+    frame->time = time;
+    PERI_TRY(gravity->kind->pull_some(frame->instance, heavy, rows, count, for_light, error));
+    for (size_t first = 0; gravity->fields.count && first < count; first += PERI_TILE) {
+        const size_t rest = count - first;
+        peri_gathered room;
+        const peri_columns gathered =
+            peri_rows_gather(&room, heavy, rows + first, rest < PERI_TILE ? rest : PERI_TILE);
+        add_fields(frame, &gathered);
+        peri_rows_scatter(&gathered, heavy, rows + first);
+    }
     return PERI_OK;
 }
 

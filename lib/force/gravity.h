@@ -46,6 +46,9 @@ void peri_frame_free(peri_frame *frame);
 PERI_MUST_USE peri_status peri_frame_pull_heavy(peri_frame *frame, double time,
                                                 const peri_columns *heavy, double *potential,
                                                 peri_error *error);
+PERI_MUST_USE peri_status peri_frame_pull_some(peri_frame *frame, double time,
+                                               const peri_columns *heavy, const uint32_t *rows,
+                                               size_t count, bool for_light, peri_error *error);
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential);
 
 /* The work of one force on one tile, as peri_parallel counts it. */

@@ -17,9 +17,20 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
     return PERI_OK;
 }
 
+static peri_status pull_some(void *instance, const peri_columns *heavy, const uint32_t *rows,
+                             size_t count, bool for_light, peri_error *error) {
+    (void)instance;
+    (void)for_light;
+    (void)error;
+    for (size_t i = 0; i < count; i++)
+        peri_put(heavy->a, rows[i], (peri_vec3){0});
+    return PERI_OK;
+}
+
 const peri_force_kind peri_force_none = {
     .info = {.name = "none", .doc = "Particles do not pull each other. Only `fields` act."},
     .inert = true,
     .pull_heavy = pull_heavy,
+    .pull_some = pull_some,
     .pull_light = pull_light,
 };

@@ -10,6 +10,7 @@ typedef struct peri_targets {
     const peri_columns *columns; /* a is written */
     double *potential;           /* written unless NULL; padded like a column */
     size_t first_source;         /* which source target 0 is, or PERI_NOT_A_SOURCE */
+    const uint32_t *rows;        /* unless NULL: which source each target is instead, ascending */
 } peri_targets;
 
 /* A step as kick, drift, kick, ..., drift, kick, each as a fraction of the step. */

@@ -1,7 +1,7 @@
 /* Each kernel set against a plain loop over the scalar law, in long double. */
 #include "base/memory.h"
 #include "base/random.h"
-#include "kernel/kernel.h"
+#include "force/pull_rows.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -61,7 +61,7 @@ static void run(pull job, const peri_columns *columns, double *potential) {
                      PERI_OK);
     peri_sources_pack(&sources, job.heavy);
     peri_sources_narrow(&sources, job.length);
-    peri_targets targets = {columns, NULL, columns == job.heavy ? 0 : PERI_NOT_A_SOURCE};
+    peri_targets targets = {columns, NULL, columns == job.heavy ? 0 : PERI_NOT_A_SOURCE, NULL};
     targets.potential = potential;
     (job.mixed ? job.set->pull_mixed : job.set->pull_double)(&sources, &targets);
     peri_sources_free(&sources);
@@ -192,6 +192,43 @@ static void steps_in_registers_give_the_bits_of_single_kernels(void **state) {
         }
 }
 
+static bool is_listed(size_t row) {
+    return row % 7 == 0 || row % 5 == 4 || row > 250;
+}
+
+static void assert_rows_get_the_bits_of_all(pull job) {
+    peri_columns some = scatter("heavy", (cloud){job.heavy->count, 1, 0, 1});
+    uint32_t rows[MOST];
+    size_t count = 0;
+    for (uint32_t row = 0; row < some.count; row++)
+        if (is_listed(row))
+            rows[count++] = row;
+    peri_sources sources;
+    peri_error error;
+    assert_int_equal(peri_sources_create(&sources, job.law, some.count, true, &error), PERI_OK);
+    peri_sources_pack(&sources, &some);
+    peri_sources_narrow(&sources, job.length);
+    peri_pull_rows(job.set, &sources, job.mixed, &some, rows, count);
+    run(job, job.heavy, NULL);
+    for (size_t row = 0; row < some.count; row++)
+        for (int k = 0; k < 3; k++)
+            assert_true(some.a[k][row] == (is_listed(row) ? job.heavy->a[k][row] : 0));
+    peri_sources_free(&sources);
+    peri_columns_free(&some);
+}
+
+static void listed_rows_get_the_bits_of_all(void **state) {
+    (void)state;
+    const peri_law radii = {.G = 1, .exponent = 2, .by_radii = true};
+    peri_columns heavy = scatter("heavy", (cloud){301, 1, 0, 1});
+    for (const peri_kernels **set = sets; *set; set++)
+        for (int mixed = 0; mixed < 2; mixed++) {
+            assert_rows_get_the_bits_of_all((pull){*set, mixed, &newton, &heavy, 1});
+            assert_rows_get_the_bits_of_all((pull){*set, mixed, &radii, &heavy, 1});
+        }
+    peri_columns_free(&heavy);
+}
+
 static void bits_do_not_depend_on_the_lane(void **state) {
     (void)state;
     const peri_law spline = {.G = 1, .exponent = 2, .softening = 0.2, .kernel = PERI_KERNEL_SPLINE};
@@ -273,6 +310,7 @@ int main(void) {
         cmocka_unit_test(scales_beyond_a_float_agree),
         cmocka_unit_test(few_bodies_agree),
         cmocka_unit_test(steps_in_registers_give_the_bits_of_single_kernels),
+        cmocka_unit_test(listed_rows_get_the_bits_of_all),
         cmocka_unit_test(bits_do_not_depend_on_the_lane),
         cmocka_unit_test(kicks_and_drifts_are_exact_on_whole_numbers),
         cmocka_unit_test(jolts_are_found_in_order),

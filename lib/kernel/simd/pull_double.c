@@ -30,14 +30,15 @@ INLINE void pull(variant how, const peri_sources *sources, const peri_targets *t
     for (size_t first = 0; first < columns->count; first += BLOCK) {
         block work;
         work.softening = splat(sources->law->softening);
-        work.first_source = source_of_target(targets, first);
+        work.first = first;
+        work.own = own_run_from(targets, first, 0);
         UNROLLED for (int u = 0; u < WIDTH; u++) {
             const size_t i = first + (size_t)u * LANES;
             UNROLLED for (int k = 0; k < 3; k++) work.targets[u].x[k] = load(columns->x[k] + i);
             work.targets[u].radius = columns->radius ? load(columns->radius + i) : splat(0);
             work.totals[u] = (sums){0};
         }
-        add_sources(how, sources, 0, sources->count, &work);
+        add_sources(how, sources, targets, 0, sources->count, &work);
         UNROLLED for (int u = 0; u < WIDTH; u++) {
             const size_t i = first + (size_t)u * LANES;
             UNROLLED for (int k = 0; k < 3; k++) store(columns->a[k] + i, work.totals[u].a[k]);

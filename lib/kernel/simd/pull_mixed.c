@@ -95,14 +95,15 @@ INLINE void pull(variant how, const peri_sources *sources, const peri_targets *t
         block work;
         mask doubtful[WIDTH] = {0};
         work.softening = splat((real)(sources->law->softening * sources->length_scale));
-        work.first_source = source_of_target(targets, first);
+        work.first = first;
+        work.own = own_run_from(targets, first, 0);
         UNROLLED for (int u = 0; u < WIDTH; u++) {
             load_target(sources, columns, first + (size_t)u * LANES, &work.targets[u]);
         }
         for (size_t j = 0; j == 0 || j < sources->count; j += FLOAT_RUN) {
             UNROLLED for (int u = 0; u < WIDTH; u++) work.totals[u] = (sums){0};
             const size_t end = j + FLOAT_RUN < sources->count ? j + FLOAT_RUN : sources->count;
-            add_sources(how, sources, j, end, &work);
+            add_sources(how, sources, targets, j, end, &work);
             UNROLLED for (int u = 0; u < WIDTH; u++) {
                 const size_t i = first + (size_t)u * LANES;
                 const sums *total = &work.totals[u];

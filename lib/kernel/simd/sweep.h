@@ -19,11 +19,17 @@ typedef struct sums {
     reals a[3], potential;
 } sums;
 
+/* Consecutive sources that are also consecutive targets of a block. */
+typedef struct own_run {
+    size_t source, length, lane;
+} own_run;
+
 typedef struct block {
     target targets[WIDTH];
     sums totals[WIDTH];
     reals softening;
-    size_t first_source;
+    size_t first; /* target */
+    own_run own;  /* the next one */
 } block;
 
 INLINE mask is_self(size_t offset) {
@@ -49,7 +55,7 @@ INLINE void add_source(variant how, const peri_sources *sources, size_t j, int t
             pair = softened_pairs(sources->law, gm, r2, softening, turn, how.with_potential);
         }
         if (diagonal) {
-            const mask self = is_self(j - work->first_source - (size_t)u * LANES);
+            const mask self = is_self(j - work->own.source + work->own.lane - (size_t)u * LANES);
             pair = (pairs){pick(self, splat(0), pair.weight), pick(self, splat(0), pair.potential)};
         }
         sums *total = &work->totals[u];
@@ -59,10 +65,12 @@ INLINE void add_source(variant how, const peri_sources *sources, size_t j, int t
     }
 }
 
-/* `first` is even, so that a source's turn depends on its index alone. */
+/* A source's turn depends on its index alone. */
 INLINE void add_run(variant how, const peri_sources *sources, size_t first, size_t end,
                     bool diagonal, block *work) {
     size_t j = first;
+    if (j % 2)
+        add_source(how, sources, j++, 1, diagonal, work);
     for (; j + 1 < end; j += 2) {
         add_source(how, sources, j, 0, diagonal, work);
         add_source(how, sources, j + 1, 1, diagonal, work);
@@ -71,13 +79,26 @@ INLINE void add_run(variant how, const peri_sources *sources, size_t first, size
         add_source(how, sources, j, 0, diagonal, work);
 }
 
+INLINE size_t source_of_target(const peri_targets *targets, size_t i) {
+    if (targets->rows)
+        return i < targets->columns->count ? targets->rows[i] : PERI_NOT_A_SOURCE;
+    return targets->first_source == PERI_NOT_A_SOURCE ? PERI_NOT_A_SOURCE
+                                                      : targets->first_source + i;
+}
+
+/* The sources that the block from target `first` holds, from its lane `lane` on. */
+INLINE own_run own_run_from(const peri_targets *targets, size_t first, size_t lane) {
+    return (own_run){lane < BLOCK ? source_of_target(targets, first + lane) : PERI_NOT_A_SOURCE,
+                     targets->rows ? 1 : BLOCK, lane};
+}
+
 /* Only the sources that are also targets of this block pay for the test against self-pull. */
-INLINE void add_sources(variant how, const peri_sources *sources, size_t first, size_t end,
-                        block *work) {
+INLINE void add_sources(variant how, const peri_sources *sources, const peri_targets *targets,
+                        size_t first, size_t end, block *work) {
     while (first < end) {
-        const bool diagonal = first == work->first_source;
-        size_t stop = diagonal ? first + BLOCK : work->first_source;
-        if (stop > end || stop < first)
+        const bool diagonal = first == work->own.source;
+        size_t stop = diagonal ? first + work->own.length : work->own.source;
+        if (stop > end)
             stop = end;
         if (!how.newtonian) /* one copy of its long code is enough */
             for (size_t j = first; j < stop; j++)
@@ -86,13 +107,10 @@ INLINE void add_sources(variant how, const peri_sources *sources, size_t first, 
             add_run(how, sources, first, stop, true, work);
         else
             add_run(how, sources, first, stop, false, work);
+        if (diagonal)
+            work->own = own_run_from(targets, work->first, work->own.lane + work->own.length);
         first = stop;
     }
-}
-
-INLINE size_t source_of_target(const peri_targets *targets, size_t i) {
-    return targets->first_source == PERI_NOT_A_SOURCE ? PERI_NOT_A_SOURCE
-                                                      : targets->first_source + i;
 }
 
 INLINE bool is_newtonian(const peri_law *law) {
