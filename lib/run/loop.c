@@ -42,9 +42,7 @@ static peri_status advance(peri_run *run, double until, bool *arrived, peri_erro
 
 static peri_status check(peri_run *run, peri_error *error) {
     const peri_clock *clock = clock_of(run);
-    const bool last = is_end(run, clock->time);
-    PERI_TRY(
-        peri_simulation_look(&run->simulation, last ? run->config->time->end : clock->time, error));
+    PERI_TRY(peri_simulation_look(&run->simulation, clock->time, error));
     PERI_TRY(peri_simulation_check(&run->simulation, error));
     run->next_check = clock->steps + run->config->checks->every;
     run->stop_wanted = peri_checks_want_stop(&run->simulation.checks);
@@ -94,7 +92,8 @@ static peri_status step_through(peri_run *run, peri_error *error) {
         const double until = next_stop(run);
         bool arrived;
         PERI_TRY(advance(run, until, &arrived, error));
-        if (clock_of(run)->steps == run->next_check)
+        /* The final state is checked after its checkpoint, which so knows nothing of the end. */
+        if (clock_of(run)->steps == run->next_check && !is_end(run, clock_of(run)->time))
             PERI_TRY(check(run, error));
         if (run->stop_wanted || (arrived && until == run->config->time->end))
             break;
@@ -122,10 +121,9 @@ static void warn_of_drift(const peri_run *run) {
 
 static peri_status conclude(peri_run *run, peri_error *error) {
     peri_simulation *simulation = &run->simulation;
-    const bool stopped = run->stop_wanted && !is_end(run, clock_of(run)->time);
+    const bool stopped = run->stop_wanted;
     const double time = stopped ? clock_of(run)->time : run->config->time->end;
-    /* Saved before the part of a step that reaches the end, so that an extension need not undo it.
-     */
+    /* Saved before the part of a step that reaches the end, which an extension must not see. */
     run->closing_time = time;
     PERI_TRY(peri_record_checkpoint(run, error));
     PERI_TRY(peri_simulation_finish(simulation, time, error));
