@@ -1,5 +1,6 @@
 #include "io/snapshot.h"
 
+#include "io/h5_read.h"
 #include "io/snapshot_parts.h"
 
 #include <stdlib.h>
@@ -105,6 +106,14 @@ peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
     peri_snapshot_write_catalog(&writer);
     peri_arena_free(&writer.arena);
     return peri_h5_close(&writer.file);
+}
+
+double peri_snapshot_time(const char *path) {
+    peri_h5 file;
+    peri_error ignored;
+    peri_h5_open(&file, path, &ignored);
+    const double time = peri_h5_get_number(&file, "Header", "Time", NAN);
+    return peri_h5_close(&file) == PERI_OK ? time : NAN;
 }
 
 double peri_snapshot_bytes(size_t particles, bool with_radius,

@@ -34,6 +34,9 @@ PERI_MUST_USE peri_status peri_snapshot_write(const char *path, const peri_snaps
                                               const peri_snapshot_options *options,
                                               peri_error *error);
 
+/* NaN where there is no such snapshot. */
+double peri_snapshot_time(const char *path);
+
 /* About the size of one file before compression. */
 double peri_snapshot_bytes(size_t particles, bool with_radius,
                            const peri_snapshot_options *options);

@@ -27,11 +27,30 @@ static void take_changes(peri_config *earlier, const peri_config *now) {
     earlier->time->end = now->time->end;
 }
 
+/* Empty where it is missing or damaged. */
+static const peri_node *summary_of(peri_run *run) {
+    const peri_node *summary;
+    peri_error ignored;
+    const bool read =
+        peri_summary_load(run->directory.path, &run->arena, &summary, &ignored) == PERI_OK;
+    return read ? summary : &peri_empty_node;
+}
+
+static peri_status require_reach(const peri_run *run, double earlier_end, peri_error *error) {
+    const peri_time_config *time = run->config->time;
+    if ((time->end - earlier_end) * (earlier_end - time->start) < 0)
+        return PERI_REJECT(error, time->origin, "end",
+                           "%.15g is before the end of the run in %s, %.15g; a resume can only "
+                           "extend it. Undo the change, or start anew with -o or --overwrite",
+                           time->end, run->directory.path, earlier_end);
+    return PERI_OK;
+}
+
 /* On success `resolved` is the config to go on with. */
 static peri_status reconcile(peri_run *run, peri_config *given, peri_config *resolved,
                              peri_error *error) {
     const peri_config *now = run->config;
-    const peri_time_config earlier = *resolved->time;
+    const double earlier_end = resolved->time->end;
     take_changes(given, now);
     take_changes(resolved, now);
     peri_difference difference;
@@ -42,20 +61,14 @@ static peri_status reconcile(peri_run *run, peri_config *given, peri_config *res
                            "is %s, but was %s for the run in %s; a resume may change only time.end "
                            "and output. Undo the change, or start anew with -o or --overwrite",
                            difference.now, difference.before, run->directory.path);
-    if ((now->time->end - earlier.end) * (earlier.end - earlier.start) < 0)
-        return PERI_REJECT(error, now->time->origin, "end",
-                           "%g is before the end of the run in %s, %g; a resume can only extend "
-                           "it. Undo the change, or start anew with -o or --overwrite",
-                           now->time->end, run->directory.path, earlier.end);
-    return PERI_OK;
+    PERI_TRY(require_reach(run, earlier_end, error));
+    /* An older checkpoint may predate an extension. */
+    return require_reach(run, peri_summary_number(summary_of(run), "end"), error);
 }
 
-/* Whether the summary says that a run has finished. A damaged summary does not. */
+/* NULL unless the summary says that the run has finished. */
 static const peri_node *finished_summary(peri_run *run) {
-    const peri_node *summary;
-    peri_error ignored;
-    if (peri_summary_load(run->directory.path, &run->arena, &summary, &ignored) != PERI_OK)
-        return NULL;
+    const peri_node *summary = summary_of(run);
     const char *status = peri_summary_text(summary, "status");
     return strcmp(status, "completed") == 0 || strcmp(status, "stopped") == 0 ? summary : NULL;
 }
@@ -100,9 +113,8 @@ static peri_status keep_closing_snapshot(peri_run *run, peri_error *error) {
         return PERI_OK;
     peri_path path;
     PERI_TRY(peri_snapshot_path(&path, run->directory.path, run->snapshots.count, error));
-    if (access(path.text, F_OK) != 0)
+    if (peri_snapshot_time(path.text) != closing)
         return PERI_OK;
-    run->next_checkpoint = 0; /* soon, as the old one does not know this snapshot */
     return peri_snapshots_count(&run->snapshots, closing, error);
 }
 
