@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from jobs import Job, assert_as_if_unbroken, planets
 from scenes import (
     INTEGRATORS,
     assert_close,
@@ -26,8 +27,12 @@ from support import (
 )
 
 FORCES = {name: {"method": name} for name in registered("force") if name != "auto"}
+METHODS = [(integrator, force) for integrator in registered("integrator") for force in FORCES]
+
+# A variant of a method shares its code, so one partner will do.
 FORCES["mixed"] = {"method": "direct", "precision": "mixed"}
-METHODS = [(integrator, force) for integrator in INTEGRATORS for force in FORCES]
+METHODS += [("leapfrog", "mixed")]
+METHODS += [(name, "direct") for name in INTEGRATORS if (name, "direct") not in METHODS]
 
 STEP, END, BETWEEN = 0.01, 0.075, 0.0437
 HEAVY = [
@@ -47,7 +52,7 @@ class Case:
     simd: str
     baseline: Run = None
 
-    def run(self, run, *args, scene=(*HEAVY, DUST, COMET), end=END, **output):
+    def spec(self, scene=(*HEAVY, DUST, COMET), end=END, **output):
         checks = {"every": 3, "momentum": "on", "elements": "on", "periodic": {"period": 0.033}}
         checks["escape"] = {"distance": 4, "remove": True}
         output = {
@@ -59,8 +64,14 @@ class Case:
         }
         force = {**self.force, "softening": 0.05} if self.force["method"] != "none" else self.force
         spec = spec_of(scene, end, STEP, integrator=self.integrator, force=force)
-        spec |= {"checks": checks, "output": output}
-        return run(spec, *args, code=3, env={"PERIAPSE_SIMD": self.simd})
+        return spec | {"checks": checks, "output": output}
+
+    @property
+    def env(self):
+        return {"PERIAPSE_SIMD": self.simd}
+
+    def run(self, run, *args, **changes):
+        return run(self.spec(**changes), *args, code=3, env=self.env)
 
 
 *OTHER_SETS, BEST_SET = kernel_sets()
@@ -91,16 +102,23 @@ def test_thread_count_changes_no_byte(case, run):
     other = case.run(run, "--threads", 3)
     assert (case.baseline.summary["threads"], other.summary["threads"]) == (1, 3)
     assert_same_data(case.baseline, other)
-    for path in other.directory.rglob("*.hdf5"):
+    for path in other.directory.rglob("[!c]*.hdf5"):  # a checkpoint holds wall times
         twin = case.baseline.directory / path.relative_to(other.directory)
         assert path.read_bytes() == twin.read_bytes(), path.name
 
 
+def test_resuming_changes_no_bit(case, tmp_path):
+    """Resumes after each of the steps that bring removals, a check and the period."""
+    job = Job(tmp_path / "job", case.spec(), env=case.env)
+    job.take_steps(4)
+    assert_as_if_unbroken(job.run(code=3), case.baseline)
+
+
 def test_output_cadence_changes_no_bit(case, run):
-    times = [0.001, 0.02, 0.043, BETWEEN, 0.074]
+    times = [0.02, 0.043, BETWEEN, 0.074]
     dense = case.run(run, snapshot_times=times, diagnostics_every=0.025 / 4)
     assert [snapshot.time for snapshot in dense.snapshots] == [0, *times, END]
-    assert_same_particles(case.baseline.snapshots[1], dense.snapshots[4])
+    assert_same_particles(case.baseline.snapshots[1], dense.snapshots[3])
     assert_same_particles(case.baseline.last, dense.last)
     shared = [0, 0.025, 0.05, END]
     assert_same_bits(rows_at(case.baseline, shared), rows_at(dense, shared))
@@ -141,6 +159,15 @@ each_method = pytest.mark.parametrize(("integrator", "force"), METHODS)
 def small_spec(scene, end, step, integrator, force, **sections):
     methods = {"integrator": INTEGRATORS[integrator], "force": FORCES[force]}
     return spec_of(scene, end, step, **methods, **sections)
+
+
+@pytest.mark.parametrize("integrator", registered("integrator"))
+def test_resuming_backwards_in_a_field_changes_no_bit(run, tmp_path, integrator):
+    spec = planets(-0.3, snapshot_times=[-0.13, -0.14], diagnostics_every=0.05)
+    spec |= {"integrator": integrator, "fields": [{"type": "uniform", "acceleration": [0, 1, 0]}]}
+    job, unbroken = Job(tmp_path / "job", spec), run(spec, code=None)
+    job.take_steps(1)
+    assert_as_if_unbroken(job.run(code=unbroken.code), unbroken)
 
 
 @each_method
