@@ -238,7 +238,15 @@ def test_a_step_too_long_for_the_orbit_or_its_periapsis(run, e, step, warns):
     spec = planet(e, step=step)
     for notes in (validate(spec).stderr, run(spec, code=None).stderr):
         assert ("warning" in notes) == warns
-        assert bool(re.search(r':\d+: time.step: \S+ is too long: .*"planet"', notes)) == warns
+        warning = r':\d+: time.step: \S+ is too long: the orbit of "planet" about "sun"'
+        assert bool(re.search(warning, notes)) == warns
+
+
+@pytest.mark.parametrize("radius", [0, 0.01])
+def test_softening_by_radii_warns_where_there_are_none(radius):
+    spec = planet(0, step=0.01) | {"force": {"softening": "radii"}}
+    spec["scene"][0]["radius"] = radius
+    assert ("force.softening: no particle has a radius" in validate(spec).stderr) == (radius == 0)
 
 
 @pytest.mark.parametrize("e", [0, 0.5, 0.95])

@@ -46,6 +46,10 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                               error));
     peri_catalog_complete(&self->catalog, &self->particles);
     self->heavy_at_start = self->particles.heavy.count;
+    if (settings.law->by_radii && !self->particles.heavy.radius && !self->particles.light.radius)
+        peri_warn_at(environment->log, config->force.origin, "softening",
+                     "no particle has a radius, so nothing is softened; give the groups a "
+                     "`radius`, or write a length here");
     peri_gravity_anchor(&self->gravity, &self->particles);
     peri_review_step(config->time, &self->particles, &self->catalog, &self->gravity, config->units,
                      environment->log);

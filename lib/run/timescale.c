@@ -148,12 +148,19 @@ static peri_mention mention(const review *self, particle who) {
                                 who.columns->group[who.row]);
 }
 
+static double heavy_mass(const review *self, particle who) {
+    return who.columns == &self->particles->heavy ? who.columns->mass[who.row] : 0;
+}
+
 static void warn_if_long(const review *self, const peri_time_config *time, const char *unit,
                          const peri_log *log) {
     if (self->duration == 0 || time->step * FEWEST_STEPS_PER_RADIAN <= self->shortest)
         return;
-    const peri_mention fastest = mention(self, self->fastest),
-                       partner = mention(self, self->partner);
+    /* Both of a pair have its timescale, but it is the planet that is said to orbit the star. */
+    const bool swap =
+        self->partner.columns && heavy_mass(self, self->fastest) > heavy_mass(self, self->partner);
+    const peri_mention fastest = mention(self, swap ? self->partner : self->fastest),
+                       partner = mention(self, swap ? self->fastest : self->partner);
     if (self->shortest < 1e-6 * self->step)
         peri_warn_at(log, time->origin, "step",
                      "%s falls straight into %s, and no step is short enough for that; give it "
