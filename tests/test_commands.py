@@ -242,6 +242,20 @@ def test_a_step_too_long_for_the_orbit_or_its_periapsis(run, e, step, warns):
         assert bool(re.search(warning, notes)) == warns
 
 
+@pytest.mark.parametrize("exponent", [2, 3])
+def test_the_step_resolves_the_rebound_of_a_repelling_pair(run, exponent):
+    shot = {"name": "shot", "type": "body", "position": [10, 0, 0], "velocity": [-20, 0, 0]}
+    spec = {
+        "G": -1,
+        "scene": [{"name": "target", "type": "body"}, shot],
+        "force": {"exponent": exponent},
+        "time": {"end": 1},
+    }
+    assert "time.step: 0.01 is too long" in validate(spec, "--set", "time.step=0.01").stderr
+    # Equal masses exchange their velocities, so the shot stays where the target was.
+    assert run(spec).last.of("shot") == pytest.approx([0, 0, 0], abs=0.5)
+
+
 @pytest.mark.parametrize("radius", [0, 0.01])
 def test_softening_by_radii_warns_where_there_are_none(radius):
     spec = planet(0, step=0.01) | {"force": {"softening": "radii"}}

@@ -57,6 +57,29 @@ static double passage_time(double periapsis, double energy, double gm) {
     return periapsis / sqrt(peri_max(2 * (energy + gm / periapsis), gm / periapsis));
 }
 
+/* The closest approach that the chosen step allows for, of a pair that is now `r` apart. */
+static double resolved_approach(const review *self, particle own, double closest, double r) {
+    const peri_group *group = &self->catalog->groups[own.columns->group[own.row]];
+    const bool crowded = group->count[PERI_HEAVY] + group->count[PERI_LIGHT] > CROWD;
+    return crowded || closest < 1e-6 * r ? peri_max(closest, 0.05 * r) : closest;
+}
+
+/* A step that jumps the barrier between a repelling pair keeps the energy, so no check sees it.
+ * The pair comes no closer than its radial turning point or its impact parameter. */
+static void note_rebound(review *self, particle own, particle other, double r, double softening) {
+    const peri_state pair = pair_state(own, other);
+    const double power = self->law->exponent - 1, gm = pair_gm(self, own, other);
+    if (power <= 0 || peri_dot(pair.x, pair.v) * self->direction >= 0)
+        return;
+    const double barrier = gm / (power * pow(r, power));
+    const double energy = 0.5 * peri_dot(pair.v, pair.v) + barrier, speed = sqrt(2 * energy);
+    const double turning = r * pow(barrier / energy, 1 / power);
+    const double impact = peri_norm(peri_cross(pair.x, pair.v)) / speed;
+    const double closest = hypot(peri_max(turning, impact), softening);
+    note(self, closest / speed, resolved_approach(self, own, closest, r) / speed / STEPS_PER_RADIAN,
+         own, other);
+}
+
 static void note_pair(review *self, particle own, particle other) {
     const peri_state pair = pair_state(own, other);
     const double gm = pair_gm(self, own, other), radii = pair_radii(own, other);
@@ -68,14 +91,14 @@ static void note_pair(review *self, particle own, particle other) {
     note(self, now, now / STEPS_PER_RADIAN, own, other);
 
     const bool leaving = energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0;
-    if (self->law->exponent != 2 || self->law->G < 0 || leaving || r2 == 0 ||
-        self->duration < 0.3 * now)
+    if (r2 == 0 || self->duration < 0.3 * now)
+        return;
+    if (self->law->G < 0)
+        note_rebound(self, own, other, r, softening);
+    if (self->law->exponent != 2 || self->law->G < 0 || leaving)
         return;
     const double periapsis = hypot(peri_conic_from_state(pair, gm).periapsis, softening);
-    const peri_group *group = &self->catalog->groups[own.columns->group[own.row]];
-    const bool crowded = group->count[PERI_HEAVY] + group->count[PERI_LIGHT] > CROWD;
-    const double resolved =
-        crowded || periapsis < 1e-6 * r ? peri_max(periapsis, 0.05 * r) : periapsis;
+    const double resolved = resolved_approach(self, own, periapsis, r);
     /* The error made at periapsis is relative to the energy there, which may dwarf the orbit's. */
     const double share = peri_min(1, peri_max(0.01, 2 * fabs(energy) * resolved / gm));
     note(self, periapsis > 0 ? passage_time(periapsis, energy, gm) : 0,
