@@ -19,6 +19,10 @@ static const option options[] = {
     {OPTION_SET, "--set", NULL, "PATH=VALUE",
      "change a key, as in --set time.step=0.01; repeatable"},
     {OPTION_THREADS, "--threads", NULL, "N", "by default OMP_NUM_THREADS, or all usable cores"},
+    {OPTION_JOBS, "--jobs", NULL, "N",
+     "cases that run at once and share the threads; by default one for each"},
+    {OPTION_SHARD, "--shard", NULL, "I/N", "run every Nth case from case I, which counts from 0"},
+    {OPTION_TABLE_ONLY, "--table-only", NULL, NULL, "write no directory for each case"},
     {OPTION_RESUME, "--resume", NULL, NULL,
      "go on from DIR's checkpoint, or start where there is none"},
     {OPTION_WALLTIME, "--walltime", NULL, "DURATION",
@@ -67,6 +71,20 @@ static peri_status parse_count(const option *which, const char *value, int most,
     return PERI_OK;
 }
 
+static peri_status parse_shard(const char *value, peri_shard *shard, peri_error *error) {
+    static const char digits[] = "0123456789";
+    const char *slash = value + strspn(value, digits);
+    if (slash > value && *slash == '/' && !slash[1 + strspn(slash + 1, digits)])
+        *shard = (peri_shard){strtoul(value, NULL, 10), strtoul(slash + 1, NULL, 10)};
+    else
+        *shard = (peri_shard){0};
+    if (shard->index < shard->count && shard->count <= PERI_MOST_SHARDS)
+        return PERI_OK;
+    return PERI_REFUSE(error,
+                       "--shard %s: give I/N with I from 0 to N - 1 and N up to %d, such as 0/8",
+                       value, PERI_MOST_SHARDS);
+}
+
 static peri_status store(const option *which, const char *value, arguments *given,
                          peri_error *error) {
     if (!value || !*value)
@@ -74,6 +92,10 @@ static peri_status store(const option *which, const char *value, arguments *give
                            which->value);
     if (which->flag == OPTION_THREADS)
         return parse_count(which, value, MOST_THREADS, &given->threads, error);
+    if (which->flag == OPTION_JOBS)
+        return parse_count(which, value, MOST_THREADS, &given->jobs, error);
+    if (which->flag == OPTION_SHARD)
+        return parse_shard(value, &given->shard, error);
     if (which->flag == OPTION_WALLTIME) {
         const bool valid = peri_duration_parse(value, &given->walltime, error) == PERI_OK;
         return valid ? PERI_OK : PERI_REFUSE(error, "%s: %s", which->name, error->message);
@@ -124,6 +146,9 @@ peri_status parse_arguments(const command *chosen, int count, char **words, peri
         return PERI_REFUSE(
             error,
             "--resume keeps earlier results and --overwrite deletes them; give one of the two");
+    if (given->flags & OPTION_SHARD && given->flags & OPTION_OVERWRITE)
+        return PERI_REFUSE(error, "--overwrite with --shard would delete the results of the other "
+                                  "shards; remove the directory first, or choose another with -o");
     if (chosen->needs_operand && !given->operand && !(given->flags & OPTION_HELP))
         return PERI_REFUSE(error, "%s needs a %s; see periapse %s --help", chosen->name,
                            chosen->operand, chosen->name);

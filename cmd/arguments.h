@@ -3,6 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "sweep/lock.h"
 
 enum {
     OPTION_OUTPUT = 1 << 0,
@@ -13,7 +14,10 @@ enum {
     OPTION_REFERENCE = 1 << 5,
     OPTION_HELP = 1 << 6,
     OPTION_RESUME = 1 << 7,
-    OPTION_WALLTIME = 1 << 8
+    OPTION_WALLTIME = 1 << 8,
+    OPTION_JOBS = 1 << 9,
+    OPTION_SHARD = 1 << 10,
+    OPTION_TABLE_ONLY = 1 << 11
 };
 
 typedef struct arguments {
@@ -22,8 +26,9 @@ typedef struct arguments {
     const char *output;
     const char **sets;
     size_t set_count;
-    int threads;     /* 0 where not given */
-    double walltime; /* seconds; 0 where not given */
+    int threads, jobs; /* 0 where not given */
+    double walltime;   /* seconds; 0 where not given */
+    peri_shard shard;
 } arguments;
 
 typedef struct command {

@@ -5,6 +5,7 @@
 
 #include <omp.h>
 #include <stdlib.h>
+#include <string.h>
 
 peri_status load_spec(const arguments *given, peri_spec *spec, peri_arena *arena,
                       peri_error *error) {
@@ -29,7 +30,7 @@ static void note_signal(int number) {
     interrupted = number;
 }
 
-const volatile sig_atomic_t *catch_interruptions(void) {
+static const volatile sig_atomic_t *catch_interruptions(void) {
     static const int signals[] = {SIGTERM, SIGINT, SIGUSR1};
     struct sigaction action = {.sa_handler = note_signal, .sa_flags = SA_RESTART};
     (void)sigemptyset(&action.sa_mask);
@@ -40,6 +41,29 @@ const volatile sig_atomic_t *catch_interruptions(void) {
     return &interrupted;
 }
 
-double deadline_of(const arguments *given) {
-    return given->walltime > 0 ? peri_wall_seconds() + given->walltime : 0;
+/* "scenes/disk.yaml" gives "disk". */
+static const char *stem_of(const char *path, peri_arena *arena, peri_error *error) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    const size_t length =
+        dot && (size_t)(dot - name) > strspn(name, ".") ? (size_t)(dot - name) : strlen(name);
+    return peri_arena_format(arena, error, "%.*s", (int)length, name);
+}
+
+peri_status prepare_run(const arguments *given, peri_spec *spec, peri_run_options *options,
+                        peri_arena *arena, peri_error *error) {
+    const char *path = strcmp(given->operand, "-") == 0 ? NULL : given->operand;
+    *options = (peri_run_options){
+        .directory = given->output,
+        .default_directory = path ? stem_of(path, arena, error) : "run",
+        .spec_path = path,
+        .overwrite = given->flags & OPTION_OVERWRITE,
+        .resume = given->flags & OPTION_RESUME,
+        .deadline = given->walltime > 0 ? peri_wall_seconds() + given->walltime : 0};
+    if (!options->default_directory)
+        return PERI_FAILED;
+    PERI_TRY(prepare_environment(given, &options->environment, error));
+    PERI_TRY(load_spec(given, spec, arena, error));
+    options->interrupt = catch_interruptions();
+    return PERI_OK;
 }

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "arguments.h"
-#include "run/run.h"
+#include "sweep/sweep.h"
 
 enum { EXIT_CHECK_FAILED = 3, EXIT_INTERRUPTED = 75 };
 
 int command_run(const arguments *given);
+int command_sweep(const arguments *given);
 int command_validate(const arguments *given);
 int command_example(const arguments *given);
 int command_info(const arguments *given);
@@ -20,8 +21,10 @@ PERI_MUST_USE peri_status load_spec(const arguments *given, peri_spec *spec, per
 PERI_MUST_USE peri_status prepare_environment(const arguments *given, peri_environment *environment,
                                               peri_error *error);
 
-/* From now on SIGTERM, SIGINT and SIGUSR1 set the flag that this returns. */
-const volatile sig_atomic_t *catch_interruptions(void);
+/* Both of these, and the options of a run. From now on SIGTERM, SIGINT and SIGUSR1 interrupt. */
+PERI_MUST_USE peri_status prepare_run(const arguments *given, peri_spec *spec,
+                                      peri_run_options *options, peri_arena *arena,
+                                      peri_error *error);
 
-/* For peri_run_options: --walltime from now. */
-double deadline_of(const arguments *given);
+/* The options of a sweep whose cases have those of `run`. */
+peri_sweep_options sweep_options(const arguments *given, const peri_run_options *run);

@@ -1,5 +1,7 @@
 #include "console.h"
 
+#include "base/machine.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -76,32 +78,58 @@ static void draw_bar(double fraction, const char *figures) {
     bar_is_showing = true;
 }
 
+/* Where the work stood when it was first seen, and when to speak next. */
+static struct {
+    double began, next, fraction, count;
+    bool terminal;
+} pace;
+
+/* Returns whether a line is due, and then starts it. `count` is of the things named `unit`. */
+static bool start_figures(peri_text *figures, double now, double fraction, double count,
+                          const char *unit) {
+    if (pace.next == 0) {
+        pace.terminal = isatty(STDERR_FILENO);
+        pace.began = now;
+        pace.fraction = fraction;
+        pace.count = count;
+        pace.next = now + (pace.terminal ? BAR_SECONDS : FIRST_LINE_SECONDS);
+    }
+    if (now < pace.next)
+        return false;
+    const double elapsed = now - pace.began;
+    pace.next = now + (pace.terminal ? BAR_SECONDS : peri_min(elapsed, LONGEST_LINE_SECONDS));
+    const double left = elapsed * (1 - fraction) / (fraction - pace.fraction);
+    peri_text_add(figures, "%3.0f%%  %.3g %s/s  %s left", floor(100 * fraction),
+                  (count - pace.count) / elapsed, unit, format_duration(left).text);
+    return true;
+}
+
+static void show_figures(peri_text *figures, double fraction) {
+    if (!figures->failed && pace.terminal)
+        draw_bar(fraction, figures->data);
+    else if (!figures->failed)
+        say("", figures->data);
+    peri_text_free(figures);
+}
+
 void console_progress(void *context, const peri_progress *progress) {
     (void)context;
-    static double began, next;
-    static peri_progress first;
-    static bool terminal;
-    const double now = progress->wall_seconds;
-    if (next == 0) {
-        terminal = isatty(STDERR_FILENO);
-        began = now;
-        first = *progress;
-        next = now + (terminal ? BAR_SECONDS : FIRST_LINE_SECONDS);
-    }
-    if (now < next)
+    peri_text figures = {0};
+    if (!start_figures(&figures, progress->wall_seconds, progress->fraction,
+                       (double)progress->steps, "steps"))
         return;
-    const double elapsed = now - began;
-    next = now + (terminal ? BAR_SECONDS : peri_min(elapsed, LONGEST_LINE_SECONDS));
-    const double left = elapsed * (1 - progress->fraction) / (progress->fraction - first.fraction);
-    char figures[160];
-    const int length = snprintf(
-        figures, sizeof figures, "%3.0f%%  %.3g steps/s  %s left", floor(100 * progress->fraction),
-        (double)(progress->steps - first.steps) / elapsed, format_duration(left).text);
     if (!isnan(progress->energy_error))
-        (void)snprintf(figures + length, sizeof figures - (size_t)length, "  energy error %.1e",
-                       progress->energy_error);
-    if (terminal)
-        draw_bar(progress->fraction, figures);
-    else
-        (void)fprintf(stderr, "%s  t = %.6g\n", figures, progress->time);
+        peri_text_add(&figures, "  energy error %.1e", progress->energy_error);
+    if (!pace.terminal)
+        peri_text_add(&figures, "  t = %.6g", progress->time);
+    show_figures(&figures, progress->fraction);
+}
+
+void console_sweep_progress(size_t done, size_t count) {
+    peri_text figures = {0};
+    const double fraction = (double)done / (double)count;
+    if (!start_figures(&figures, peri_wall_seconds(), fraction, (double)done, "cases"))
+        return;
+    peri_text_add(&figures, "  %zu of %zu", done, count);
+    show_figures(&figures, fraction);
 }

@@ -13,3 +13,4 @@ int console_print(peri_text *text);
 
 /* A bar on a terminal; in a batch log, a plain line at growing intervals. */
 void console_progress(void *context, const peri_progress *progress);
+void console_sweep_progress(size_t done, size_t count);

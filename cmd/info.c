@@ -1,11 +1,14 @@
 #include "command.h"
 #include "console.h"
 #include "run/report.h"
+#include "sweep/report.h"
 
 #include <string.h>
 
 static peri_status describe(const char *directory, peri_arena *arena, peri_text *text,
                             peri_error *error) {
+    if (peri_folder_holds(directory, PERI_SWEEP_FILE))
+        return peri_sweep_describe(directory, text, error);
     const peri_node *summary;
     PERI_TRY(peri_summary_load(directory, arena, &summary, error));
     peri_report_add(text, summary);
@@ -22,5 +25,7 @@ int command_info(const arguments *given) {
     peri_error error;
     const peri_status status = describe(given->operand, &arena, &text, &error);
     peri_arena_free(&arena);
+    if (status != PERI_OK)
+        peri_text_free(&text);
     return status == PERI_OK ? console_print(&text) : console_fail(&error);
 }

@@ -5,15 +5,20 @@
 #include <signal.h>
 #include <string.h>
 
+enum {
+    RUN_OPTIONS = OPTION_OUTPUT | OPTION_SET | OPTION_THREADS | OPTION_RESUME | OPTION_WALLTIME |
+                  OPTION_OVERWRITE | OPTION_QUIET
+};
+
 const command commands[] = {
-    {"run", "SPEC", "run a spec; SPEC may be - for standard input", true,
-     OPTION_OUTPUT | OPTION_SET | OPTION_THREADS | OPTION_RESUME | OPTION_WALLTIME |
-         OPTION_OVERWRITE | OPTION_QUIET,
-     command_run},
+    {"run", "SPEC", "run a spec; SPEC may be - for standard input", true, RUN_OPTIONS, command_run},
+    {"sweep", "SPEC", "run every case of the spec's sweep, and write a table of results", true,
+     RUN_OPTIONS | OPTION_JOBS | OPTION_SHARD | OPTION_TABLE_ONLY, command_sweep},
     {"validate", "SPEC", "print the resolved spec, with warnings, memory and disk", true,
      OPTION_SET, command_validate},
     {"example", "NAME", "list the built-in specs, or print one", false, 0, command_example},
-    {"info", "DIR", "show the state, progress and verdict of a run", true, 0, command_info},
+    {"info", "DIR", "show the state, progress and verdict of a run or a sweep", true, 0,
+     command_info},
     {"help", "TOPIC", "explain a section, scene type or method of a spec", false, OPTION_REFERENCE,
      command_help},
     {0},

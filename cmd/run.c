@@ -3,16 +3,6 @@
 #include "run/report.h"
 
 #include <omp.h>
-#include <string.h>
-
-/* "scenes/disk.yaml" gives "disk". */
-static const char *stem_of(const char *path, peri_arena *arena, peri_error *error) {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
-    const char *dot = strrchr(name, '.');
-    const size_t length =
-        dot && (size_t)(dot - name) > strspn(name, ".") ? (size_t)(dot - name) : strlen(name);
-    return peri_arena_format(arena, error, "%.*s", (int)length, name);
-}
 
 static void announce(const peri_run *run) {
     const peri_simulation *simulation = &run->simulation;
@@ -29,19 +19,13 @@ static void announce(const peri_run *run) {
 static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *arena,
                              peri_text *report, peri_error *error) {
     peri_spec spec;
-    const char *path = strcmp(given->operand, "-") == 0 ? NULL : given->operand;
-    peri_run_options options = {.directory = given->output,
-                                .default_directory = path ? stem_of(path, arena, error) : "run",
-                                .spec_path = path,
-                                .overwrite = given->flags & OPTION_OVERWRITE,
-                                .resume = given->flags & OPTION_RESUME,
-                                .deadline = deadline_of(given),
-                                .progress = given->flags & OPTION_QUIET ? NULL : console_progress};
-    if (!options.default_directory)
-        return PERI_FAILED;
-    PERI_TRY(prepare_environment(given, &options.environment, error));
-    PERI_TRY(load_spec(given, &spec, arena, error));
-    options.interrupt = catch_interruptions();
+    peri_run_options options;
+    PERI_TRY(prepare_run(given, &spec, &options, arena, error));
+    options.progress = given->flags & OPTION_QUIET ? NULL : console_progress;
+    if (peri_spec_has_sweep(&spec))
+        peri_say(
+            options.environment.log, PERI_NOTE,
+            "run passes over `sweep` and runs the base case alone; periapse sweep runs them all");
     PERI_TRY(peri_run_create(run, &spec, &options, error));
     if (!run->earlier_summary)
         announce(run);

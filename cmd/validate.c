@@ -18,24 +18,43 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
              peri_cadence_count(&run->snapshots.cadence, run->config->time->end));
 }
 
-static peri_status resolve(const arguments *given, peri_run *run, peri_arena *arena,
-                           peri_error *error) {
+/* Leaves the first case in `spec`. */
+static peri_status resolve_sweep(const arguments *given, const peri_run_options *options,
+                                 peri_sweep *sweep, peri_spec *spec, peri_arena *arena,
+                                 peri_error *error) {
+    const peri_sweep_options wanted = sweep_options(given, options);
+    PERI_TRY(peri_sweep_create(sweep, spec, &wanted, error));
+    peri_say(options->environment.log, PERI_NOTE,
+             "cases: %zu, all valid; the figures below are those of the first", sweep->plan.count);
+    return peri_plan_case(&sweep->plan, 0, spec, arena, error);
+}
+
+static peri_status resolve(const arguments *given, peri_sweep *sweep, peri_run *run,
+                           peri_arena *arena, peri_error *error) {
     peri_spec spec;
     peri_run_options options = {0};
     PERI_TRY(prepare_environment(given, &options.environment, error));
     PERI_TRY(load_spec(given, &spec, arena, error));
+    const peri_log *log = options.environment.log;
+    if (peri_spec_has_sweep(&spec)) {
+        PERI_TRY(resolve_sweep(given, &options, sweep, &spec, arena, error));
+        options.environment.log = NULL; /* its warnings have been shown */
+    }
     PERI_TRY(peri_run_create(run, &spec, &options, error));
-    describe_needs(run, options.environment.log);
+    describe_needs(run, log);
     return PERI_OK;
 }
 
 int command_validate(const arguments *given) {
     peri_arena arena = {0};
+    peri_sweep sweep = {0};
     peri_run run = {0};
     peri_error error;
-    const int code = resolve(given, &run, &arena, &error) == PERI_OK ? console_print(&run.spec)
-                                                                     : console_fail(&error);
+    const int code = resolve(given, &sweep, &run, &arena, &error) == PERI_OK
+                         ? console_print(sweep.spec.length ? &sweep.spec : &run.spec)
+                         : console_fail(&error);
     peri_run_free(&run);
+    peri_sweep_free(&sweep);
     peri_arena_free(&arena);
     return code;
 }

@@ -1,4 +1,4 @@
-/* The names of units and the grammar of "220 km/s". For units.c alone. */
+/* The names of units and the grammar of "220 km/s". */
 #pragma once
 
 #include "base/units.h"

@@ -26,6 +26,7 @@ typedef enum peri_type {
     PERI_TYPE_REALS,    /* peri_reals, from a list or one number; items NULL */
     PERI_TYPE_TEXTS,    /* peri_texts, from a list or one word; items NULL */
     PERI_TYPE_UNITS,    /* const peri_units *, from a name or {length, mass, time}; NULL */
+    PERI_TYPE_NODE,     /* const struct peri_node *, as written, for its user to read; NULL */
     PERI_TYPE_SECTION,  /* a pointer to the config of `table`; NULL */
     PERI_TYPE_METHOD,   /* peri_method, one kind of `family`; kind NULL */
     PERI_TYPE_METHODS,  /* peri_methods, from a list of them or one alone; count 0 */

@@ -111,3 +111,28 @@ peri_status peri_folder_create(const char *path, peri_error *error) {
         }
     return create_one_folder(path, error);
 }
+
+bool peri_folder_holds(const char *path, const char *file) {
+    peri_path name;
+    peri_error ignored;
+    return peri_path_join(&name, path, file, &ignored) == PERI_OK && access(name.text, F_OK) == 0;
+}
+
+peri_status peri_file_read(const char *path, peri_text *text, peri_error *error) {
+    FILE *file = fopen(path, "rb");
+    char block[BUFSIZ];
+    for (size_t count; file && (count = fread(block, 1, sizeof block, file)) > 0;)
+        peri_text_add_bytes(text, block, count);
+    peri_status status = peri_text_status(text, error);
+    if (!file || ferror(file))
+        status = PERI_FAIL(error, "%s: cannot read the file: %s", path, strerror(errno));
+    if (file)
+        (void)fclose(file);
+    return status;
+}
+
+peri_status peri_file_erase(const char *path, peri_error *error) {
+    if (unlink(path) != 0 && errno != ENOENT)
+        return PERI_FAIL(error, "cannot replace %s: %s", path, strerror(errno));
+    return PERI_OK;
+}

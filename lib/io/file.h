@@ -1,7 +1,7 @@
 /* Files that are whole under their final name: written aside, synced, then renamed. */
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,3 +33,11 @@ PERI_MUST_USE peri_status peri_file_write(const char *path, const char *bytes, s
 
 /* Makes the folder and any missing parents. */
 PERI_MUST_USE peri_status peri_folder_create(const char *path, peri_error *error);
+
+bool peri_folder_holds(const char *path, const char *file);
+
+/* Adds the whole file to `text`. */
+PERI_MUST_USE peri_status peri_file_read(const char *path, peri_text *text, peri_error *error);
+
+/* A file that does not exist is no failure. */
+PERI_MUST_USE peri_status peri_file_erase(const char *path, peri_error *error);

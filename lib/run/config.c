@@ -86,6 +86,10 @@ static const peri_param params[] = {
      .doc = "What is written, and when. No key here changes the run itself."},
     {PERI_KEY(SECTION, peri_config, checks), .table = &checks_table, .fallback = "{}",
      .doc = "What decides the verdict."},
+    {PERI_KEY(NODE, peri_config, sweep), .transient = true,
+     .doc = "The axes of `periapse sweep`, which runs their product. Each is a dotted path with a "
+            "list or `{from, to, count, scale: linear or log}`; or `together`, with several such "
+            "paths that move in step; or `cases`, with a CSV file whose header holds paths."},
     {0},
 };
 

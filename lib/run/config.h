@@ -38,6 +38,7 @@ typedef struct peri_config {
     peri_time_config *time;
     peri_output_config *output;
     peri_checks_config *checks;
+    const struct peri_node *sweep;
 } peri_config;
 
 extern const peri_table peri_config_table;

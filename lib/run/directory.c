@@ -77,7 +77,7 @@ static peri_status refuse(const char *path, bool draft, const void *directory, p
                        (const char *)directory, path);
 }
 
-peri_status peri_directory_inspect(const char *path, bool replace, peri_error *error) {
+peri_status peri_directory_require_folder(const char *path, peri_error *error) {
     struct stat status;
     if (stat(path, &status) != 0)
         return errno == ENOENT ? PERI_OK
@@ -86,6 +86,13 @@ peri_status peri_directory_inspect(const char *path, bool replace, peri_error *e
     if (!S_ISDIR(status.st_mode))
         return PERI_REFUSE(error, "%s: a file has this name; choose another directory with -o",
                            path);
+    return PERI_OK;
+}
+
+peri_status peri_directory_inspect(const char *path, bool replace, peri_error *error) {
+    PERI_TRY(peri_directory_require_folder(path, error));
+    if (peri_folder_holds(path, PERI_SWEEP_FILE))
+        return PERI_REFUSE(error, "%s: this directory holds a sweep; choose another with -o", path);
     return replace ? PERI_OK : for_each_result(path, refuse, path, error);
 }
 
@@ -104,26 +111,18 @@ bool peri_directory_owns(const char *path, const char *file) {
     return stat(file, &wanted) == 0 && for_each_result(path, match, &wanted, &found) == PERI_FAILED;
 }
 
-static bool holds(const char *path, const char *file) {
-    peri_path name;
-    peri_error ignored;
-    return peri_path_join(&name, path, file, &ignored) == PERI_OK && access(name.text, F_OK) == 0;
-}
-
 bool peri_directory_has_summary(const char *path) {
-    return holds(path, PERI_SUMMARY_FILE);
+    return peri_folder_holds(path, PERI_SUMMARY_FILE);
 }
 
 bool peri_directory_was_claimed(const char *path) {
-    return holds(path, PERI_SUMMARY_FILE) || holds(path, PERI_CHECKPOINT_FILE) ||
-           holds(path, LOCK_FILE);
+    return peri_folder_holds(path, PERI_SUMMARY_FILE) ||
+           peri_folder_holds(path, PERI_CHECKPOINT_FILE) || peri_folder_holds(path, LOCK_FILE);
 }
 
 static peri_status erase(const char *path, bool draft, const void *context, peri_error *error) {
     (void)draft, (void)context;
-    if (unlink(path) != 0 && errno != ENOENT)
-        return PERI_FAIL(error, "cannot replace %s: %s", path, strerror(errno));
-    return PERI_OK;
+    return peri_file_erase(path, error);
 }
 
 peri_status peri_directory_clear(const peri_directory *directory, peri_error *error) {
@@ -136,6 +135,17 @@ static peri_status erase_if_stale(const char *path, bool draft, const void *firs
     const bool surplus = is_snapshot(name, "snapshot_", ".hdf5") &&
                          strtoull(strchr(name, '_') + 1, NULL, 10) >= *(const size_t *)first;
     return draft || surplus ? erase(path, draft, NULL, error) : PERI_OK;
+}
+
+peri_status peri_directory_remove(const char *path, peri_error *error) {
+    peri_path lock, snapshots;
+    PERI_TRY(peri_path_join(&lock, path, LOCK_FILE, error));
+    PERI_TRY(peri_path_join(&snapshots, path, PERI_SNAPSHOT_FOLDER, error));
+    PERI_TRY(for_each_result(path, erase, NULL, error));
+    PERI_TRY(peri_file_erase(lock.text, error));
+    (void)rmdir(snapshots.text);
+    (void)rmdir(path);
+    return PERI_OK;
 }
 
 peri_status peri_directory_trim(const peri_directory *directory, size_t first, peri_error *error) {

@@ -12,6 +12,7 @@
 #define PERI_CHECKPOINT_FILE "checkpoint.hdf5"
 #define PERI_OLD_CHECKPOINT_FILE "checkpoint.previous.hdf5"
 #define PERI_NEW_CHECKPOINT_FILE ".checkpoint.next.hdf5"
+#define PERI_SWEEP_FILE "sweep.spec.yaml" /* marks the directory of a sweep */
 #define PERI_SNAPSHOT_FOLDER "snapshots"
 #define PERI_SNAPSHOT_FILE PERI_SNAPSHOT_FOLDER "/snapshot_%04zu.hdf5"
 
@@ -20,7 +21,10 @@ typedef struct peri_directory {
     int lock; /* a descriptor; 0 while there is none */
 } peri_directory;
 
-/* Refuses a path that is no directory or, unless `replace`, holds results. Writes nothing. */
+/* Refuses a path that is no directory and cannot become one. */
+PERI_MUST_USE peri_status peri_directory_require_folder(const char *path, peri_error *error);
+
+/* Also refuses one that holds a sweep or, unless `replace`, results. Writes nothing. */
 PERI_MUST_USE peri_status peri_directory_inspect(const char *path, bool replace, peri_error *error);
 
 /* Whether clearing the directory would delete `file`. */
@@ -42,6 +46,9 @@ bool peri_directory_is_idle(const char *path);
 
 /* Deletes what a run writes, and nothing else. */
 PERI_MUST_USE peri_status peri_directory_clear(const peri_directory *directory, peri_error *error);
+
+/* The same, and then the lock and the folders, unless they hold other files. */
+PERI_MUST_USE peri_status peri_directory_remove(const char *path, peri_error *error);
 
 /* Deletes the drafts that a killed run left, and snapshots from number `first` on. */
 PERI_MUST_USE peri_status peri_directory_trim(const peri_directory *directory, size_t first,

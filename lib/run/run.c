@@ -7,26 +7,32 @@
 
 #include <string.h>
 
-static const char *choose_directory(const peri_run *run) {
-    if (run->options.directory || !run->options.default_directory)
-        return run->options.directory;
-    return run->config->output->dir ? run->config->output->dir : run->options.default_directory;
+const char *peri_run_choose_directory(const peri_run_options *options, const char *from_spec) {
+    if (options->directory || !options->default_directory)
+        return options->directory;
+    return from_spec ? from_spec : options->default_directory;
 }
 
-/* A run that starts from a snapshot must not delete it. */
-static peri_status protect_inputs(const peri_run *run, const peri_method *group,
-                                  peri_error *error) {
+static peri_status protect_group(const peri_method *group, peri_owner *owns, const char *directory,
+                                 peri_error *error) {
     for (const peri_param *param = group->kind->table.params; param && param->key; param++) {
         if (param->type != PERI_TYPE_PATH)
             continue;
         const char *path;
         memcpy(&path, (const char *)group->config + param->offset, sizeof path);
-        if (path && peri_directory_owns(run->directory.path, path))
+        if (path && owns(directory, path))
             return PERI_REJECT(error, group->origin, param->key,
                                "--overwrite would delete %s, which the run starts from; choose "
                                "another directory with -o",
                                path);
     }
+    return PERI_OK;
+}
+
+peri_status peri_run_protect_inputs(const peri_run *run, peri_owner *owns, const char *directory,
+                                    peri_error *error) {
+    for (size_t i = 0; i < run->config->scene.count; i++)
+        PERI_TRY(protect_group(&run->config->scene.items[i], owns, directory, error));
     return PERI_OK;
 }
 
@@ -42,7 +48,7 @@ static peri_status protect_spec(const peri_run *run, peri_error *error) {
 }
 
 static peri_status inspect_directory(peri_run *run, peri_error *error) {
-    run->directory.path = choose_directory(run);
+    run->directory.path = peri_run_choose_directory(&run->options, run->config->output->dir);
     if (!run->directory.path)
         return PERI_OK;
     PERI_TRY(protect_spec(run, error));
@@ -51,8 +57,8 @@ static peri_status inspect_directory(peri_run *run, peri_error *error) {
         return peri_directory_open(&run->directory, run->directory.path,
                                    run->options.environment.log, error);
     PERI_TRY(peri_directory_inspect(run->directory.path, run->options.overwrite, error));
-    for (size_t i = 0; run->options.overwrite && i < run->config->scene.count; i++)
-        PERI_TRY(protect_inputs(run, &run->config->scene.items[i], error));
+    if (run->options.overwrite)
+        PERI_TRY(peri_run_protect_inputs(run, peri_directory_owns, run->directory.path, error));
     return PERI_OK;
 }
 

@@ -88,6 +88,14 @@ static inline bool peri_run_is_finished(const peri_run *run) {
 
 peri_verdict peri_run_verdict(const peri_run *run);
 
+/* `from_spec` is output.dir, or NULL. */
+const char *peri_run_choose_directory(const peri_run_options *options, const char *from_spec);
+
+/* Refuses a run that starts from a file which clearing `directory` would delete. */
+typedef bool peri_owner(const char *directory, const char *file);
+PERI_MUST_USE peri_status peri_run_protect_inputs(const peri_run *run, peri_owner *owns,
+                                                  const char *directory, peri_error *error);
+
 /* Parts of peri_run_create, which a resume puts together in its own way. */
 PERI_MUST_USE peri_status peri_run_create_anew(peri_run *run, peri_error *error);
 PERI_MUST_USE peri_status peri_run_create_outputs(peri_run *run, peri_error *error);

@@ -92,3 +92,10 @@ peri_status peri_spec_compare(const peri_table *table, const void *now, const vo
         PERI_TRY(normalise(&self.maker, table, configs[k], &nodes[k]));
     return compare(&self, "", nodes);
 }
+
+peri_status peri_node_compare(const peri_node *now, const peri_node *before, peri_arena *arena,
+                              peri_difference *difference, peri_error *error) {
+    const peri_node *const nodes[SPECS] = {now, before, before};
+    *difference = (peri_difference){0};
+    return compare(&(comparison){{arena, error}, difference}, "", nodes);
+}

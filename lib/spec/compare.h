@@ -14,3 +14,8 @@ PERI_MUST_USE peri_status peri_spec_compare(const peri_table *table, const void 
                                             const void *given, const void *resolved,
                                             peri_arena *arena, peri_difference *difference,
                                             peri_error *error);
+
+/* Compares two documents as they are written. */
+PERI_MUST_USE peri_status peri_node_compare(const peri_node *now, const peri_node *before,
+                                            peri_arena *arena, peri_difference *difference,
+                                            peri_error *error);

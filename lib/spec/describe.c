@@ -41,12 +41,10 @@ static void add_mapping(peri_text *text, const peri_key *key, const char *quote)
 }
 
 void peri_describe_value(peri_text *text, const peri_key *key, const char *quote) {
-    static const char *const simple[PERI_TYPE_SWITCHES + 1] = {[PERI_TYPE_FLAG] = "true or false",
-                                                               [PERI_TYPE_TEXT] = "text",
-                                                               [PERI_TYPE_PATH] = "path",
-                                                               [PERI_TYPE_TEXTS] =
-                                                                   "one word or a list",
-                                                               [PERI_TYPE_UNITS] = "unit system"};
+    static const char *const simple[PERI_TYPE_SWITCHES + 1] = {
+        [PERI_TYPE_FLAG] = "true or false", [PERI_TYPE_TEXT] = "text",
+        [PERI_TYPE_PATH] = "path",          [PERI_TYPE_TEXTS] = "one word or a list",
+        [PERI_TYPE_NODE] = "mapping",       [PERI_TYPE_UNITS] = "unit system"};
     const peri_param *param = key->param;
     if (simple[param->type])
         peri_text_add(text, "%s", simple[param->type]);

@@ -12,6 +12,7 @@ typedef struct editor {
     const peri_table *root;
     const char *path;
     const peri_node *value;
+    peri_place place; /* of the assignment */
 } editor;
 
 /* In what follows, `rest` is what is left of the path: "" at its end, or else from a dot on. */
@@ -29,13 +30,15 @@ static peri_status locate(const editor *edit, const char *rest, peri_site *site)
     *site = (peri_site){
         peri_arena_format(maker->arena, maker->error, "%.*s", done, edit->path + 1),
         peri_arena_format(maker->arena, maker->error, "%.*s", (int)step_length(rest), rest + 1),
-        command_line};
+        edit->place};
     return site->path && site->key ? PERI_OK : PERI_FAILED;
 }
 
 /* What is passed through keeps its place in the file. */
-static peri_place place_after(const peri_entry *old, const char *rest) {
-    return old && *rest ? peri_place_or(old->place, command_line) : command_line;
+static peri_place place_after(const editor *edit, const peri_entry *old, const char *rest) {
+    if (!*rest)
+        return peri_place_or(edit->value->place, edit->place);
+    return old ? peri_place_or(old->place, edit->place) : edit->place;
 }
 
 static peri_status edit_mapping(const editor *edit, const char *rest, peri_scope scope,
@@ -45,7 +48,7 @@ static peri_status edit_mapping(const editor *edit, const char *rest, peri_scope
     PERI_TRY(locate(edit, rest, &site));
     PERI_TRY(peri_scope_expand(&edit->maker, &scope, node));
     if ((*node)->shape != PERI_MAPPING) {
-        site = (peri_site){site.path, NULL, peri_place_or((*node)->place, command_line)};
+        site = (peri_site){site.path, NULL, peri_place_or((*node)->place, edit->place)};
         return peri_refuse_bare(edit->maker.error, &site, &scope, *node);
     }
     scope = peri_scope_select(scope, *node);
@@ -56,7 +59,7 @@ static peri_status edit_mapping(const editor *edit, const char *rest, peri_scope
         !peri_scope_find_in_family(&scope, site.key, &key))
         return peri_refuse_key(edit->maker.error, &site, &scope, edit->root);
     rest += 1 + step_length(rest);
-    peri_entry entry = {site.key, place_after(peri_node_find(*node, site.key), rest),
+    peri_entry entry = {site.key, place_after(edit, peri_node_find(*node, site.key), rest),
                         peri_node_get(*node, site.key)};
     PERI_TRY(edit_value(edit, rest, &key, &entry.value));
     const bool removes_nothing = *rest && entry.value == &peri_empty_node;
@@ -175,7 +178,7 @@ static peri_status edit_list(const editor *edit, const char *rest, const peri_ke
     if (!*rest && edit->value->shape == PERI_EMPTY && key->param->type != PERI_TYPE_VECTOR)
         return peri_node_remove(&edit->maker, node, found.index);
     const peri_entry *old = found.index < (*node)->count ? &(*node)->entries[found.index] : NULL;
-    peri_entry item = {NULL, place_after(old, rest), old ? old->value : &peri_empty_node};
+    peri_entry item = {NULL, place_after(edit, old, rest), old ? old->value : &peri_empty_node};
     PERI_TRY(*rest && scope.family
                  ? edit_mapping(edit, rest, scope, &item.value)
                  : edit_value(edit, rest, &(peri_key){.param = &plain}, &item.value));
@@ -210,6 +213,16 @@ static peri_status spell_out(const peri_maker *maker, const peri_param *param,
     return PERI_OK;
 }
 
+/* No table knows its keys, so all the rest of the path is one. */
+static peri_status edit_free_mapping(const editor *edit, const char *rest, const peri_node **node) {
+    if ((*node)->shape != PERI_MAPPING)
+        *node = &peri_empty_mapping;
+    const peri_entry *old = peri_node_find(*node, rest + 1);
+    if (edit->value->shape != PERI_EMPTY)
+        return peri_node_put(&edit->maker, node, (peri_entry){rest + 1, edit->place, edit->value});
+    return old ? peri_node_remove(&edit->maker, node, (size_t)(old - (*node)->entries)) : PERI_OK;
+}
+
 static peri_status edit_inside(const editor *edit, const char *rest, const peri_key *key,
                                const peri_node **node) {
     const peri_type type = key->param->type;
@@ -230,6 +243,8 @@ static peri_status edit_inside(const editor *edit, const char *rest, const peri_
     case PERI_TYPE_REALS:
     case PERI_TYPE_TEXTS:
         return edit_list(edit, rest, key, node);
+    case PERI_TYPE_NODE:
+        return edit_free_mapping(edit, rest, node);
     default:
         PERI_TRY(locate(edit, rest, &site));
         return PERI_REJECT_SITE(edit->maker.error, &site, "%s is one value; write %s=VALUE",
@@ -255,25 +270,33 @@ static peri_status edit_value(const editor *edit, const char *rest, const peri_k
     return PERI_OK;
 }
 
+peri_status peri_spec_put(peri_spec *spec, const char *path, const peri_node *value,
+                          peri_place place, peri_arena *arena, peri_error *error) {
+    const editor edit = {
+        {arena, error}, spec->table, peri_arena_format(arena, error, ".%s", path), value, place};
+    if (!edit.path)
+        return PERI_FAILED;
+    const peri_node *root = spec->root;
+    PERI_TRY(edit_mapping(&edit, edit.path, (peri_scope){.table = spec->table}, &root));
+    spec->root = root;
+    return PERI_OK;
+}
+
 peri_status peri_spec_set(peri_spec *spec, const char *assignment, peri_arena *arena,
                           peri_error *error) {
-    char *path = peri_arena_format(arena, error, ".%s", assignment);
+    char *path = peri_arena_format(arena, error, "%s", assignment);
     if (!path)
         return PERI_FAILED;
     char *equals = strchr(path, '=');
-    if (equals)
-        *equals = '\0';
-    if (!equals || equals[-1] == '.' || strncmp(path, "..", 2) == 0)
+    if (!equals || equals == path || equals[-1] == '.' || *path == '.')
         return PERI_REFUSE(error, "--set: expected PATH=VALUE, such as time.step=0.01, not \"%s\"",
                            assignment);
-    editor edit = {{arena, error}, spec->table, path, &peri_empty_node};
+    *equals = '\0';
+    const peri_node *value = &peri_empty_node;
     const peri_status status =
-        peri_node_parse_value(&edit.maker, equals + 1, command_line, &edit.value);
+        peri_node_parse_value(&(peri_maker){arena, error}, equals + 1, command_line, &value);
     if (status == PERI_BAD_INPUT)
         return PERI_REFUSE(error, "%s (in %s)", error->message, assignment);
     PERI_TRY(status);
-    const peri_node *root = spec->root;
-    PERI_TRY(edit_mapping(&edit, path, (peri_scope){.table = spec->table}, &root));
-    spec->root = root;
-    return PERI_OK;
+    return peri_spec_put(spec, path, value, command_line, arena, error);
 }

@@ -115,16 +115,16 @@ peri_status peri_folder_resolve(const peri_maker *maker, const char *folder,
     return *absolute ? PERI_OK : PERI_FAILED;
 }
 
-static peri_status read_path(const reading *in, const char **path) {
-    const peri_maker *maker = &in->binder->maker;
-    const char *folder = in->binder->spec->folder, *home = getenv("HOME");
-    PERI_TRY(read_text(in, path));
+peri_status peri_node_path(const peri_maker *maker, const peri_spec *spec, const peri_node *node,
+                           const char **path) {
+    const char *folder = spec->folder, *home = getenv("HOME");
+    *path = node->text;
     if (**path == '/')
         return PERI_OK;
     if (strncmp(*path, "~/", 2) == 0 && home && home[0] == '/') {
         folder = home;
         *path += 2;
-    } else if (in->node->place.file == peri_set_file) {
+    } else if (node->place.file == peri_set_file) {
         PERI_TRY(peri_folder_resolve(maker, ".", &folder));
     }
     while (strncmp(*path, "./", 2) == 0)
@@ -283,7 +283,8 @@ peri_status peri_value_bind(const peri_binder *binder, const peri_site *site,
     case PERI_TYPE_TEXT:
         return read_text(&in, slot);
     case PERI_TYPE_PATH:
-        return read_path(&in, slot);
+        PERI_TRY(read_text(&in, slot));
+        return peri_node_path(&binder->maker, binder->spec, node, slot);
     case PERI_TYPE_OPTION:
         return read_option(&in, slot);
     case PERI_TYPE_OPTIONS:
@@ -294,6 +295,9 @@ peri_status peri_value_bind(const peri_binder *binder, const peri_site *site,
         return read_span(&in, slot);
     case PERI_TYPE_UNITS:
         return read_units(&in, slot);
+    case PERI_TYPE_NODE:
+        *(const peri_node **)slot = node;
+        return PERI_OK;
     default:
         return read_list(&in, slot);
     }

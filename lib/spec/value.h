@@ -26,3 +26,7 @@ const char *peri_range_text(peri_range range);
 /* The absolute path of a folder that exists. */
 PERI_MUST_USE peri_status peri_folder_resolve(const peri_maker *maker, const char *folder,
                                               const char **absolute);
+
+/* The absolute path that a scalar of the spec stands for. */
+PERI_MUST_USE peri_status peri_node_path(const peri_maker *maker, const peri_spec *spec,
+                                         const peri_node *node, const char **path);

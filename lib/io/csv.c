@@ -1,4 +1,4 @@
-#include "io/table.h"
+#include "io/csv.h"
 
 #include "base/memory.h"
 
@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-peri_status peri_table_open(peri_table *table, const char *path, peri_error *error) {
-    *table = (peri_table){.path = path, .stream = fopen(path, "rb")};
+peri_status peri_csv_open(peri_csv *table, const char *path, peri_error *error) {
+    *table = (peri_csv){.path = path, .stream = fopen(path, "rb")};
     if (!table->stream)
         return PERI_REFUSE(error, "%s: cannot open the file: %s", path, strerror(errno));
     return PERI_OK;
 }
 
-void peri_table_close(peri_table *table) {
+void peri_csv_close(peri_csv *table) {
     if (table->stream)
         (void)fclose(table->stream);
     free(table->line);
@@ -56,19 +56,28 @@ static char *find_delimiter(char *text) {
     }
 }
 
-static peri_status split(peri_table *table, char *text, peri_error *error) {
+/* Turns doubled quotes into single ones, in place, up to `*end`. Returns the closing quote. */
+static char *unquote(char *text, char **end) {
+    for (*end = text; *text; *(*end)++ = *text++) {
+        if (*text == '"' && text[1] != '"')
+            return text;
+        text += *text == '"';
+    }
+    return NULL;
+}
+
+static peri_status split(peri_csv *table, char *text, peri_error *error) {
     for (char delimiter = ','; delimiter == ',';) {
         char *start = skip_blanks(text), *end;
         if (*start == '"') {
-            end = strchr(++start, '"');
-            if (!end)
-                return PERI_TABLE_REFUSE(table, table->count, error,
-                                         "the quote before %.40s is not closed", start);
-            text = skip_blanks(end + 1);
+            char *closing = unquote(++start, &end);
+            if (!closing)
+                return PERI_CSV_REFUSE(table, table->count, error,
+                                       "the quote before %.40s is not closed", start);
+            text = skip_blanks(closing + 1);
             if (*text && *text != ',' && *text != '#')
-                return PERI_TABLE_REFUSE(table, table->count, error,
-                                         "a comma should follow the closing quote, not %.40s",
-                                         text);
+                return PERI_CSV_REFUSE(table, table->count, error,
+                                       "a comma should follow the closing quote, not %.40s", text);
             start = skip_blanks(start);
         } else {
             end = text = find_delimiter(start + (*start == '#'));
@@ -85,7 +94,7 @@ static peri_status split(peri_table *table, char *text, peri_error *error) {
 }
 
 /* Takes off the line's ending, and makes sure that no other hides inside it. */
-static peri_status trim_line(peri_table *table, size_t length, peri_error *error) {
+static peri_status trim_line(peri_csv *table, size_t length, peri_error *error) {
     char *line = table->line;
     while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
         line[--length] = '\0';
@@ -99,7 +108,7 @@ static peri_status trim_line(peri_table *table, size_t length, peri_error *error
                        line[clean] ? "carriage return" : "NUL");
 }
 
-peri_status peri_table_next(peri_table *table, peri_error *error) {
+peri_status peri_csv_next(peri_csv *table, peri_error *error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     table->count = 0;
     for (ssize_t length;
@@ -115,4 +124,14 @@ peri_status peri_table_next(peri_table *table, peri_error *error) {
         return PERI_REFUSE(error, "%s:%zu: cannot read the line: %s", table->path,
                            table->line_number + 1, strerror(errno));
     return PERI_OK;
+}
+
+peri_status peri_csv_next_row(peri_csv *table, size_t width, peri_error *error) {
+    PERI_TRY(peri_csv_next(table, error));
+    if (table->count == 0 || table->count == width)
+        return PERI_OK;
+    const bool is_short = table->count < width;
+    return PERI_CSV_REFUSE(table, is_short ? table->count : width, error,
+                           "the row is too %s: it has %zu cells and the header has %zu",
+                           is_short ? "short" : "long", table->count, width);
 }

@@ -1,0 +1,110 @@
+#include "spec/write.h"
+
+#include "spec/preset.h"
+#include "spec/value.h"
+
+#include <ctype.h>
+#include <string.h>
+#include <strings.h>
+
+enum { MOST_PATH_KEYS = 16 };
+
+typedef struct writer {
+    peri_text *text;
+    const peri_spec *spec;
+    peri_maker maker;
+    size_t path_key_count;
+    const char *path_keys[MOST_PATH_KEYS];
+} writer;
+
+static void add_scalar(peri_text *text, const char *scalar) {
+    const char *start = scalar + (*scalar == '-' || *scalar == '+');
+    bool bare =
+        (isalnum((unsigned char)*start) || *start == '/') && strcasecmp(scalar, "null") != 0;
+    for (const char *c = start; bare && *c; c++)
+        bare = isalnum((unsigned char)*c) || strchr("_+-./^", *c) || (*c == ' ' && c[1]);
+    if (bare)
+        peri_text_add_bytes(text, scalar, strlen(scalar));
+    else
+        peri_text_add_quoted(text, scalar);
+}
+
+/* `key` may be a dotted path. */
+static bool holds_paths(const writer *out, const char *key) {
+    const char *dot = strrchr(key, '.');
+    for (size_t i = 0; i < out->path_key_count; i++)
+        if (strcmp(out->path_keys[i], dot ? dot + 1 : key) == 0)
+            return true;
+    return false;
+}
+
+static void note_path_key(void *context, const char *path, const peri_scope *scope,
+                          const peri_key *key) {
+    (void)path, (void)scope;
+    writer *out = context;
+    if (key->param->type == PERI_TYPE_PATH && !holds_paths(out, key->name) &&
+        out->path_key_count < MOST_PATH_KEYS)
+        out->path_keys[out->path_key_count++] = key->name;
+}
+
+static void add_flow(const writer *out, const char *key, const peri_node *node) {
+    if (node->shape == PERI_EMPTY) {
+        peri_text_add(out->text, "null");
+    } else if (node->shape == PERI_SCALAR) {
+        const char *scalar = node->text;
+        if (*scalar && holds_paths(out, key) &&
+            peri_node_path(&out->maker, out->spec, node, &scalar) != PERI_OK)
+            out->text->failed = true;
+        else
+            add_scalar(out->text, scalar);
+    } else {
+        peri_text_add(out->text, node->shape == PERI_LIST ? "[" : "{");
+        for (size_t i = 0; i < node->count; i++) {
+            const peri_entry *entry = &node->entries[i];
+            peri_text_add(out->text, "%s", i ? ", " : "");
+            if (entry->key) {
+                add_scalar(out->text, entry->key);
+                peri_text_add(out->text, ": ");
+            }
+            add_flow(out, entry->key ? entry->key : key, entry->value);
+        }
+        peri_text_add(out->text, node->shape == PERI_LIST ? "]" : "}");
+    }
+}
+
+void peri_node_add(peri_text *text, const peri_node *node) {
+    add_flow(&(writer){.text = text}, "", node);
+}
+
+/* Each member of a section gets a line. */
+static void add_section(const writer *out, const peri_entry *section) {
+    const peri_node *node = section->value;
+    add_scalar(out->text, section->key);
+    peri_text_add(out->text, "%s", node->count ? ":" : ": ");
+    if (node->count == 0)
+        add_flow(out, section->key, node);
+    for (size_t i = 0; i < node->count; i++) {
+        const peri_entry *entry = &node->entries[i];
+        peri_text_add(out->text, "\n  ");
+        if (entry->key)
+            add_scalar(out->text, entry->key);
+        peri_text_add(out->text, "%s", entry->key ? ": " : "- ");
+        add_flow(out, entry->key ? entry->key : section->key, entry->value);
+    }
+    peri_text_add(out->text, "\n");
+}
+
+peri_status peri_spec_write(peri_text *text, const peri_spec *spec, peri_arena *arena,
+                            peri_error *error) {
+    writer out = {.text = text, .spec = spec, .maker = {arena, error}};
+    peri_scope_walk(&(peri_scope){.table = spec->table}, note_path_key, &out);
+    const peri_node *root = spec->root;
+    /* A name that --set has widened to a list will no longer call for its preset. */
+    for (size_t i = 0; i < spec->root->count; i++)
+        if (spec->root->entries[i].value->shape == PERI_LIST && spec->root->entries[i].value->text)
+            PERI_TRY(peri_presets_apply(&out.maker, spec, &root));
+    for (size_t i = 0; i < root->count; i++)
+        if (strncmp(root->entries[i].key, "x-", 2) != 0)
+            add_section(&out, &root->entries[i]);
+    return peri_text_status(text, error);
+}

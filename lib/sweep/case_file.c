@@ -1,0 +1,109 @@
+/* A CSV file with paths in its header and one case in each row. */
+#include "io/csv.h"
+#include "sweep/values.h"
+
+#include <string.h>
+
+typedef struct case_file {
+    const peri_maker *maker;
+    peri_csv csv;
+    size_t width, rows;
+    peri_entry *header;
+    peri_entry *cells; /* row by row */
+    size_t capacity;
+} case_file;
+
+/* Of a cell in the present line. It has no line of its own, so that it can name the column. */
+static peri_place place_of(const case_file *file, size_t column) {
+    return (peri_place){peri_arena_format(file->maker->arena, file->maker->error,
+                                          "%s:%zu: column %zu", file->csv.path,
+                                          file->csv.line_number, column + 1),
+                        0};
+}
+
+static peri_status read_header(case_file *file, peri_error *error) {
+    peri_csv *csv = &file->csv;
+    PERI_TRY(peri_csv_next(csv, error));
+    if (csv->count == 0)
+        return PERI_REFUSE(
+            error,
+            "%s: the file is empty; its first line names dotted paths, such as time.step,seed",
+            csv->path);
+    file->width = csv->count;
+    file->header = peri_arena_alloc(file->maker->arena, file->width, sizeof *file->header, error);
+    for (size_t k = 0; file->header && k < file->width; k++) {
+        if (!*csv->cells[k] || strchr(csv->cells[k], ';'))
+            return PERI_CSV_REFUSE(csv, k, error,
+                                   "\"%.60s\" is no dotted path; name a key in each cell of the "
+                                   "header, with commas between",
+                                   csv->cells[k]);
+        file->header[k] =
+            (peri_entry){peri_arena_format(file->maker->arena, error, "%s", csv->cells[k]),
+                         place_of(file, k), NULL};
+        if (!file->header[k].key || !file->header[k].place.file)
+            return PERI_FAILED;
+    }
+    return file->header ? PERI_OK : PERI_FAILED;
+}
+
+static peri_status read_cell(const case_file *file, size_t k, peri_entry *cell, peri_error *error) {
+    const peri_csv *csv = &file->csv;
+    const char *text = peri_arena_format(file->maker->arena, error, "%s", csv->cells[k]);
+    if (!text)
+        return PERI_FAILED;
+    if (!*text)
+        return PERI_CSV_REFUSE(csv, k, error,
+                               "the cell for %s is empty; write a value, or null for the default",
+                               file->header[k].key);
+    cell->place = place_of(file, k);
+    return cell->place.file ? peri_node_parse_value(file->maker, text, cell->place, &cell->value)
+                            : PERI_FAILED;
+}
+
+static peri_status read_rows(case_file *file, peri_error *error) {
+    peri_csv *csv = &file->csv;
+    for (;; file->rows++) {
+        PERI_TRY(peri_csv_next_row(csv, file->width, error));
+        if (csv->count == 0)
+            break;
+        PERI_TRY(peri_reserve(&file->cells, &file->capacity, (file->rows + 1) * file->width,
+                              sizeof *file->cells, error));
+        for (size_t k = 0; k < file->width; k++)
+            PERI_TRY(read_cell(file, k, &file->cells[file->rows * file->width + k], error));
+    }
+    return file->rows ? PERI_OK
+                      : PERI_REFUSE(error, "%s: no case follows the header; add a row", csv->path);
+}
+
+static peri_status make_mapping(const case_file *file, const peri_node **mapping) {
+    const peri_maker *maker = file->maker;
+    for (size_t k = 0; k < file->width; k++) {
+        peri_entry *items = peri_arena_alloc(maker->arena, file->rows, sizeof *items, maker->error);
+        if (!items)
+            return PERI_FAILED;
+        for (size_t i = 0; i < file->rows; i++)
+            items[i] = file->cells[i * file->width + k];
+        PERI_TRY(peri_node_new(
+            maker, (peri_node){PERI_LIST, file->header[k].place, NULL, file->rows, items},
+            &file->header[k].value));
+    }
+    return peri_node_new(
+        maker, (peri_node){PERI_MAPPING, {file->csv.path, 0}, NULL, file->width, file->header},
+        mapping);
+}
+
+static peri_status read_file(case_file *file, const char *path, const peri_node **mapping) {
+    peri_error *error = file->maker->error;
+    PERI_TRY(peri_csv_open(&file->csv, path, error));
+    PERI_TRY(read_header(file, error));
+    PERI_TRY(read_rows(file, error));
+    return make_mapping(file, mapping);
+}
+
+peri_status peri_values_read(const peri_maker *maker, const char *path, const peri_node **mapping) {
+    case_file file = {.maker = maker};
+    const peri_status status = read_file(&file, path, mapping);
+    peri_csv_close(&file.csv);
+    peri_free(file.cells);
+    return status;
+}

@@ -1,0 +1,244 @@
+#include "sweep/cases.h"
+
+#include "base/machine.h"
+#include "run/summary.h"
+#include "sweep/layout.h"
+#include "sweep/pool.h"
+
+#include <omp.h>
+#include <string.h>
+#include <time.h>
+
+/* A cautious guess at the wall time that the tables take, which --walltime must leave. */
+#define TABLE_SECONDS 0.2
+#define ROW_SECONDS 2e-5
+
+typedef struct pass {
+    peri_sweep *sweep;
+    const size_t *indices; /* NULL for all cases */
+    size_t count, done;
+    double deadline;
+    size_t first_bad;
+    peri_error fault; /* of that case */
+} pass;
+
+static size_t case_of(const pass *self, size_t item) {
+    return self->indices ? self->indices[item] : item;
+}
+
+static void warned(void *context, size_t item, const char *warning) {
+    pass *self = context;
+    peri_warnings_offer(&self->sweep->warnings, case_of(self, item), warning);
+}
+
+static peri_pool_task task_of(pass *self) {
+    const peri_sweep_options *options = &self->sweep->options;
+    const int threads = omp_get_max_threads(), jobs = options->jobs ? options->jobs : threads;
+    return (peri_pool_task){.count = self->count,
+                            .jobs = (size_t)jobs < self->count ? jobs : (int)self->count,
+                            .threads = threads,
+                            .interrupt = options->run.interrupt,
+                            .end_worker = options->end_worker,
+                            .context = self,
+                            .warned = warned};
+}
+
+/* One case in a worker. Starts as {0}. */
+typedef struct trial {
+    peri_arena arena;
+    peri_run run;
+    peri_path directory;
+    peri_error error;
+} trial;
+
+static peri_status create_run(trial *one, const peri_sweep *sweep, size_t index,
+                              peri_run_options options, const peri_log *log) {
+    peri_spec spec;
+    options.environment = sweep->options.run.environment;
+    options.environment.log = log;
+    PERI_TRY(peri_plan_case(&sweep->plan, index, &spec, &one->arena, &one->error));
+    return peri_run_create(&one->run, &spec, &options, &one->error);
+}
+
+static void free_trial(trial *one) {
+    peri_run_free(&one->run);
+    peri_arena_free(&one->arena);
+}
+
+static peri_status validate(trial *one, const peri_sweep *sweep, size_t index,
+                            const peri_log *log) {
+    PERI_TRY(create_run(one, sweep, index, (peri_run_options){0}, log));
+    if (!sweep->options.run.overwrite)
+        return PERI_OK;
+    return peri_run_protect_inputs(&one->run, peri_layout_owns, sweep->path, &one->error);
+}
+
+/* The answer is empty, or the status as a digit and then the message. */
+static bool validate_case(void *context, size_t index, const peri_log *log, peri_text *answer) {
+    const peri_sweep *sweep = ((const pass *)context)->sweep;
+    trial one = {0};
+    const peri_status status = validate(&one, sweep, index, log);
+    if (status != PERI_OK) {
+        peri_text_add(answer, "%d%s\n  in ", (int)status, one.error.message);
+        peri_plan_mention(answer, &sweep->plan, index);
+    }
+    free_trial(&one);
+    return status == PERI_OK;
+}
+
+static peri_status note_fault(void *context, size_t index, const char *answer, size_t length,
+                              peri_error *error) {
+    (void)error;
+    pass *self = context;
+    self->done++;
+    if (length && index < self->first_bad) {
+        self->first_bad = index;
+        peri_error_set(&self->fault, (peri_status)(*answer - '0'), "%s", answer + 1);
+    }
+    return PERI_OK;
+}
+
+/* The case may crash again when it runs, and then gets its row. */
+static peri_status note_crash(void *context, size_t index, const char *how, peri_error *error) {
+    warned(context, index, how);
+    return note_fault(context, index, "", 0, error);
+}
+
+peri_status peri_cases_validate(peri_sweep *sweep, peri_error *error) {
+    pass self = {.sweep = sweep, .count = sweep->plan.count, .first_bad = SIZE_MAX};
+    peri_pool_task task = task_of(&self);
+    task.work = validate_case;
+    task.answered = note_fault;
+    task.crashed = note_crash;
+    PERI_TRY(peri_pool_run(&task, error));
+    if (self.first_bad != SIZE_MAX) {
+        *error = self.fault;
+        return error->status;
+    }
+    peri_warnings_sum_up(&sweep->warnings);
+    sweep->interrupted = self.done < self.count;
+    sweep->validated = true;
+    return PERI_OK;
+}
+
+/* A worker of a sweep that has just been killed may hold the directory for a moment longer. */
+static void await(const char *directory) {
+    for (int tries = 0; tries < 200 && !peri_directory_is_idle(directory); tries++)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+}
+
+static peri_status start_run(trial *one, const pass *self, size_t index, const peri_log *log) {
+    const peri_sweep *sweep = self->sweep;
+    peri_run_options options = {
+        .resume = true, .interrupt = sweep->options.run.interrupt, .deadline = self->deadline};
+    if (!sweep->options.table_only) {
+        PERI_TRY(
+            peri_layout_case(&one->directory, sweep->path, index, sweep->plan.count, &one->error));
+        options.directory = one->directory.text;
+        await(options.directory);
+    }
+    return create_run(one, sweep, index, options, log);
+}
+
+/* A row comes from the summary in every mode, so it cannot differ from what `run` reports. */
+static const peri_node *summary_of(trial *one) {
+    const peri_node *summary = one->run.earlier_summary;
+    if (summary)
+        return summary;
+    peri_text text = {0};
+    peri_summary_add(&text, &one->run);
+    const bool sound =
+        peri_text_status(&text, &one->error) == PERI_OK &&
+        peri_node_parse(&(peri_maker){&one->arena, &one->error}, text.data, text.length,
+                        (peri_place){PERI_SUMMARY_FILE, 0}, &summary) == PERI_OK;
+    peri_text_free(&text);
+    return sound ? summary : NULL;
+}
+
+/* A message about a file names it. */
+static bool is_accident(const trial *one) {
+    const char *message = one->error.message, *directory = one->directory.text;
+    return (*directory && strstr(message, directory)) || strstr(message, "out of memory");
+}
+
+static peri_outcome attempt(trial *one, const pass *self, size_t index, const peri_log *log) {
+    const peri_outcome accident = {PERI_RUN_FAILED, true, one->error.message, NULL};
+    if (start_run(one, self, index, log) != PERI_OK)
+        return accident;
+    const bool failed = peri_run_execute(&one->run, &one->error) != PERI_OK;
+    const peri_node *summary = failed && is_accident(one) ? NULL : summary_of(one);
+    if (!summary)
+        return accident;
+    return (peri_outcome){failed ? PERI_RUN_FAILED : one->run.status, false,
+                          failed ? one->error.message : NULL, summary};
+}
+
+/* An interrupted case without a directory leaves nothing behind, not even a row. */
+static bool run_case(void *context, size_t item, const peri_log *log, peri_text *answer) {
+    const pass *self = context;
+    trial one = {0};
+    const peri_outcome outcome = attempt(&one, self, case_of(self, item), log);
+    const bool interrupted = outcome.status == PERI_RUN_INTERRUPTED;
+    if (!interrupted || !self->sweep->options.table_only)
+        peri_rows_add_line(answer, &self->sweep->rows, case_of(self, item), &outcome);
+    free_trial(&one);
+    return !interrupted && (self->deadline == 0 || peri_wall_seconds() < self->deadline);
+}
+
+static peri_status take_row(void *context, size_t item, const char *line, size_t length,
+                            peri_error *error) {
+    (void)item, (void)error;
+    pass *self = context;
+    self->done += length > 0;
+    peri_text_add_bytes(&self->sweep->journal.waiting, line, length);
+    return PERI_OK;
+}
+
+static peri_status take_crash(void *context, size_t item, const char *how, peri_error *error) {
+    (void)error;
+    pass *self = context;
+    self->done++;
+    peri_rows_add_line(&self->sweep->journal.waiting, &self->sweep->rows, case_of(self, item),
+                       &(peri_outcome){PERI_RUN_FAILED, true, how, NULL});
+    return PERI_OK;
+}
+
+static peri_status keep_up(void *context, peri_error *error) {
+    const pass *self = context;
+    if (self->sweep->options.progress)
+        self->sweep->options.progress(self->done, self->count);
+    return peri_journal_flush(&self->sweep->journal, false, error);
+}
+
+static double deadline_of_cases(const peri_sweep *sweep) {
+    const double deadline = sweep->options.run.deadline,
+                 left = peri_max(0, deadline - peri_wall_seconds());
+    return deadline > 0
+               ? deadline -
+                     peri_min(TABLE_SECONDS + ROW_SECONDS * (double)sweep->plan.count, left / 2)
+               : 0;
+}
+
+peri_status peri_cases_run(peri_sweep *sweep, const size_t *indices, size_t count,
+                           peri_error *error) {
+    pass self = {
+        .sweep = sweep, .indices = indices, .count = count, .deadline = deadline_of_cases(sweep)};
+    peri_pool_task task = task_of(&self);
+    task.work = run_case;
+    task.answered = take_row;
+    task.crashed = take_crash;
+    task.tick = keep_up;
+    const peri_environment *environment = &sweep->options.run.environment;
+    peri_say(environment->log, PERI_NOTE, "running %zu of %zu cases; %s kernels, jobs: %d", count,
+             sweep->plan.count, environment->kernels->name, task.jobs);
+    PERI_TRY(peri_pool_run(&task, error));
+    /* Validation has counted most of them already. */
+    if (!sweep->validated)
+        peri_warnings_sum_up(&sweep->warnings);
+    if (self.done == 0 && self.deadline > 0 && sweep->options.table_only)
+        peri_say(
+            environment->log, PERI_WARNING,
+            "no case has finished, and --table-only keeps no checkpoints; give more --walltime");
+    sweep->interrupted = self.done < count;
+    return peri_journal_flush(&sweep->journal, true, error);
+}

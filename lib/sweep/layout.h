@@ -1,0 +1,26 @@
+/* The files in a sweep's directory. */
+#pragma once
+
+#include "run/directory.h"
+#include "sweep/lock.h"
+
+typedef peri_status peri_visit(const char *path, void *context, peri_error *error);
+
+/* Makes its folder too. */
+PERI_MUST_USE peri_status peri_layout_journal(peri_path *path, const char *directory,
+                                              peri_shard shard, peri_error *error);
+PERI_MUST_USE peri_status peri_layout_each_journal(const char *directory, peri_visit *visit,
+                                                   void *context, peri_error *error);
+
+/* The run directory of one of `count` cases. */
+PERI_MUST_USE peri_status peri_layout_case(peri_path *path, const char *directory, size_t index,
+                                           size_t count, peri_error *error);
+
+/* Whether `file` lies in a run directory of the sweep. */
+bool peri_layout_owns(const char *directory, const char *file);
+
+/* Whether there are tables, journals or cases. */
+bool peri_layout_has_results(const char *directory);
+
+/* Deletes those, and nothing else. */
+PERI_MUST_USE peri_status peri_layout_clear(const char *directory, peri_error *error);

@@ -1,0 +1,116 @@
+#include "sweep/manifest.h"
+
+#include "run/report.h"
+#include "spec/compare.h"
+#include "sweep/values.h"
+
+#include <string.h>
+
+enum { MANIFEST_FORMAT = 1 };
+
+#define ADVICE "Undo the change, or start anew with -o or --overwrite"
+
+/* Mappings are compared without regard to order, but that of the axes numbers the cases. */
+static void add_manifest(peri_text *text, const peri_sweep *sweep) {
+    peri_text_add(
+        text,
+        "x-sweep:\n  format_version: %d\n  cases: %zu\n  table_only: %s\n  kernels: %s\n  paths: [",
+        MANIFEST_FORMAT, sweep->plan.count, sweep->options.table_only ? "true" : "false",
+        sweep->options.run.environment.kernels->name);
+    for (size_t k = 0; k < sweep->plan.width; k++) {
+        peri_text_add(text, "%s", k ? ", " : "");
+        peri_text_add_quoted(text, sweep->plan.swept[k].path);
+    }
+    peri_text_add(text, "]\n%s", sweep->spec.data);
+}
+
+peri_status peri_manifest_write(const peri_sweep *sweep, peri_error *error) {
+    peri_text text = {0};
+    add_manifest(&text, sweep);
+    const peri_status status = peri_write_text(sweep->path, PERI_SWEEP_FILE, &text, error);
+    peri_text_free(&text);
+    return status;
+}
+
+peri_status peri_manifest_read(peri_manifest *manifest, const char *directory, peri_arena *arena,
+                               peri_error *error) {
+    peri_path path;
+    PERI_TRY(peri_path_join(&path, directory, PERI_SWEEP_FILE, error));
+    PERI_TRY(peri_spec_load(&manifest->spec, &peri_config_table, path.text, arena, error));
+    const peri_node *own = peri_node_get(manifest->spec.root, "x-sweep");
+    const double format = peri_summary_number(own, "format_version"),
+                 count = peri_summary_number(own, "cases");
+    if (format > MANIFEST_FORMAT)
+        return PERI_REFUSE(error, "%s: format %g is newer than this program; upgrade Periapse",
+                           path.text, format);
+    if (isnan(format) || !(count >= 1 && count <= PERI_MOST_CASES) ||
+        !peri_node_flag(peri_node_get(own, "table_only"), &manifest->table_only))
+        return PERI_REFUSE(error,
+                           "%s: this is not as a sweep wrote it; start anew with -o or --overwrite",
+                           path.text);
+    manifest->count = (size_t)count;
+    manifest->kernels = peri_summary_text(own, "kernels");
+    return PERI_OK;
+}
+
+static peri_status compare_order(const peri_sweep *sweep, const peri_node *own, peri_error *error) {
+    const peri_node *paths = peri_node_get(own, "paths");
+    for (size_t k = 0; k < sweep->plan.width && k < paths->count; k++) {
+        const char *now = sweep->plan.swept[k].path,
+                   *before = peri_node_describe(paths->entries[k].value);
+        if (strcmp(now, before) != 0)
+            return PERI_REFUSE(
+                error,
+                "%s: sweep.%s stands where %s stood for the sweep in this directory. " ADVICE,
+                sweep->path, now, before);
+    }
+    return PERI_OK;
+}
+
+/* Levels the two things that may differ. */
+static peri_status level(peri_spec *spec, peri_arena *arena, peri_error *error) {
+    PERI_TRY(peri_spec_set(spec, "output.checkpoint_every=1", arena, error));
+    return peri_node_put(&(peri_maker){arena, error}, &spec->root,
+                         (peri_entry){.key = "x-sweep", .value = &peri_empty_node});
+}
+
+static peri_status compare(const peri_sweep *sweep, const peri_manifest *manifest,
+                           peri_arena *arena, peri_error *error) {
+    peri_spec now, before = manifest->spec;
+    peri_difference difference;
+    PERI_TRY(peri_spec_parse(&now, &peri_config_table, sweep->spec.data, sweep->spec.length,
+                             sweep->plan.base.root->place.file, "/", arena, error));
+    PERI_TRY(level(&now, arena, error));
+    PERI_TRY(level(&before, arena, error));
+    PERI_TRY(peri_node_compare(now.root, before.root, arena, &difference, error));
+    if (difference.path)
+        return PERI_REFUSE(error,
+                           "%s: %s is %s, but was %s for the sweep in this directory, which can go "
+                           "on only as it began. " ADVICE,
+                           sweep->path, difference.path, difference.now, difference.before);
+    if (manifest->table_only != sweep->options.table_only)
+        return PERI_REFUSE(error, "%s: the sweep in this directory began %s --table-only. " ADVICE,
+                           sweep->path, manifest->table_only ? "with" : "without");
+    return compare_order(sweep, peri_node_get(manifest->spec.root, "x-sweep"), error);
+}
+
+static void keep_kernels(peri_environment *environment, const char *recorded) {
+    peri_error ignored;
+    if (peri_kernels_choose(recorded, &environment->kernels, &ignored) != PERI_OK)
+        peri_say(environment->log, PERI_WARNING,
+                 "this processor lacks the %s kernels that the sweep began with; the cases that "
+                 "run here use %s, and their last digits will differ",
+                 recorded, environment->kernels->name);
+}
+
+peri_status peri_manifest_join(peri_sweep *sweep, peri_error *error) {
+    peri_arena arena = {0};
+    peri_manifest manifest;
+    peri_status status = peri_manifest_read(&manifest, sweep->path, &arena, error);
+    if (status == PERI_OK)
+        status = compare(sweep, &manifest, &arena, error);
+    if (status == PERI_OK && sweep->lock.file)
+        keep_kernels(&sweep->options.run.environment, manifest.kernels);
+    peri_arena_free(&arena);
+    return status;
+}

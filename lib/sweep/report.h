@@ -1,0 +1,11 @@
+/* The state of a sweep, in words. */
+#pragma once
+
+#include "sweep/rows.h"
+
+/* Progress, counts by status and verdict, and the cases that are missing or have failed. */
+void peri_sweep_report(peri_text *text, const peri_rows *rows);
+
+/* The same from a sweep's directory, and whether anyone is at work there. */
+PERI_MUST_USE peri_status peri_sweep_describe(const char *directory, peri_text *text,
+                                              peri_error *error);

@@ -1,0 +1,147 @@
+/* A line is a checksum in hexadecimal and then these fields, each after a tab; three more for each
+ * check follow. */
+#include "sweep/rows.h"
+
+#include "run/report.h"
+#include "run/summary.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FORMAT, INDEX, ATTEMPT, STATUS, ACCIDENT, VERDICT, TIME, ERROR, FIELDS };
+enum { LINE_FORMAT = 1, CHECKSUM_DIGITS = 16 };
+
+typedef struct checksum {
+    char digits[CHECKSUM_DIGITS + 1];
+} checksum;
+
+/* FNV-1a */
+static checksum checksum_of(const char *bytes, size_t count) {
+    uint64_t hash = 0xcbf29ce484222325U;
+    for (size_t i = 0; i < count; i++)
+        hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3U;
+    checksum sum;
+    (void)snprintf(sum.digits, sizeof sum.digits, "%016" PRIx64, hash);
+    return sum;
+}
+
+static void add_field(peri_text *text, const char *field) {
+    peri_text_add_bytes(text, "\t", 1);
+    while (field && *field) {
+        const size_t plain = strcspn(field, "\t\n");
+        peri_text_add_bytes(text, field, plain);
+        peri_text_add_bytes(text, " ", field[plain] != '\0');
+        field += plain + (field[plain] != '\0');
+    }
+}
+
+void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
+                        const peri_outcome *outcome) {
+    const peri_node *summary = outcome->summary ? outcome->summary : &peri_empty_node,
+                    *checks = peri_node_get(summary, "checks");
+    const size_t start = text->length, fields = start + CHECKSUM_DIGITS;
+    peri_text_add(text, "%*s\t%d\t%zu\t%zu\t%s\t%d", CHECKSUM_DIGITS, "", LINE_FORMAT, index,
+                  rows->items[index] ? rows->items[index]->attempt + 1 : 1,
+                  peri_run_status_name(outcome->status), outcome->by_accident);
+    add_field(text, outcome->status == PERI_RUN_FAILED ? peri_verdict_name(PERI_VERDICT_FAIL)
+                                                       : peri_summary_text(summary, "verdict"));
+    add_field(text, peri_summary_text(summary, "time"));
+    add_field(text, outcome->error);
+    for (size_t i = 0; checks->shape == PERI_MAPPING && i < checks->count; i++) {
+        add_field(text, checks->entries[i].key);
+        add_field(text, peri_summary_text(checks->entries[i].value, "status"));
+        add_field(text, peri_summary_text(checks->entries[i].value, "value"));
+    }
+    if (!text->failed)
+        memcpy(text->data + start, checksum_of(text->data + fields, text->length - fields).digits,
+               CHECKSUM_DIGITS);
+    peri_text_add_bytes(text, "\n", 1);
+}
+
+/* Cuts off the next field. Past the end of the line, fields are empty. */
+static const char *next_field(char **rest) {
+    char *field = *rest;
+    *rest += strcspn(field, "\t");
+    if (**rest)
+        *(*rest)++ = '\0';
+    return field;
+}
+
+static peri_run_status status_named(const char *name) {
+    peri_run_status status = PERI_RUN_COMPLETED;
+    while (status < PERI_RUN_FAILED && strcmp(name, peri_run_status_name(status)) != 0)
+        status++;
+    return status;
+}
+
+static peri_status read_fields(peri_rows *rows, char *rest, peri_error *error) {
+    const char *fields[FIELDS];
+    for (size_t k = 0; k < FIELDS; k++)
+        fields[k] = next_field(&rest);
+    if (strtoul(fields[FORMAT], NULL, 10) > LINE_FORMAT)
+        return PERI_REFUSE(error, "format %s is newer than this program; upgrade Periapse",
+                           fields[FORMAT]);
+    const size_t index = strtoul(fields[INDEX], NULL, 10),
+                 attempt = strtoul(fields[ATTEMPT], NULL, 10);
+    if (index >= rows->count || (rows->items[index] && rows->items[index]->attempt >= attempt))
+        return PERI_OK;
+    size_t count = 1;
+    for (const char *c = rest; *c; c++)
+        count += *c == '\t';
+    count /= 3;
+    peri_row *row =
+        peri_arena_alloc(&rows->arena, 1, sizeof *row + count * sizeof *row->checks, error);
+    if (!row)
+        return PERI_FAILED;
+    *row = (peri_row){attempt,
+                      status_named(fields[STATUS]),
+                      *fields[ACCIDENT] == '1',
+                      fields[VERDICT],
+                      fields[TIME],
+                      fields[ERROR],
+                      count};
+    for (size_t i = 0; i < count; i++) {
+        row->checks[i].name = next_field(&rest);
+        row->checks[i].status = next_field(&rest);
+        row->checks[i].value = next_field(&rest);
+    }
+    rows->items[index] = row;
+    return PERI_OK;
+}
+
+static peri_status read_line(peri_rows *rows, const char *line, size_t length, peri_error *error) {
+    if (length <= CHECKSUM_DIGITS ||
+        memcmp(line, checksum_of(line + CHECKSUM_DIGITS, length - CHECKSUM_DIGITS).digits,
+               CHECKSUM_DIGITS) != 0)
+        return PERI_OK;
+    char *fields = peri_arena_alloc(&rows->arena, length - CHECKSUM_DIGITS, 1, error);
+    if (!fields)
+        return PERI_FAILED;
+    memcpy(fields, line + CHECKSUM_DIGITS + 1, length - CHECKSUM_DIGITS - 1);
+    return read_fields(rows, fields, error);
+}
+
+peri_status peri_rows_read(peri_rows *rows, const char *lines, size_t length, peri_error *error) {
+    for (const char *end; length && (end = memchr(lines, '\n', length)); lines = end + 1) {
+        PERI_TRY(read_line(rows, lines, (size_t)(end - lines), error));
+        length -= (size_t)(end - lines) + 1;
+    }
+    return PERI_OK;
+}
+
+peri_status peri_rows_reset(peri_rows *rows, size_t count, peri_error *error) {
+    peri_rows_free(rows);
+    rows->items = peri_arena_alloc(&rows->arena, count, sizeof(peri_row *), error);
+    rows->count = count;
+    return rows->items ? PERI_OK : PERI_FAILED;
+}
+
+void peri_rows_free(peri_rows *rows) {
+    peri_arena_free(&rows->arena);
+}
+
+const char *peri_row_status_name(const peri_row *row) {
+    return row ? peri_run_status_name(row->status) : "missing";
+}

@@ -1,0 +1,56 @@
+/* What became of each case. A row travels and is stored as one self-checking line of text. */
+#pragma once
+
+#include "run/run.h"
+
+typedef struct peri_check_cells {
+    const char *name, *status, *value;
+} peri_check_cells;
+
+/* Numbers are kept as the summary spells them, and are "" where there is none. */
+typedef struct peri_row {
+    size_t attempt; /* from 1; the latest one counts */
+    peri_run_status status;
+    bool by_accident; /* it failed for a reason outside its spec, and may succeed another time */
+    const char *verdict, *time, *error;
+    size_t check_count;
+    peri_check_cells checks[];
+} peri_row;
+
+/* Starts as {0}. */
+typedef struct peri_rows {
+    size_t count;
+    const peri_row **items; /* NULL for a missing case */
+    peri_arena arena;
+} peri_rows;
+
+/* Forgets all rows, and makes room for `count`. */
+PERI_MUST_USE peri_status peri_rows_reset(peri_rows *rows, size_t count, peri_error *error);
+void peri_rows_free(peri_rows *rows);
+
+/* Takes the rows of whole, sound lines, and passes over the rest. */
+PERI_MUST_USE peri_status peri_rows_read(peri_rows *rows, const char *lines, size_t length,
+                                         peri_error *error);
+
+/* What is known of one attempt at a case. */
+typedef struct peri_outcome {
+    peri_run_status status;
+    bool by_accident;
+    const char *error;        /* may be NULL */
+    const peri_node *summary; /* may be NULL for a failure */
+} peri_outcome;
+
+/* Adds the line that supersedes the case's row. */
+void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
+                        const peri_outcome *outcome);
+
+static inline bool peri_row_has_failed(const peri_row *row) {
+    return row && row->status == PERI_RUN_FAILED;
+}
+
+/* Whether the case has still to reach an end, good or bad. */
+static inline bool peri_row_is_open(const peri_row *row) {
+    return !row || row->status == PERI_RUN_INTERRUPTED;
+}
+
+const char *peri_row_status_name(const peri_row *row);

@@ -1,0 +1,155 @@
+#include "sweep/sweep.h"
+
+#include "spec/write.h"
+#include "sweep/cases.h"
+#include "sweep/layout.h"
+#include "sweep/manifest.h"
+#include "sweep/table.h"
+
+#define FOR_OWN_CASES(i, sweep)                                                                    \
+    for (size_t i = (sweep)->shard.index; (i) < (sweep)->plan.count; (i) += (sweep)->shard.count)
+
+static const peri_log *log_of(const peri_sweep *sweep) {
+    return sweep->options.run.environment.log;
+}
+
+static peri_status refuse_results(const peri_sweep *sweep, peri_error *error) {
+    return PERI_REFUSE(error,
+                       "%s: the output directory holds results; choose another with -o, go on with "
+                       "--resume, or replace them with --overwrite",
+                       sweep->path);
+}
+
+/* `joins`: whether the sweep is in the directory already. Writes nothing. */
+static peri_status inspect(peri_sweep *sweep, bool *joins, peri_error *error) {
+    const peri_run_options *run = &sweep->options.run;
+    /* In this order, as a sibling writes its manifest before any result. */
+    const bool has_results = peri_layout_has_results(sweep->path);
+    const bool has_sweep = peri_folder_holds(sweep->path, PERI_SWEEP_FILE);
+    *joins = has_sweep && !run->overwrite;
+    if (peri_directory_was_claimed(sweep->path))
+        return PERI_REFUSE(error, "%s: this directory holds a single run; choose another with -o",
+                           sweep->path);
+    if (*joins)
+        return run->resume || sweep->options.shard.count ? peri_manifest_join(sweep, error)
+                                                         : refuse_results(sweep, error);
+    if (has_results && !run->overwrite)
+        return PERI_REFUSE(
+            error,
+            "%s: the output directory holds results, but no " PERI_SWEEP_FILE
+            " to go on from; choose another with -o, or replace them with --overwrite",
+            sweep->path);
+    return peri_directory_require_folder(sweep->path, error);
+}
+
+peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
+                              const peri_sweep_options *options, peri_error *error) {
+    const peri_run_options *run = &options->run;
+    peri_plan *plan = &sweep->plan;
+    sweep->options = *options;
+    sweep->shard = options->shard.count ? options->shard : (peri_shard){0, 1};
+    sweep->warnings.log = log_of(sweep);
+    PERI_TRY(peri_plan_create(plan, spec, &sweep->arena, error));
+    PERI_TRY(
+        peri_plan_refuse_overlaps(plan, options->sets, options->set_count, &sweep->arena, error));
+    PERI_TRY(peri_spec_write(&sweep->spec, &plan->whole, &sweep->arena, error));
+    sweep->path = peri_run_choose_directory(run, plan->directory);
+    bool joins = false;
+    if (sweep->path)
+        PERI_TRY(inspect(sweep, &joins, error));
+    /* Whoever wrote the manifest has validated these very cases. */
+    return joins ? PERI_OK : peri_cases_validate(sweep, error);
+}
+
+/* Looks again, under the lock: a sibling may have come first. */
+static peri_status claim(peri_sweep *sweep, peri_error *error) {
+    bool joins;
+    PERI_TRY(inspect(sweep, &joins, error));
+    if (joins)
+        return PERI_OK;
+    if (sweep->options.run.overwrite)
+        PERI_TRY(peri_layout_clear(sweep->path, error));
+    return peri_manifest_write(sweep, error);
+}
+
+/* Under the lock, so that the last to write has seen the rows of all the others. */
+static peri_status merge(peri_sweep *sweep, peri_error *error) {
+    PERI_TRY(peri_journals_read(&sweep->rows, sweep->path, sweep->plan.count, error));
+    return peri_sweep_write_tables(sweep->path, &sweep->plan, &sweep->rows, error);
+}
+
+static peri_status exclusively(peri_sweep *sweep, peri_status (*step)(peri_sweep *, peri_error *),
+                               peri_error *error) {
+    peri_lock_enter(&sweep->lock);
+    const peri_status status = step(sweep, error);
+    peri_lock_leave(&sweep->lock);
+    return status;
+}
+
+static bool has_own(const peri_sweep *sweep, bool (*test)(const peri_row *row)) {
+    FOR_OWN_CASES(i, sweep) {
+        if (test(sweep->rows.items[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool exists(const peri_row *row) {
+    return row != NULL;
+}
+
+/* Once every case has ended, a failure stands, unless it was an accident. */
+static size_t choose_cases(const peri_sweep *sweep, size_t *indices) {
+    const bool unfinished = has_own(sweep, peri_row_is_open);
+    size_t count = 0, retries = 0;
+    FOR_OWN_CASES(i, sweep) {
+        const peri_row *row = sweep->rows.items[i];
+        const bool retry = peri_row_has_failed(row) && (unfinished || row->by_accident);
+        retries += retry;
+        if (retry || peri_row_is_open(row))
+            indices[count++] = i;
+    }
+    if (retries)
+        peri_say(log_of(sweep), PERI_NOTE, "failed cases that are tried again: %zu", retries);
+    return count;
+}
+
+static peri_status run_cases(peri_sweep *sweep, peri_error *error) {
+    size_t *indices = peri_arena_alloc(&sweep->arena, sweep->plan.count / sweep->shard.count + 1,
+                                       sizeof *indices, error);
+    if (!indices)
+        return PERI_FAILED;
+    const size_t count = choose_cases(sweep, indices);
+    if (count == 0) {
+        peri_say(log_of(sweep), PERI_NOTE, "%s: no case is left to run", sweep->path);
+        return PERI_OK;
+    }
+    PERI_TRY(peri_journal_open(&sweep->journal, sweep->path, sweep->shard, error));
+    return peri_cases_run(sweep, indices, count, error);
+}
+
+peri_status peri_sweep_execute(peri_sweep *sweep, peri_error *error) {
+    PERI_TRY(peri_lock_open(&sweep->lock, sweep->path, sweep->shard, log_of(sweep), error));
+    PERI_TRY(exclusively(sweep, claim, error));
+    PERI_TRY(peri_journals_read(&sweep->rows, sweep->path, sweep->plan.count, error));
+    if (!sweep->options.run.resume && has_own(sweep, exists))
+        return PERI_REFUSE(error,
+                           "%s: the output directory holds results of this shard; go on with "
+                           "--resume, or choose another with -o",
+                           sweep->path);
+    PERI_TRY(run_cases(sweep, error));
+    PERI_TRY(exclusively(sweep, merge, error));
+    sweep->interrupted |= has_own(sweep, peri_row_is_open);
+    sweep->failed = has_own(sweep, peri_row_has_failed);
+    return PERI_OK;
+}
+
+void peri_sweep_free(peri_sweep *sweep) {
+    peri_journal_close(&sweep->journal);
+    peri_lock_close(&sweep->lock);
+    peri_rows_free(&sweep->rows);
+    peri_warnings_free(&sweep->warnings);
+    peri_plan_free(&sweep->plan);
+    peri_text_free(&sweep->spec);
+    peri_arena_free(&sweep->arena);
+}

@@ -1,0 +1,140 @@
+#include "sweep/table.h"
+
+#include "io/results.h"
+#include "spec/write.h"
+
+#include <string.h>
+
+typedef struct table {
+    peri_arena arena;
+    const peri_rows *rows;
+    peri_result_column *columns;
+    size_t width, capacity;
+    peri_error *error;
+} table;
+
+/* Returns its cells, all empty, or NULL. A NULL name is an earlier failure. */
+static const char **add_column(table *self, const char *name, peri_cell_type type) {
+    const char **cells =
+        peri_arena_alloc(&self->arena, self->rows->count, sizeof *cells, self->error);
+    if (!name || !cells ||
+        peri_reserve(&self->columns, &self->capacity, self->width + 1, sizeof *self->columns,
+                     self->error) != PERI_OK)
+        return NULL;
+    for (size_t i = 0; i < self->rows->count; i++)
+        cells[i] = "";
+    self->columns[self->width++] = (peri_result_column){name, type, cells};
+    return cells;
+}
+
+static peri_status add_numbers(table *self) {
+    const char **cells = add_column(self, "case", PERI_CELL_ANY);
+    for (size_t i = 0; cells && i < self->rows->count; i++)
+        if (!(cells[i] = peri_arena_format(&self->arena, self->error, "%zu", i)))
+            return PERI_FAILED;
+    return cells ? PERI_OK : PERI_FAILED;
+}
+
+static const char *spell(table *self, const peri_node *value) {
+    if (value->shape == PERI_SCALAR)
+        return value->text;
+    peri_text text = {0};
+    peri_node_add(&text, value);
+    const char *cell = peri_text_status(&text, self->error) == PERI_OK
+                           ? peri_arena_format(&self->arena, self->error, "%s", text.data)
+                           : NULL;
+    peri_text_free(&text);
+    return cell;
+}
+
+static peri_status add_swept(table *self, const peri_swept *swept) {
+    /* The section `time` has the name of a column of results. */
+    const char **cells = add_column(
+        self, strcmp(swept->path, "time") == 0 ? "sweep.time" : swept->path, PERI_CELL_ANY);
+    for (size_t i = 0; cells && i < self->rows->count; i++) {
+        const size_t value = peri_swept_index(swept, i), first = value * swept->stride;
+        cells[i] = i == first ? spell(self, swept->values->entries[value].value) : cells[first];
+        if (!cells[i])
+            return PERI_FAILED;
+    }
+    return cells ? PERI_OK : PERI_FAILED;
+}
+
+static const peri_check_cells *find_check(const peri_row *row, const char *name) {
+    for (size_t k = 0; row && k < row->check_count; k++)
+        if (strcmp(row->checks[k].name, name) == 0)
+            return &row->checks[k];
+    return NULL;
+}
+
+/* A check gets its columns once a case has it. */
+static peri_status add_check(table *self, const char *name) {
+    const char **values = NULL, **statuses = NULL;
+    for (size_t i = 0; i < self->rows->count; i++) {
+        const peri_check_cells *check = find_check(self->rows->items[i], name);
+        if (!check)
+            continue;
+        if (!values) {
+            values =
+                add_column(self, peri_arena_format(&self->arena, self->error, "%s.value", name),
+                           PERI_CELL_REAL);
+            statuses =
+                add_column(self, peri_arena_format(&self->arena, self->error, "%s.status", name),
+                           PERI_CELL_TEXT);
+        }
+        if (!values || !statuses)
+            return PERI_FAILED;
+        values[i] = check->value;
+        statuses[i] = check->status;
+    }
+    return PERI_OK;
+}
+
+static peri_status add_outcomes(table *self) {
+    const char **statuses = add_column(self, "status", PERI_CELL_TEXT);
+    const char **verdicts = add_column(self, "verdict", PERI_CELL_TEXT);
+    const char **times = add_column(self, "time", PERI_CELL_REAL);
+    if (!statuses || !verdicts || !times)
+        return PERI_FAILED;
+    for (size_t i = 0; i < self->rows->count; i++) {
+        const peri_row *row = self->rows->items[i];
+        statuses[i] = peri_row_status_name(row);
+        verdicts[i] = row ? row->verdict : "";
+        times[i] = row ? row->time : "";
+    }
+    return PERI_OK;
+}
+
+/* Only a table with a failed case has this column. */
+static peri_status add_errors(table *self) {
+    const char **cells = NULL;
+    for (size_t i = 0; i < self->rows->count; i++) {
+        if (!peri_row_has_failed(self->rows->items[i]))
+            continue;
+        if (!cells && !(cells = add_column(self, "error", PERI_CELL_TEXT)))
+            return PERI_FAILED;
+        cells[i] = self->rows->items[i]->error;
+    }
+    return PERI_OK;
+}
+
+static peri_status add_columns(table *self, const peri_plan *plan) {
+    PERI_TRY(add_numbers(self));
+    for (size_t k = 0; k < plan->width; k++)
+        PERI_TRY(add_swept(self, &plan->swept[k]));
+    PERI_TRY(add_outcomes(self));
+    for (const peri_kind *const *kind = peri_check_family.kinds; *kind; kind++)
+        PERI_TRY(add_check(self, (*kind)->name));
+    return add_errors(self);
+}
+
+peri_status peri_sweep_write_tables(const char *directory, const peri_plan *plan,
+                                    const peri_rows *rows, peri_error *error) {
+    table self = {.rows = rows, .error = error};
+    peri_status status = add_columns(&self, plan);
+    if (status == PERI_OK)
+        status = peri_results_write(directory, self.columns, self.width, rows->count, error);
+    peri_free(self.columns);
+    peri_arena_free(&self.arena);
+    return status;
+}

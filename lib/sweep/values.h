@@ -1,0 +1,17 @@
+/* The values of an axis: from a list, a range or a CSV file. */
+#pragma once
+
+#include "spec/value.h"
+
+enum { PERI_MOST_CASES = 10000000 };
+
+#define PERI_REJECT_AXIS(maker, key, place, ...)                                                   \
+    PERI_REJECT_SITE((maker)->error, (&(peri_site){"sweep", key, place}), __VA_ARGS__)
+
+/* Makes a list with at least one item from a path's list or range. */
+PERI_MUST_USE peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,
+                                             const peri_node **list);
+
+/* Makes a mapping from each path of the file's header to the list of the cells below it. */
+PERI_MUST_USE peri_status peri_values_read(const peri_maker *maker, const char *path,
+                                           const peri_node **mapping);

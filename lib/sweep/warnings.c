@@ -1,0 +1,41 @@
+#include "sweep/warnings.h"
+
+#include <ctype.h>
+#include <string.h>
+
+static const char *skip_number(const char *text) {
+    const size_t length = strspn(text, "0123456789+-.e");
+    return isdigit((unsigned char)text[*text == '-']) ? text + length : text;
+}
+
+static bool are_alike(const char *a, const char *b) {
+    for (;; a++, b++) {
+        a = skip_number(a);
+        b = skip_number(b);
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
+void peri_warnings_offer(peri_warnings *warnings, size_t index, const char *warning) {
+    bool known = warnings->count == PERI_MOST_WARNINGS;
+    for (size_t i = 0; !known && i < warnings->count; i++)
+        known = warnings->shown[i].data && are_alike(warnings->shown[i].data, warning);
+    warnings->withheld += known;
+    if (known)
+        return;
+    peri_text_add(&warnings->shown[warnings->count++], "%s", warning);
+    peri_say(warnings->log, PERI_WARNING, "case %zu: %s", index, warning);
+}
+
+void peri_warnings_sum_up(peri_warnings *warnings) {
+    if (warnings->withheld)
+        peri_say(warnings->log, PERI_WARNING, "%zu more warnings from other cases are not shown",
+                 warnings->withheld);
+    warnings->withheld = 0;
+}
+
+void peri_warnings_free(peri_warnings *warnings) {
+    for (size_t i = 0; i < warnings->count; i++)
+        peri_text_free(&warnings->shown[i]);
+}
