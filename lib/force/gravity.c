@@ -29,8 +29,9 @@ static const peri_field_kind *field_kind(const peri_gravity *gravity, size_t ind
     return (const peri_field_kind *)gravity->fields.items[index].kind;
 }
 
-static peri_field_context field_context(const peri_gravity *gravity, double time) {
-    return (peri_field_context){gravity->setup.law.G, time, gravity->anchor};
+static peri_field_context field_context(const peri_gravity *gravity, size_t index, double time) {
+    const peri_field_config *common = gravity->fields.items[index].common;
+    return (peri_field_context){gravity->setup.law.G, time, gravity->anchor, common->position};
 }
 
 bool peri_gravity_has_zero(const peri_gravity *gravity) {
@@ -42,16 +43,17 @@ bool peri_gravity_has_zero(const peri_gravity *gravity) {
 
 void peri_gravity_add_field_potential(const peri_gravity *gravity, double time,
                                       const peri_columns *columns, double *potential) {
-    const peri_field_context context = field_context(gravity, time);
-    for (size_t i = 0; i < gravity->fields.count; i++)
+    for (size_t i = 0; i < gravity->fields.count; i++) {
+        const peri_field_context context = field_context(gravity, i, time);
         field_kind(gravity, i)
             ->add_potential(gravity->fields.items[i].config, &context, columns, potential);
+    }
 }
 
 static inline void add_fields(const peri_frame *frame, const peri_columns *columns) {
     const peri_gravity *gravity = frame->gravity;
     for (size_t i = 0; i < gravity->fields.count; i++) {
-        const peri_field_context context = field_context(gravity, frame->time);
+        const peri_field_context context = field_context(gravity, i, frame->time);
         field_kind(gravity, i)->accelerate(gravity->fields.items[i].config, &context, columns);
     }
 }

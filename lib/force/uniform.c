@@ -30,11 +30,14 @@ static void add_potential(const void *config, const peri_field_context *context,
         potential[i] -= peri_dot(g, peri_sub(peri_get(columns->x, i), context->anchor));
 }
 
+static const char *const without[] = {"position", NULL};
+
 const peri_field_kind peri_field_uniform = {
     .info = {.name = "uniform",
              .doc = "The same acceleration everywhere. Its potential is zero at the initial "
                     "barycentre.",
-             .table = {PERI_TABLE(uniform_config, params)}},
+             .table = {PERI_TABLE(uniform_config, params)},
+             .without = without},
     .unbounded = true,
     .accelerate = accelerate,
     .add_potential = add_potential,

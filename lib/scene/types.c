@@ -2,8 +2,8 @@
 #include "scene/entry.h"
 
 extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_ellipsoid,
-    peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer, peri_scene_galaxy,
-    peri_scene_file;
+    peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer, peri_scene_hernquist,
+    peri_scene_galaxy, peri_scene_file;
 
 /* clang-format off */
 static const peri_kind *const kinds[] = {
@@ -14,6 +14,7 @@ static const peri_kind *const kinds[] = {
     &peri_scene_box.kind,
     &peri_scene_belt.kind,
     &peri_scene_plummer.kind,
+    &peri_scene_hernquist.kind,
     &peri_scene_galaxy.kind,
     &peri_scene_file.kind,
     NULL,

@@ -1,0 +1,53 @@
+/* The loops of a field that is a formula of the offset from its centre. They are inlined with the
+ * formula, so that the compiler can vectorise the two together. */
+#pragma once
+
+#include "force/field.h"
+
+/* `strength` is G times a mass, or a squared speed; `shape` is the formula's own. */
+typedef struct peri_formula {
+    double strength, scale, shape;
+} peri_formula;
+
+/* The keys of a field that has only these two. */
+typedef struct peri_round_config {
+    const peri_origin *origin;
+    double mass, scale;
+} peri_round_config;
+
+/* Added to a squared distance, it keeps a cusp's direction finite at the centre, where the pull is
+ * then 0. It changes no bit beyond 1e-92. */
+#define PERI_CUSP_GUARD 1e-200
+
+/* Of the offset (x, y, z), with across = x^2 + y^2. */
+typedef double peri_formula_at(peri_formula formula, double across, double z);
+
+static inline peri_formula peri_round_formula(const peri_round_config *config,
+                                              const peri_field_context *context) {
+    return (peri_formula){.strength = context->G * config->mass, .scale = config->scale};
+}
+
+/* The acceleration is -weight * (x, y, stretch * z). A sphere has NULL for `stretch`. */
+static inline void peri_centred_accelerate(peri_formula_at *weight, peri_formula_at *stretch,
+                                           peri_formula formula, peri_vec3 centre,
+                                           const peri_columns *columns) {
+    const double *x = columns->x[0], *y = columns->x[1], *z = columns->x[2];
+    double *ax = columns->a[0], *ay = columns->a[1], *az = columns->a[2];
+#pragma omp simd
+    for (size_t i = 0; i < columns->count; i++) {
+        const double dx = x[i] - centre.x, dy = y[i] - centre.y, dz = z[i] - centre.z;
+        const double across = dx * dx + dy * dy, w = weight(formula, across, dz);
+        ax[i] -= w * dx;
+        ay[i] -= w * dy;
+        az[i] -= w * (stretch ? stretch(formula, across, dz) * dz : dz);
+    }
+}
+
+static inline void peri_centred_add_potential(peri_formula_at *at, peri_formula formula,
+                                              peri_vec3 centre, const peri_columns *columns,
+                                              double *potential) {
+    for (size_t i = 0; i < columns->count; i++) {
+        const peri_vec3 d = peri_sub(peri_get(columns->x, i), centre);
+        potential[i] += at(formula, d.x * d.x + d.y * d.y, d.z);
+    }
+}

@@ -1,0 +1,39 @@
+#include "force/centred.h"
+
+static const peri_param params[] = {
+    {PERI_KEY(REAL, peri_round_config, mass), .dimension = PERI_MASS, .range = PERI_NON_NEGATIVE,
+     .required = true, .doc = "Total mass."},
+    {PERI_KEY(REAL, peri_round_config, scale), .dimension = PERI_LENGTH, .range = PERI_POSITIVE,
+     .required = true, .doc = "Radius of the core."},
+    {0},
+};
+
+static inline double weight(peri_formula f, double across, double z) {
+    const double squared = across + z * z + f.scale * f.scale;
+    return f.strength / (squared * sqrt(squared));
+}
+
+static double depth(peri_formula f, double across, double z) {
+    return -f.strength / sqrt(across + z * z + f.scale * f.scale);
+}
+
+static void accelerate(const void *config, const peri_field_context *context,
+                       const peri_columns *columns) {
+    peri_centred_accelerate(weight, NULL, peri_round_formula(config, context), context->centre,
+                            columns);
+}
+
+static void add_potential(const void *config, const peri_field_context *context,
+                          const peri_columns *columns, double *potential) {
+    peri_centred_add_potential(depth, peri_round_formula(config, context), context->centre, columns,
+                               potential);
+}
+
+const peri_field_kind peri_field_plummer = {
+    .info = {.name = "plummer",
+             .doc = "A fixed sphere with a core: the potential is -G mass / sqrt(r^2 + scale^2).",
+             .table = {PERI_TABLE(peri_round_config, params)}},
+    .centred = true,
+    .accelerate = accelerate,
+    .add_potential = add_potential,
+};

@@ -1,0 +1,28 @@
+/* Gauss-Legendre quadrature. Its points are fixed, so an integral is a smooth function of its
+ * parameters, and can be differentiated. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+
+enum { PERI_MOST_POINTS = 96 };
+
+typedef struct peri_point {
+    double at, weight;
+} peri_point;
+
+/* Over the interval from 0 to 1. */
+typedef struct peri_rule {
+    size_t count;
+    peri_point points[PERI_MOST_POINTS];
+} peri_rule;
+
+PERI_MUST_USE peri_status peri_rule_create(peri_rule *rule, size_t count, peri_error *error);
+
+/* Point k of an integral between two positive limits, spread evenly in the logarithm. */
+peri_point peri_rule_log_point(const peri_rule *rule, size_t k, double from, double to);
+
+/* The same, but crowded at `from`, where the integrand may go as an inverse square root. The
+ * weights are positive whichever limit is the larger. */
+peri_point peri_rule_crowded_point(const peri_rule *rule, size_t k, double from, double to);

@@ -1,0 +1,96 @@
+#include "scene/well.h"
+
+enum { COARSE_POINTS = 20 };
+
+/* The integrals over a profile begin at this fraction of the innermost radius. */
+#define INNERMOST 1e-3
+
+peri_status peri_well_create(peri_well *well, const peri_entry *entry, double inner, double outer,
+                             peri_error *error) {
+    const peri_law *law = entry->settings->law;
+    const char *type = entry->kind->kind.name;
+    if (law->G <= 0)
+        return PERI_REJECT(error, entry->origin, "type",
+                           "a %s is held together by attraction, but G is %g; make G positive or "
+                           "choose another type",
+                           type, law->G);
+    if (law->exponent != 2)
+        return PERI_REJECT(
+            error, entry->origin, "type",
+            "a %s is in equilibrium under an inverse-square force, but the exponent is %g; "
+            "set force.exponent to 2, or use an ellipsoid with a dispersion",
+            type, law->exponent);
+    *well = (peri_well){.law = *law, .grid = peri_grid_between(inner, outer)};
+    well->law.softening = peri_law_softening(law, 2 * peri_entry_radius(entry));
+    well->law.by_radii = false;
+    PERI_TRY(peri_rule_create(&well->coarse, COARSE_POINTS, error));
+    return peri_rule_create(&well->fine, PERI_MOST_POINTS, error);
+}
+
+static double shell_mass(const peri_profile *profile, peri_point shell) {
+    return profile->density(profile->shape, shell.at) * shell.at * shell.at * shell.weight;
+}
+
+double peri_profile_mass(const peri_profile *profile, const peri_rule *rule, double from,
+                         double to) {
+    double mass = 0;
+    for (size_t k = 0; k < rule->count; k++)
+        mass += shell_mass(profile, peri_rule_log_point(rule, k, from, to));
+    return mass;
+}
+
+/* r times the pull at r of a shell of radius s with G m = 1: a sum over its rings, by distance. */
+static double shell_term(const peri_well *well, double r, double s) {
+    const double gap = fabs(r - s), softening = well->law.softening;
+    if (gap >= PERI_SPLINE_REACH * softening &&
+        (softening == 0 || well->law.kernel != PERI_KERNEL_PLUMMER))
+        return s < r ? 1 / r : 0;
+    double sum = 0;
+    for (size_t k = 0; k < well->coarse.count; k++) {
+        const peri_point d = peri_rule_log_point(&well->coarse, k, gap, r + s);
+        const double weight = peri_law_pair(&well->law, d.at * d.at, 0).weight;
+        sum += d.weight * d.at * weight * (r * r + (d.at - s) * (d.at + s));
+    }
+    return sum / (4 * r * s);
+}
+
+/* Of the shells between two radii. Their pull changes fastest at `near`. */
+static double shells_term(const peri_well *well, const peri_profile *profile, double r, double near,
+                          double far) {
+    double sum = 0;
+    for (size_t k = 0; near != far && k < well->fine.count; k++) {
+        const peri_point shell = peri_rule_crowded_point(&well->fine, k, near, far);
+        sum += shell_mass(profile, shell) * shell_term(well, r, shell.at);
+    }
+    return sum;
+}
+
+void peri_well_add(peri_well *well, const peri_profile *profile) {
+    const double innermost = INNERMOST * peri_grid_radius(well->grid, 0);
+    const double strength = well->law.G * profile->mass /
+                            peri_profile_mass(profile, &well->fine, profile->inner, profile->outer);
+#pragma omp parallel for schedule(dynamic, 8)
+    for (size_t k = 0; k < PERI_NODES; k++) {
+        const double r = peri_grid_radius(well->grid, (double)k);
+        const double split = r < 0.99 * profile->outer ? r : 0.98 * profile->outer;
+        well->squared_speed[k] += strength * (shells_term(well, profile, r, split, innermost) +
+                                              shells_term(well, profile, r, split, profile->outer));
+    }
+}
+
+/* A few distant particles decide where the barycentre is, and a common shift would carry the dense
+ * centre away from its place. So each particle gives way in proportion to its squared radius. */
+void peri_centre_members(const peri_columns *columns) {
+    peri_state centre;
+    const double mass = peri_barycentre(columns, &centre);
+    double spread = 0;
+    for (size_t i = 0; mass > 0 && i < columns->count; i++)
+        spread +=
+            columns->mass[i] / mass * peri_dot(peri_get(columns->x, i), peri_get(columns->x, i));
+    for (size_t i = 0; spread > 0 && i < columns->count; i++) {
+        const peri_vec3 x = peri_get(columns->x, i);
+        peri_put(columns->x, i, peri_add_scaled(x, -peri_dot(x, x) / spread, centre.x));
+    }
+    (void)peri_barycentre(columns, &centre);
+    peri_move_members(columns, centre, (peri_state){0});
+}

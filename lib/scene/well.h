@@ -1,0 +1,35 @@
+/* The potential well in which a group is to be in equilibrium: that of its own softened particles,
+ * averaged over spheres. */
+#pragma once
+
+#include "scene/curve.h"
+#include "scene/entry.h"
+#include "scene/rule.h"
+
+/* A spherical distribution of mass. */
+typedef struct peri_profile {
+    double (*density)(const void *shape, double radius); /* up to a constant factor */
+    const void *shape;
+    double mass;
+    double inner, outer; /* next to none of the mass lies outside these radii */
+} peri_profile;
+
+typedef struct peri_well {
+    peri_law law;
+    peri_rule coarse, fine;
+    peri_grid grid;
+    double squared_speed[PERI_NODES]; /* of a circular orbit */
+} peri_well;
+
+/* Starts an empty well that spans two radii. It refuses a law that allows no equilibrium. */
+PERI_MUST_USE peri_status peri_well_create(peri_well *well, const peri_entry *entry, double inner,
+                                           double outer, peri_error *error);
+
+void peri_well_add(peri_well *well, const peri_profile *profile);
+
+/* In the arbitrary measure of the profile's density. */
+double peri_profile_mass(const peri_profile *profile, const peri_rule *rule, double from,
+                         double to);
+
+/* Brings the barycentre to rest at the origin. */
+void peri_centre_members(const peri_columns *columns);
