@@ -6,7 +6,7 @@ JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all demo test bench docs lint run-lint lint-file clean FORCE
+.PHONY: all demo test test-cluster bench docs lint run-lint lint-file clean FORCE
 
 # Tools and flags
 
@@ -140,6 +140,12 @@ test:
 	PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
 	    $(VENV)/bin/python -m pytest -q -n $(JOBS) $(PYTEST_FLAGS) tests
 
+test-cluster:
+	@scripts/install-deps test cluster
+	@$(MAKE) -s $(PARALLEL) all
+	tests/cluster/isolate env PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
+	    $(VENV)/bin/python -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS) tests/cluster
+
 # Tests run side by side, where threads that spin would starve each other.
 test: export OMP_WAIT_POLICY = passive
 
@@ -180,7 +186,7 @@ lint-python: FORCE
 	$(VENV)/bin/mypy
 
 lint-shell: FORCE
-	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci)
+	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci tests/cluster)
 
 lint-layers: FORCE
 	$(VENV)/bin/python scripts/check_layers.py

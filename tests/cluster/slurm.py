@@ -1,0 +1,88 @@
+"""A one-node Slurm with its own key, socket and state."""
+
+import contextlib
+import os
+import socket
+import subprocess
+
+from jobs import wait_until
+from support import PROGRAM, ROOT, TIMEOUT
+
+CONFIGURATION = """
+ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
+SlurmUser=root
+AuthInfo=socket={folder}/munge.socket,cred_expire=5
+StateSaveLocation={folder}/state
+SlurmdSpoolDir={folder}/spool
+SlurmctldPidFile={folder}/slurmctld.pid
+SlurmdPidFile={folder}/slurmd.pid
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SchedulerParameters=sched_interval=1,batch_sched_delay=0
+SlurmdParameters=config_overrides
+MailProg=/bin/true
+ReturnToService=2
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+NodeName={host} NodeAddr=127.0.0.1 CPUs=8
+PartitionName=p Nodes=ALL Default=YES State=UP
+PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
+"""
+
+
+class Slurm:
+    def __init__(self, folder):
+        self.folder = folder
+        inherited = os.environ.items()
+        self.env = {key: value for key, value in inherited if not key.startswith(("SLURM", "SBAT"))}
+        self.env |= {"SLURM_CONF": str(folder / "slurm.conf"), "PERIAPSE": PROGRAM}
+
+    def __call__(self, *words, **options):
+        words = list(map(str, words))
+        return subprocess.check_output(words, env=self.env, text=True, timeout=TIMEOUT, **options)
+
+    @contextlib.contextmanager
+    def daemon(self, *words):
+        with (self.folder / f"{words[0]}.log").open("w") as log:
+            process = subprocess.Popen(words, env=self.env, stdout=log, stderr=log)
+        try:
+            yield
+        finally:
+            process.terminate()
+            process.wait(TIMEOUT)
+
+    @contextlib.contextmanager
+    def running(self):
+        host = socket.gethostname().split(".")[0]
+        (self.folder / "slurm.conf").write_text(CONFIGURATION.format(host=host, folder=self.folder))
+        self("mungekey", f"--keyfile={self.folder}/munge.key-file")
+        files = ("socket", "key-file", "pid-file", "seed-file")
+        munge = self.daemon("munged", "-F", *(f"--{x}={self.folder}/munge.{x}" for x in files))
+        with munge:
+            wait_until((self.folder / "munge.socket").exists)
+            with self.daemon("slurmctld", "-D"), self.daemon("slurmd", "-D"):
+                wait_until(lambda: "idle" in self("sinfo", "--noheader", "--format=%T"), 0.1)
+                yield self
+
+    def submit(self, template, *args, flags=(), cwd):
+        script = ROOT / "scripts" / "slurm" / template
+        return self("sbatch", "--parsable", *flags, script, *args, cwd=cwd).strip()
+
+    def show(self, job):
+        words = self("scontrol", "--oneliner", "show", "job", job).split()
+        return dict(word.split("=", 1) for word in words if "=" in word)
+
+    def wait_for(self, job, **wanted):
+        wait_until(lambda: wanted.items() <= self.show(job).items(), 0.1)
+
+    def drain(self):
+        wait_until(lambda: not self("squeue", "--noheader"), 0.1)
+
+    def outcome(self, job):
+        """The state, the exit code and the number of requeues, once every job has ended."""
+        self.drain()
+        shown = self.show(job)
+        return shown["JobState"], int(shown["ExitCode"].split(":")[0]), int(shown["Restarts"])
