@@ -28,3 +28,19 @@ typedef struct peri_field_kind {
 } peri_field_kind;
 
 extern const peri_family peri_field_family;
+
+/* Of a field, or of the first in a list that has one. NULL where there is none. */
+const peri_vec3 *peri_field_centre(const peri_method *field);
+const peri_vec3 *peri_fields_centre(const peri_methods *fields);
+
+/* One point's acceleration and potential, for setting up a run. Only centred fields count. */
+typedef struct peri_probe {
+    peri_vec3 acceleration;
+    double potential;
+} peri_probe;
+
+peri_probe peri_fields_probe(const peri_methods *fields, double G, peri_vec3 x);
+
+/* The acceleration at an offset from `centre`, from the fields that have exactly that centre. */
+peri_vec3 peri_fields_pull_about(const peri_methods *fields, double G, peri_vec3 centre,
+                                 peri_vec3 offset);

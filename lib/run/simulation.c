@@ -36,6 +36,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
     const peri_scene_settings settings = {.seed = (uint64_t)config->seed,
                                           .units = config->units,
                                           .law = &self->gravity.setup.law,
+                                          .fields = config->fields,
                                           .interacting = !self->gravity.kind->inert,
                                           .recenter = config->recenter,
                                           .origin = config->origin,

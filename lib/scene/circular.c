@@ -1,5 +1,6 @@
 #include "scene/circular.h"
 
+#include "force/field.h"
 #include "scene/entry.h"
 #include "scene/frame.h"
 
@@ -9,8 +10,9 @@
 static const char *const applications[] = {"whole", "each", NULL};
 
 static const peri_param params[] = {
-    {PERI_KEY(TEXTS, peri_circular_config, around), .required = true,
-     .doc = "The group to circle, or a list of groups for their barycentre."},
+    {PERI_KEY(TEXTS, peri_circular_config, around),
+     .doc = "The group to circle, or a list of groups for their barycentre. Default: the centre of "
+            "the first field that has one, with only the fields pulling."},
     {PERI_KEY(VECTOR, peri_circular_config, axis), .fallback = "[0, 0, 1]",
      .doc = "The motion is counter-clockwise about this direction of the scene's frame."},
     {PERI_KEY(OPTION, peri_circular_config, apply), .options = applications, .fallback = "whole",
@@ -26,6 +28,40 @@ double peri_circular_speed(const peri_law *law, const peri_lump *host, const per
     const double squared = peri_dot(separation, separation);
     const peri_pair pair = peri_law_pair(law, squared, host->radius + body->radius);
     return sqrt(law->G * (host->mass + body->mass) * (pair.weight * squared));
+}
+
+/* The host falls in the fields too, so only their stretch across the orbit counts. Taken between
+ * two opposite points, that is the whole pull for a host at their centre, or near it in a cusp. */
+static double squared_speed_from_fields(const peri_scene_settings *settings, peri_vec3 centre,
+                                        peri_vec3 x) {
+    const peri_vec3 d = peri_sub(x, centre);
+    const peri_probe here = peri_fields_probe(&settings->fields, settings->law->G, x);
+    const peri_probe opposite =
+        peri_fields_probe(&settings->fields, settings->law->G, peri_sub(centre, d));
+    return 0.5 * peri_dot(d, peri_sub(opposite.acceleration, here.acceleration));
+}
+
+double peri_circular_speed_in_fields(const peri_scene_settings *settings, const peri_lump *host,
+                                     const peri_lump *body) {
+    if (!peri_fields_centre(&settings->fields))
+        return peri_circular_speed(settings->law, host, body);
+    const double own = settings->interacting && host->mass > 0
+                           ? peri_circular_speed(settings->law, host, body)
+                           : 0;
+    return sqrt(peri_max(
+        own * own + squared_speed_from_fields(settings, host->centre.x, body->centre.x), 0));
+}
+
+peri_status peri_circular_field_host(const peri_circular_config *config,
+                                     const peri_scene_settings *settings, peri_lump *host,
+                                     peri_error *error) {
+    const peri_vec3 *centre = peri_fields_centre(&settings->fields);
+    if (!centre)
+        return PERI_REJECT(
+            error, config->origin, "around",
+            "there is nothing to circle; name a group here, or add a field that has a centre");
+    *host = (peri_lump){.centre.x = *centre};
+    return PERI_OK;
 }
 
 peri_status peri_check_attraction(const peri_law *law, double mass, const peri_origin *origin,
@@ -51,21 +87,21 @@ static peri_vec3 heading(peri_vec3 axis, const peri_lump *host, const peri_lump 
     return peri_cross(axis, peri_unit_vector(peri_sub(body->centre.x, host->centre.x)));
 }
 
-static peri_vec3 velocity_about(peri_vec3 axis, const peri_law *law, const peri_lump *host,
-                                const peri_lump *body) {
+static peri_vec3 velocity_about(peri_vec3 axis, const peri_scene_settings *settings,
+                                const peri_lump *host, const peri_lump *body) {
     if (coincide(host, body))
         return host->centre.v;
     const peri_vec3 along = heading(axis, host, body);
     const peri_vec3 direction =
         peri_norm(along) > ON_AXIS ? peri_unit_vector(along) : peri_frame_about(axis).x;
-    return peri_add_scaled(host->centre.v, peri_circular_speed(law, host, body), direction);
+    return peri_add_scaled(host->centre.v, peri_circular_speed_in_fields(settings, host, body),
+                           direction);
 }
 
-peri_status peri_circular_whole(const peri_circular_config *config, const peri_law *law,
-                                const peri_lump *host, const peri_lump *body, peri_vec3 *velocity,
-                                peri_error *error) {
+peri_status peri_circular_whole(const peri_circular_config *config,
+                                const peri_scene_settings *settings, const peri_lump *host,
+                                const peri_lump *body, peri_vec3 *velocity, peri_error *error) {
     const peri_vec3 axis = peri_unit_vector(config->axis);
-    PERI_TRY(peri_check_attraction(law, host->mass + body->mass, config->origin, "around", error));
     if (coincide(host, body))
         return PERI_REJECT(error, config->origin, "around",
                            "the group stands at the centre that it is to circle; give it another "
@@ -75,11 +111,16 @@ peri_status peri_circular_whole(const peri_circular_config *config, const peri_l
                            "the group lies on the axis [%g, %g, %g] through the centre, so it "
                            "cannot circle it; move the group or choose another axis",
                            config->axis.x, config->axis.y, config->axis.z);
-    *velocity = velocity_about(axis, law, host, body);
+    if (peri_fields_centre(&settings->fields) &&
+        peri_circular_speed_in_fields(settings, host, body) == 0)
+        return PERI_REJECT(error, config->origin, "around",
+                           "with the fields, nothing pulls the group towards the centre that it is "
+                           "to circle; move it nearer, or give it a velocity instead");
+    *velocity = velocity_about(axis, settings, host, body);
     return PERI_OK;
 }
 
-void peri_circular_each(const peri_circular_config *config, const peri_law *law,
+void peri_circular_each(const peri_circular_config *config, const peri_scene_settings *settings,
                         const peri_lump *host, const peri_columns *columns, peri_role role,
                         bool add) {
     const peri_vec3 axis = peri_unit_vector(config->axis);
@@ -88,7 +129,7 @@ void peri_circular_each(const peri_circular_config *config, const peri_law *law,
         const peri_lump member = {peri_state_of(columns, i),
                                   role == PERI_HEAVY ? columns->mass[i] : 0,
                                   peri_radius_of(columns, i)};
-        const peri_vec3 velocity = velocity_about(axis, law, host, &member);
+        const peri_vec3 velocity = velocity_about(axis, settings, host, &member);
         peri_put(columns->v, i, add ? peri_add(velocity, member.centre.v) : velocity);
     }
 }

@@ -29,17 +29,12 @@ void peri_curve_free(peri_curve *curve) {
     curve->spline = NULL;
 }
 
-static double node_at(peri_grid grid, double radius) {
+double peri_grid_node(peri_grid grid, double radius) {
     return fmin(fmax((log(radius) - grid.first) / grid.spacing, 0), PERI_NODES - 1);
 }
 
 double peri_curve_at(const peri_curve *curve, double radius) {
-    return gsl_spline_eval(curve->spline, node_at(curve->grid, radius), NULL);
-}
-
-double peri_curve_slope(const peri_curve *curve, double radius) {
-    return gsl_spline_eval_deriv(curve->spline, node_at(curve->grid, radius), NULL) /
-           curve->grid.spacing;
+    return gsl_spline_eval(curve->spline, peri_grid_node(curve->grid, radius), NULL);
 }
 
 double peri_curve_cell(const peri_curve *curve, size_t node) {

@@ -16,6 +16,9 @@ peri_grid peri_grid_between(double inner, double outer);
 /* `node` may lie between two, or beyond the ends. */
 double peri_grid_radius(peri_grid grid, double node);
 
+/* Its inverse, held between the ends. */
+double peri_grid_node(peri_grid grid, double radius);
+
 typedef struct peri_curve {
     peri_grid grid;
     gsl_spline *spline;
@@ -26,10 +29,8 @@ PERI_MUST_USE peri_status peri_curve_fit(peri_curve *curve, peri_grid grid,
                                          const double values[PERI_NODES], peri_error *error);
 void peri_curve_free(peri_curve *curve);
 
-/* Beyond an end, both give what they give at that end. Threads may share a curve. */
+/* Beyond an end, it is constant. Threads may share a curve. */
 double peri_curve_at(const peri_curve *curve, double radius);
-double peri_curve_slope(const peri_curve *curve,
-                        double radius); /* by the logarithm of the radius */
 
 /* The integral over the logarithm of the radius, from a node to the next. */
 double peri_curve_cell(const peri_curve *curve, size_t node);

@@ -53,6 +53,8 @@ typedef struct peri_scene_kind {
     /* Writes x, v and mass in the entry's own frame, whose origin is its nominal centre. With
      * groups in `parts`, it also writes each particle's index into them. */
     peri_status (*fill)(peri_entry *entry, peri_error *error);
+    /* Adapts the particles to where they now stand in the scene. May be NULL. */
+    void (*settle)(const peri_entry *entry);
     bool single;       /* always one particle */
     bool only_scatter; /* its velocities are random, and add to those of `apply: each` */
 } peri_scene_kind;

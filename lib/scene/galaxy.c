@@ -1,4 +1,5 @@
 /* A heavy centre with light stars on circular orbits. Lengths here are in units of `scale`. */
+#include "force/field.h"
 #include "scene/entry.h"
 #include "scene/frame.h"
 
@@ -137,16 +138,33 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
     return PERI_OK;
 }
 
+/* The fields' share of the stars' speeds depends on where the galaxy stands. */
+static void settle(const peri_entry *entry) {
+    if (!peri_fields_centre(&entry->settings->fields))
+        return;
+    const peri_columns *stars = &entry->columns[PERI_LIGHT];
+    const peri_lump centre = {peri_state_of(&entry->columns[PERI_HEAVY], 0), entry->common->mass,
+                              peri_entry_radius(entry)};
+#pragma omp parallel for if (stars->count >= PERI_PARALLEL_MEMBERS)
+    for (size_t i = 0; i < stars->count; i++) {
+        const peri_lump star = {peri_state_of(stars, i), 0, centre.radius};
+        const double speed = peri_circular_speed_in_fields(entry->settings, &centre, &star);
+        const peri_vec3 heading = peri_unit_vector(peri_sub(star.centre.v, centre.centre.v));
+        peri_put(stars->v, i, peri_add_scaled(centre.centre.v, speed, heading));
+    }
+}
+
 static const char *const without[] = {"role", NULL};
 
 const peri_scene_kind peri_scene_galaxy = {
     .kind = {.name = "galaxy",
-             .doc =
-                 "One heavy centre that has all the mass, and light stars on circular orbits "
-                 "about it under the force law in use. Disks turn counter-clockwise about `axis`.",
+             .doc = "One heavy centre that has all the mass, and light stars on circular orbits "
+                    "about it under the force law and the fields in use. Disks turn "
+                    "counter-clockwise about `axis`.",
              .table = {PERI_TABLE(galaxy_config, params)},
              .without = without,
              .preset = "{time: {end: 2, step: 0.001}, checks: {light_energy: on}}"},
     .plan = plan,
     .fill = fill,
+    .settle = settle,
 };

@@ -45,20 +45,24 @@ static peri_status put_on_orbit(peri_slot *slot, peri_error *error) {
 }
 
 static peri_status make_circular(peri_slot *slot, peri_error *error) {
-    const peri_entry *entry = &slot->entry;
+    peri_entry *entry = &slot->entry;
     const peri_circular_config *config = entry->common->circular;
-    const peri_law *law = entry->settings->law;
+    const peri_scene_settings *settings = entry->settings;
+    const peri_lump own = own_lump(slot);
+    const double mass = entry->host.mass + (applies_to_each(entry) ? 0 : own.mass);
+    if (slot->host_count == 0)
+        PERI_TRY(peri_circular_field_host(config, settings, &entry->host, error));
+    else
+        PERI_TRY(peri_check_attraction(settings->law, mass, config->origin, "around", error));
     if (applies_to_each(entry)) {
-        PERI_TRY(peri_check_attraction(law, entry->host.mass, config->origin, "around", error));
         for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-            peri_circular_each(config, law, &entry->host, &entry->columns[role], role,
+            peri_circular_each(config, settings, &entry->host, &entry->columns[role], role,
                                entry->kind->only_scatter);
         slot->centre.v = entry->host.centre.v;
         return PERI_OK;
     }
-    const peri_lump own = own_lump(slot);
     peri_state wanted = own.centre;
-    PERI_TRY(peri_circular_whole(config, law, &entry->host, &own, &wanted.v, error));
+    PERI_TRY(peri_circular_whole(config, settings, &entry->host, &own, &wanted.v, error));
     move(slot, own.centre, wanted);
     return PERI_OK;
 }
@@ -127,6 +131,8 @@ static peri_status place(const peri_build *build, peri_slot *slot) {
     enrol(build, slot, PERI_HEAVY);
     enrol(build, slot, PERI_LIGHT);
     PERI_TRY(position(slot, build->error));
+    if (slot->entry.kind->settle && !applies_to_each(&slot->entry))
+        slot->entry.kind->settle(&slot->entry);
     slot->progress = PERI_PLACED;
     return peri_entry_check_finite(&slot->entry, build->error);
 }

@@ -1,5 +1,6 @@
 #include "scene/scene.h"
 
+#include "force/field.h"
 #include "scene/build.h"
 #include "scene/frame.h"
 
@@ -93,6 +94,10 @@ static peri_status recenter(const peri_build *build) {
     if (peri_barycentre(&build->particles->heavy, &centre) == 0)
         return PERI_REJECT(build->error, build->settings->origin, "recenter",
                            "the scene has no heavy mass, and so no barycentre; remove this key");
+    if (peri_fields_centre(&build->settings->fields))
+        peri_warn_at(
+            build->settings->log, build->settings->origin, "recenter",
+            "moves the particles but not the fields, which upsets any orbit that was set in them");
     peri_move_members(&build->particles->heavy, centre, (peri_state){0});
     peri_move_members(&build->particles->light, centre, (peri_state){0});
     for (size_t i = 0; i < build->count; i++)

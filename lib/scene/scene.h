@@ -12,6 +12,7 @@ typedef struct peri_scene_settings {
     uint64_t seed;
     const peri_units *units;
     const peri_law *law;
+    peri_methods fields;
     bool interacting; /* false where no force acts between particles, so that they may coincide */
     bool recenter;
     const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */

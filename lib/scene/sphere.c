@@ -69,6 +69,7 @@ peri_status peri_sphere_fill(peri_entry *entry, peri_sphere_law *density, double
     peri_well well;
     PERI_TRY(peri_well_create(&well, entry, profile.inner, profile.outer, error));
     peri_well_add(&well, &profile);
+    peri_well_add_fields(&well);
     if (well.squared_speed[PERI_NODES - 1] == 0)
         peri_warn_at(entry->settings->log, entry->origin, "mass",
                      "the speeds of a %s follow from its mass, which is 0: all start at rest",

@@ -3,7 +3,7 @@
 
 extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_ellipsoid,
     peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer, peri_scene_hernquist,
-    peri_scene_galaxy, peri_scene_file;
+    peri_scene_galaxy, peri_scene_live_galaxy, peri_scene_file;
 
 /* clang-format off */
 static const peri_kind *const kinds[] = {
@@ -16,6 +16,7 @@ static const peri_kind *const kinds[] = {
     &peri_scene_plummer.kind,
     &peri_scene_hernquist.kind,
     &peri_scene_galaxy.kind,
+    &peri_scene_live_galaxy.kind,
     &peri_scene_file.kind,
     NULL,
 };
@@ -45,8 +46,8 @@ static const peri_param params[] = {
     {PERI_KEY(SECTION, peri_entry_config, orbit), .table = &peri_orbit_table,
      .doc = "Puts the group's barycentre on a Kepler orbit, in place of position and velocity."},
     {PERI_KEY(SECTION, peri_entry_config, circular), .table = &peri_circular_table,
-     .doc = "Keeps the position and sets the velocity of a circular orbit under the force law in "
-            "use."},
+     .doc = "Keeps the position and sets the velocity of a circular orbit under the force law and "
+            "the fields in use."},
     {0},
 };
 

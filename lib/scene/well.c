@@ -1,9 +1,15 @@
 #include "scene/well.h"
 
+#include "force/field.h"
+
 enum { COARSE_POINTS = 20 };
 
 /* The integrals over a profile begin at this fraction of the innermost radius. */
 #define INNERMOST 1e-3
+
+static bool rests(const peri_entry_config *common) {
+    return !common->orbit && !common->circular && !(peri_norm(common->velocity) > 0);
+}
 
 peri_status peri_well_create(peri_well *well, const peri_entry *entry, double inner, double outer,
                              peri_error *error) {
@@ -21,6 +27,10 @@ peri_status peri_well_create(peri_well *well, const peri_entry *entry, double in
             "set force.exponent to 2, or use an ellipsoid with a dispersion",
             type, law->exponent);
     *well = (peri_well){.law = *law, .grid = peri_grid_between(inner, outer)};
+    if (rests(entry->common))
+        well->fields = entry->settings->fields;
+    if (peri_given(entry->common->position.x))
+        well->centre = entry->common->position;
     well->law.softening = peri_law_softening(law, 2 * peri_entry_radius(entry));
     well->law.by_radii = false;
     PERI_TRY(peri_rule_create(&well->coarse, COARSE_POINTS, error));
@@ -75,6 +85,21 @@ void peri_well_add(peri_well *well, const peri_profile *profile) {
         const double split = r < 0.99 * profile->outer ? r : 0.98 * profile->outer;
         well->squared_speed[k] += strength * (shells_term(well, profile, r, split, innermost) +
                                               shells_term(well, profile, r, split, profile->outer));
+    }
+}
+
+peri_vec3 peri_well_field_pull(const peri_well *well, peri_vec3 offset) {
+    return peri_fields_pull_about(&well->fields, well->law.G, well->centre, offset);
+}
+
+void peri_well_add_fields(peri_well *well) {
+    for (size_t k = 0; k < PERI_NODES; k++) {
+        const double r = peri_grid_radius(well->grid, (double)k);
+        for (size_t j = 0; j < well->fine.count; j++) {
+            const peri_point cosine = well->fine.points[j];
+            const peri_vec3 x = {r * sqrt(1 - cosine.at * cosine.at), 0, r * cosine.at};
+            well->squared_speed[k] -= cosine.weight * peri_dot(x, peri_well_field_pull(well, x));
+        }
     }
 }
 

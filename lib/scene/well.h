@@ -1,5 +1,5 @@
 /* The potential well in which a group is to be in equilibrium: that of its own softened particles,
- * averaged over spheres. */
+ * and of the fields at whose centre it rests. */
 #pragma once
 
 #include "scene/curve.h"
@@ -16,9 +16,11 @@ typedef struct peri_profile {
 
 typedef struct peri_well {
     peri_law law;
+    peri_methods fields; /* none for a group that moves */
+    peri_vec3 centre;
     peri_rule coarse, fine;
     peri_grid grid;
-    double squared_speed[PERI_NODES]; /* of a circular orbit */
+    double squared_speed[PERI_NODES]; /* of a circular orbit, averaged over directions */
 } peri_well;
 
 /* Starts an empty well that spans two radii. It refuses a law that allows no equilibrium. */
@@ -26,6 +28,9 @@ PERI_MUST_USE peri_status peri_well_create(peri_well *well, const peri_entry *en
                                            double outer, peri_error *error);
 
 void peri_well_add(peri_well *well, const peri_profile *profile);
+void peri_well_add_fields(peri_well *well);
+
+peri_vec3 peri_well_field_pull(const peri_well *well, peri_vec3 offset);
 
 /* In the arbitrary measure of the profile's density. */
 double peri_profile_mass(const peri_profile *profile, const peri_rule *rule, double from,
