@@ -3,11 +3,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import leapfrog, machine, memory
+from bench import leapfrog, machine, memory, trees
 from bench.program import Program
 from bench.suite import BenchError, Settings, print_table
 
-SUITES = (leapfrog.rows, memory.rows)
+SUITES = (leapfrog.rows, memory.rows, trees.rows)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -31,6 +31,9 @@ def run(program: Program, settings: Settings) -> None:
     print_table(rows)
     print(f"Times are the best of {settings.repeats}, on one core unless the row says otherwise.")
     print("Periapse's time is integration plus checks; 'process' adds set-up and output.")
+    if any(row.work.startswith("Tree") for row in rows):
+        print("A tree pass is one step with its tree build, without checks; an error is a 99th")
+        print("percentile. Tight tolerances, REBOUND's tree and the scaling row are timed once.")
     if kernels != "avx512":
         print(f"The speed targets are stated for AVX-512; these rows ran on {kernels} kernels.")
     if settings.scale != 1:

@@ -38,6 +38,7 @@ class Run:
     peak_bytes: int
     steps: int
     kernels: str
+    step_seconds: float  # integration alone
 
 
 class Program:
@@ -62,11 +63,20 @@ class Program:
         wall, peak = done.stdout.splitlines()[-1].split()
         summary = json.loads((self.output / "summary.json").read_text())
         seconds = summary["seconds"]["integrate"] + summary["seconds"]["checks"]
-        return Run(seconds, float(wall), int(peak), summary["steps"], summary["kernels"])
+        each = summary["seconds"]["integrate"] / max(1, summary["steps"])
+        return Run(seconds, float(wall), int(peak), summary["steps"], summary["kernels"], each)
+
+    def _open_snapshot(self, index: int) -> h5py.File:
+        return h5py.File(sorted(self.output.glob("snapshots/*.hdf5"))[index])
+
+    def acceleration(self) -> Array:
+        """Of the heavy particles, at the end of the latest run."""
+        with self._open_snapshot(-1) as file:
+            return np.array(file["PartType1/Acceleration"])
 
     def snapshot(self, index: int) -> State:
         """A snapshot of the latest run."""
-        with h5py.File(sorted(self.output.glob("snapshots/*.hdf5"))[index]) as file:
+        with self._open_snapshot(index) as file:
             parts = [file[name] for name in ("PartType1", "PartType2") if name in file]
             mass, position, velocity = (
                 np.concatenate([part[name] for part in parts])

@@ -1,20 +1,18 @@
 """REBOUND at its fastest: built for this processor, and stepping without Python."""
 
 import ctypes
-import hashlib
 import importlib
-import os
 import re
-import subprocess
 import sys
 import time
 from functools import cache
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 import numpy as np
 
-from bench import machine
+from bench import machine, packages
 from bench.program import Array, State
 from bench.suite import BenchError
 
@@ -23,12 +21,9 @@ FLAGS = "-O3 -march=native -fno-math-errno -fno-semantic-interposition"
 
 
 def install(target: Path) -> None:
-    print(f"Installing {REQUIREMENT} from PyPI into {target}", file=sys.stderr)
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--disable-pip-version-check"]
-    pip += ["--no-deps", "--no-cache-dir", "--target", str(target), REQUIREMENT]
-    recording = os.environ | {"CFLAGS": f"{FLAGS} -frecord-gcc-switches"}
+    recording = f"{FLAGS} -frecord-gcc-switches"
     for source in ("--no-binary", "--only-binary"):
-        if subprocess.run([*pip, source, "rebound"], env=recording, check=False).returncode == 0:
+        if packages.install(REQUIREMENT, target, source, "rebound", CFLAGS=recording):
             return
     raise BenchError(f"could not install {REQUIREMENT}")
 
@@ -43,15 +38,45 @@ def describe_build(library: Path) -> str:
 
 @cache
 def load() -> ModuleType:
-    # Nodes that share a file system need not share a processor.
-    key = hashlib.sha256(f"{REQUIREMENT} {FLAGS} {machine.processor()}".encode()).hexdigest()
-    target = Path(sys.prefix) / f"rebound-{key[:8]}"
+    target = packages.folder_for("rebound", f"{REQUIREMENT} {FLAGS}")
     if not (target / "rebound").is_dir():
         install(target)
     sys.path.insert(0, str(target))
     rebound = importlib.import_module("rebound")
     print(f"REBOUND {rebound.__version__}: {describe_build(Path(rebound.__libpath__))}", flush=True)
     return rebound
+
+
+def blank_simulation(count: int) -> Any:
+    rebound = load()
+    simulation = rebound.Simulation()
+    simulation.integrator = "leapfrog"
+    blank, handle = rebound.Particle(), ctypes.byref(simulation)
+    for _ in range(count):
+        rebound.clibrebound.reb_simulation_add(handle, blank)
+    return simulation
+
+
+def timed_steps(simulation: Any, step: float, steps: int) -> float:
+    simulation.dt = step
+    with machine.pinned(1):
+        start = time.perf_counter()
+        simulation.steps(steps)
+        return time.perf_counter() - start
+
+
+def tree_pass(state: State, theta: float) -> tuple[float, Array]:
+    """The seconds for a tree and its forces, and the unsoftened accelerations."""
+    simulation = blank_simulation(len(state.mass))
+    velocity = np.zeros_like(state.position)
+    simulation.set_serialized_particle_data(m=state.mass, xyz=state.position, vxvyvz=velocity)
+    simulation.root_size = 2.01 * np.abs(state.position).max()
+    simulation.gravity = "tree"
+    simulation.opening_angle2 = theta**2
+    step = 2**-30  # From rest, the velocity after one step is the step times the acceleration.
+    seconds = timed_steps(simulation, step, 1)
+    simulation.serialize_particle_data(vxvyvz=velocity)
+    return seconds, velocity / step
 
 
 class Leapfrog:
@@ -62,34 +87,22 @@ class Leapfrog:
     """
 
     def __init__(self, start: State, softening: float) -> None:
-        rebound = load()
         self.start = start
-        self.simulation = rebound.Simulation()
-        self.simulation.integrator = "leapfrog"
+        self.simulation = blank_simulation(len(start.mass))
         self.simulation.gravity = "basic"
         self.simulation.softening = softening
-        blank, handle = rebound.Particle(), ctypes.byref(self.simulation)
-        for _ in start.mass:
-            rebound.clibrebound.reb_simulation_add(handle, blank)
         self.simulation.N_active = start.heavy
 
     def run(self, step: float, steps: int) -> tuple[float, Array]:
         """The seconds that the steps take, and the positions after them."""
         position, velocity = self.start.position, self.start.velocity
         self._place(position - step / 4 * velocity, velocity)
-        self._advance(step / 2, 1)
+        timed_steps(self.simulation, step / 2, 1)
         _, kicked = self._read()
         self._place(position + step / 2 * kicked, kicked)
-        seconds = self._advance(step, steps)
+        seconds = timed_steps(self.simulation, step, steps)
         position, velocity = self._read()
         return seconds, position - step / 2 * velocity
-
-    def _advance(self, step: float, steps: int) -> float:
-        self.simulation.dt = step
-        with machine.pinned(1):
-            start = time.perf_counter()
-            self.simulation.steps(steps)
-            return time.perf_counter() - start
 
     def _place(self, position: Array, velocity: Array) -> None:
         self.simulation.set_serialized_particle_data(
