@@ -30,3 +30,8 @@ double peri_normal(peri_stream stream, uint64_t index, uint64_t draw) {
     const double radius = sqrt(-2 * log(open_unit_interval(bits)));
     return radius * cos(2 * PERI_PI * open_unit_interval(absorb(bits, 1)));
 }
+
+uint64_t peri_spread_pick(uint64_t pick, uint64_t picks, uint64_t count) {
+    const uint64_t first = pick * count / picks, end = (pick + 1) * count / picks;
+    return first + absorb(0, pick) % (end - first);
+}

@@ -12,3 +12,7 @@ peri_stream peri_stream_of(uint64_t seed, const char *name);
 /* `index` is the particle within its group; `draw` tells its numbers apart. */
 double peri_uniform(peri_stream stream, uint64_t index, uint64_t draw); /* in (0, 1) */
 double peri_normal(peri_stream stream, uint64_t index, uint64_t draw);
+
+/* The `pick`-th of `picks` ascending indices that spread evenly over `count` >= `picks` items,
+ * without falling into step with a lattice. */
+uint64_t peri_spread_pick(uint64_t pick, uint64_t picks, uint64_t count);

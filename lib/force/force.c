@@ -1,6 +1,6 @@
 #include "force/force.h"
 
-extern const peri_force_kind peri_force_direct, peri_force_none;
+extern const peri_force_kind peri_force_direct, peri_force_grid, peri_force_none;
 
 static const peri_kind automatic = {
     .name = "auto",
@@ -8,10 +8,7 @@ static const peri_kind automatic = {
 };
 
 static const peri_kind *const kinds[] = {
-    &automatic,
-    &peri_force_direct.info,
-    &peri_force_none.info,
-    NULL,
+    &automatic, &peri_force_direct.info, &peri_force_grid.info, &peri_force_none.info, NULL,
 };
 
 static const char *const kernels[] = {"plummer", "spline", "clamp", NULL};

@@ -1,0 +1,57 @@
+/* A uniform grid of cubic cells, and lists of the spheres that touch each cell. The outermost cells
+ * extend without end, so every point is in a cell. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct peri_sphere {
+    double x[3], radius;
+} peri_sphere;
+
+typedef struct peri_cells {
+    double corner[3], per_length;
+    size_t shape[3];
+} peri_cells;
+
+/* A box of cells, with both ends included. */
+typedef struct peri_cell_box {
+    size_t low[3], high[3];
+} peri_cell_box;
+
+/* At most `most` cells over the bulk of the centres, so that a few far ones stretch nothing. A cell
+ * is at least `least_side` times as wide as the median radius. */
+peri_cells peri_cells_fit(const peri_sphere *spheres, size_t count, size_t most, double least_side);
+
+static inline size_t peri_cells_count(const peri_cells *cells) {
+    return cells->shape[0] * cells->shape[1] * cells->shape[2];
+}
+
+static inline size_t peri_cells_index(const peri_cells *cells, size_t x, size_t y, size_t z) {
+    return (z * cells->shape[1] + y) * cells->shape[0] + x;
+}
+
+size_t peri_cells_find(const peri_cells *cells, const double x[3]);
+peri_cell_box peri_cells_around(const peri_cells *cells, const double x[3], double radius);
+
+typedef enum peri_listing {
+    PERI_BY_CENTRE, /* a sphere is in the list of the one cell that holds its centre */
+    /* In that of each cell that it may touch. The widest are in the shared list instead, which
+     * keeps the memory in proportion to the spheres and the cells. */
+    PERI_BY_EXTENT
+} peri_listing;
+
+/* List c is items[starts[c]] up to items[starts[c + 1]], ascending. The shared list follows those
+ * of the cells. Starts as {0}. */
+typedef struct peri_cell_lists {
+    size_t *starts;
+    uint32_t *items;
+    size_t start_capacity, item_capacity;
+} peri_cell_lists;
+
+PERI_MUST_USE peri_status peri_cell_lists_fill(peri_cell_lists *lists, const peri_cells *cells,
+                                               const peri_sphere *spheres, uint32_t count,
+                                               peri_listing listing, peri_error *error);
+void peri_cell_lists_free(peri_cell_lists *lists);
