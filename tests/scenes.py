@@ -10,7 +10,8 @@ FIGURE_EIGHT_PERIOD = 6.3259139829  # Li and Liao
 
 def registered(section):
     """The kinds that `periapse help` lists, so that a new method inherits the tests."""
-    return re.search(rf"^  {section}: (.+)$", periapse("help").stdout, re.MULTILINE)[1].split()
+    listed = re.search(rf"^  {section}: (.+(\n   .+)*)", periapse("help").stdout, re.MULTILINE)
+    return listed[1].split()
 
 
 def kernel_sets():

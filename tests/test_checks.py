@@ -32,7 +32,10 @@ CASES = {
     "elements": (ASTEROIDS, LOOSE, TIGHT),
     "periodic": (binary(e=0.3), {"period": 2 * np.pi, **LOOSE}, {"period": 3, **LOOSE}),
     "escape": (ASTEROIDS, {"distance": 10}, {"distance": 2.5}),
+    "force_error": (TRIPLE, {"limit": 2}, TIGHT),
+    "virial": (binary(e=0.3), {"limit": 0.31}, {"limit": 0.2}),
 }
+SECTIONS = {"force_error": {"force": {"method": "grid", "threshold": 0.02}}}
 each_check = pytest.mark.parametrize("name", CASES)
 
 
@@ -42,7 +45,9 @@ def only(name, keys):
 
 def run_case(run, name, keys, code):
     checks = {"every": 10, **only(name, keys)}
-    return run(spec_of(CASES[name][0], 10, 0.01, checks=checks), code=code)
+    return run(
+        spec_of(CASES[name][0], 10, 0.01, checks=checks, **SECTIONS.get(name, {})), code=code
+    )
 
 
 def outcome(result, name):
@@ -102,6 +107,11 @@ def test_a_run_without_steps_passes_nothing(run, name):
         ("periodic", {"period": 2}, {}, "shorter than one period"),
         ("elements", "on", {"scene": "figure-eight", "force": {"exponent": 1}}, "inverse-square"),
         ("elements", "on", {"scene": [body("star")]}, "no watched particle"),
+        ("force_error", "on", {}, "exact sum itself"),
+        ("force_error", "on", {"force": "none"}, "do not pull"),
+        ("force_error", "on", {"force": "grid", "scene": [body("star")]}, "feels another"),
+        ("virial", "on", {"scene": ASTEROIDS}, "two heavy particles"),
+        ("virial", "on", {"force": "none", "scene": "figure-eight"}, "no force acts"),
     ],
 )
 def test_skipped_says_why(run, name, keys, sections, reason):

@@ -30,6 +30,7 @@ FORCES = {name: {"method": name} for name in registered("force") if name != "aut
 METHODS = [(integrator, force) for integrator in registered("integrator") for force in FORCES]
 
 # A variant of a method shares its code, so one partner will do.
+FORCES["grid"]["threshold"] = 0.01  # Most pairs of the cluster are left out.
 FORCES["mixed"] = {"method": "direct", "precision": "mixed"}
 METHODS += [("leapfrog", "mixed")]
 METHODS += [(name, "direct") for name in INTEGRATORS if (name, "direct") not in METHODS]
@@ -54,6 +55,7 @@ class Case:
 
     def spec(self, scene=(*HEAVY, DUST, COMET), end=END, **output):
         checks = {"every": 3, "momentum": "on", "elements": "on", "periodic": {"period": 0.033}}
+        checks |= {"force_error": {"samples": 100}, "virial": "on"}
         checks["escape"] = {"distance": 4, "remove": True}
         output = {
             "snapshot_times": [BETWEEN],

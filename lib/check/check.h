@@ -22,6 +22,7 @@ typedef struct peri_check_context {
     peri_events *events;
     size_t heavy_at_start; /* decisions rest on this count, so that a restart makes the same */
     double start, step;
+    uint64_t seed;
 } peri_check_context;
 
 typedef struct peri_culprit {

@@ -82,12 +82,17 @@ static double sum_potential(const peri_survey *survey) {
     return peri_sum_total(energy);
 }
 
-peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
-    if (survey->weighed)
-        return PERI_OK;
+peri_columns peri_survey_heavy(const peri_survey *survey) {
     peri_columns heavy = *survey->moment.heavy;
     for (int k = 0; k < 3; k++)
         heavy.a[k] = survey->scratch.a[k];
+    return heavy;
+}
+
+peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
+    if (survey->weighed)
+        return PERI_OK;
+    const peri_columns heavy = peri_survey_heavy(survey);
     PERI_TRY(peri_frame_pull_heavy(&survey->frame, survey->moment.time, &heavy, survey->potential,
                                    error));
     survey->totals = (peri_totals){.potential = sum_potential(survey)};
@@ -101,6 +106,18 @@ peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
                          "scene's size",
                          survey->moment.time);
     return PERI_OK;
+}
+
+double peri_survey_virial_ratio(const peri_survey *survey) {
+    const peri_columns heavy = peri_survey_heavy(survey);
+    double twice_kinetic = 0, virial = 0;
+    for (size_t i = 0; i < heavy.count; i++) {
+        const peri_state about = peri_relative(peri_state_of(&heavy, i), survey->centre);
+        twice_kinetic += heavy.mass[i] * peri_dot(about.v, about.v);
+        virial += heavy.mass[i] * peri_dot(about.x, peri_get(heavy.a, i));
+    }
+    const double ratio = -twice_kinetic / virial;
+    return isfinite(ratio) ? ratio : NAN;
 }
 
 typedef struct light_job {

@@ -40,6 +40,12 @@ void peri_survey_begin(peri_survey *survey, const peri_moment *moment);
 /* Finds the potentials and totals, once for each moment. It costs a force evaluation. */
 PERI_MUST_USE peri_status peri_survey_weigh(peri_survey *survey, peri_error *error);
 
+/* The heavy particles, with the accelerations that weighing finds. */
+peri_columns peri_survey_heavy(const peri_survey *survey);
+
+/* -2K / W about the barycentre, for a weighed survey. NaN where W, the sum of m x . a, is 0. */
+double peri_survey_virial_ratio(const peri_survey *survey);
+
 typedef struct peri_visitor {
     /* Called from many threads at once. `first` is the tile's row among the light particles. */
     void (*visit)(void *context, const peri_columns *tile, size_t first, const double *potential);

@@ -40,6 +40,8 @@ typedef struct peri_force_kind {
                              size_t count, bool for_light, peri_error *error);
     /* One tile, on the calling thread. Threads may share the instance. */
     void (*pull_light)(const void *instance, const peri_columns *tile, double *potential);
+    /* Optional: the 99th percentile of the relative error that the method keeps to. */
+    double (*tolerance)(const void *config);
 } peri_force_kind;
 
 extern const peri_family peri_force_family;

@@ -50,7 +50,7 @@ void peri_gravity_add_field_potential(const peri_gravity *gravity, double time,
     }
 }
 
-static inline void add_fields(const peri_frame *frame, const peri_columns *columns) {
+void peri_frame_add_fields(const peri_frame *frame, const peri_columns *columns) {
     const peri_gravity *gravity = frame->gravity;
     for (size_t i = 0; i < gravity->fields.count; i++) {
         const peri_field_context context = field_context(gravity, i, frame->time);
@@ -76,7 +76,7 @@ peri_status peri_frame_pull_heavy(peri_frame *frame, double time, const peri_col
                                   double *potential, peri_error *error) {
     frame->time = time;
     PERI_TRY(frame->gravity->kind->pull_heavy(frame->instance, heavy, potential, error));
-    add_fields(frame, heavy);
+    peri_frame_add_fields(frame, heavy);
     return PERI_OK;
 }
 
@@ -91,7 +91,7 @@ peri_status peri_frame_pull_some(peri_frame *frame, double time, const peri_colu
         peri_gathered room;
         const peri_columns gathered =
             peri_rows_gather(&room, heavy, rows + first, rest < PERI_TILE ? rest : PERI_TILE);
-        add_fields(frame, &gathered);
+        peri_frame_add_fields(frame, &gathered);
         peri_rows_scatter(&gathered, heavy, rows + first);
     }
     return PERI_OK;
@@ -99,7 +99,7 @@ peri_status peri_frame_pull_some(peri_frame *frame, double time, const peri_colu
 
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential) {
     frame->gravity->kind->pull_light(frame->instance, tile, potential);
-    add_fields(frame, tile);
+    peri_frame_add_fields(frame, tile);
 }
 
 double peri_tile_cost(size_t heavy) {

@@ -50,6 +50,8 @@ PERI_MUST_USE peri_status peri_frame_pull_some(peri_frame *frame, double time,
                                                const peri_columns *heavy, const uint32_t *rows,
                                                size_t count, bool for_light, peri_error *error);
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential);
+/* The part of a pull that adds the fields to the accelerations. */
+void peri_frame_add_fields(const peri_frame *frame, const peri_columns *columns);
 
 /* The work of one force on one tile, as peri_parallel counts it. */
 double peri_tile_cost(size_t heavy);

@@ -27,7 +27,8 @@ peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const cha
 
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial) {
     for (size_t g = 0; g < catalog->group_count; g++)
-        catalog->groups[g].had_light = catalog->groups[g].count[PERI_LIGHT] > 0;
+        memcpy(catalog->groups[g].initial_count, catalog->groups[g].count,
+               sizeof catalog->groups[g].count);
     for (size_t i = 0; i < catalog->label_count; i++)
         catalog->labels[i].group = peri_particles_group_of(initial, catalog->labels[i].id);
 }

@@ -10,8 +10,8 @@
 typedef struct peri_group {
     const char *name;
     size_t count[2]; /* by peri_role; follows removals */
-    bool had_light;  /* at the start */
-    bool hosted;     /* its light members orbit its own heavy ones, as in a galaxy */
+    size_t initial_count[2];
+    bool hosted; /* its light members orbit its own heavy ones, as in a galaxy */
     size_t around_count;
     const int32_t *around; /* the groups whose barycentre it was set to orbit */
 } peri_group;
@@ -37,7 +37,7 @@ PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const ch
 PERI_MUST_USE peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id,
                                                  const char *name, peri_error *error);
 
-/* Fills in `had_light` and the labels' groups, which must outlast the particles themselves. */
+/* Fills in `initial_count` and the labels' groups, which must outlast the particles themselves. */
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial);
 
 int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name); /* or -1 */

@@ -86,7 +86,7 @@ static peri_status around_state(peri_catalog *catalog, peri_archive *archive, pe
 peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive, peri_error *error) {
     static const peri_member group_members[] = {
         {"count", PERI_U64, offsetof(peri_group, count), 2},
-        {"had_light", PERI_BYTE, offsetof(peri_group, had_light), 1},
+        {"initial_count", PERI_U64, offsetof(peri_group, initial_count), 2},
         {"hosted", PERI_BYTE, offsetof(peri_group, hosted), 1},
         {"around_count", PERI_U64, offsetof(peri_group, around_count), 1},
         {0}};

@@ -18,6 +18,7 @@ static const peri_series total_series[] = {
      .width = 3,
      .dimension = PERI_ANGULAR_MOMENTUM,
      .doc = "Of the heavy particles, about the origin"},
+    {.name = "virial_ratio", .width = 1, .doc = "-2K / W of the heavy particles"},
     {.name = "n_heavy", .width = 1, .integer = true, .doc = "Heavy particles"},
     {.name = "n_light", .width = 1, .integer = true, .doc = "Light particles"},
 };
@@ -27,6 +28,12 @@ static const peri_series group_series[] = {
     {.name = "bound_fraction", .width = 1, .doc = "Of the light particles that are left"},
     {.name = "energy_drift", .width = 1, .doc = "Largest relative change of a specific energy"},
 };
+
+static const peri_series radii_series = {
+    .name = "lagrangian_radii",
+    .width = PERI_LAGRANGIAN_RADII,
+    .dimension = PERI_LENGTH,
+    .doc = "Hold 10%, 50% and 90% of the group's mass, about its geometric median"};
 
 static double checks_in_run(const peri_config *config) {
     const peri_time_config *time = config->time;
@@ -39,14 +46,25 @@ static peri_status find_light_groups(peri_diagnostics *self, const peri_catalog 
     if (!self->light_groups)
         return PERI_FAILED;
     for (size_t g = 0; g < catalog->group_count; g++)
-        if (catalog->groups[g].had_light)
+        if (catalog->groups[g].initial_count[PERI_LIGHT] > 0)
             self->light_groups[self->light_group_count++] = (int32_t)g;
     return PERI_OK;
 }
 
+static peri_series of_group(peri_series series, const peri_group *group) {
+    series.family = "groups";
+    series.member = group->name;
+    return series;
+}
+
 static peri_status describe(peri_diagnostics *self, const peri_catalog *catalog,
                             peri_error *error) {
-    self->series_count = PERI_COUNT_OF(total_series) +
+    size_t with_radii = 0;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        with_radii += peri_has_lagrangian_radii(&catalog->groups[g]);
+    if (with_radii)
+        PERI_TRY(peri_lagrangian_create(&self->lagrangian, catalog, error));
+    self->series_count = PERI_COUNT_OF(total_series) + with_radii +
                          self->light_group_count * PERI_COUNT_OF(group_series) +
                          self->tracks.count * PERI_TRACK_SERIES;
     peri_series *series = self->series = peri_alloc(self->series_count, sizeof *series, error);
@@ -55,11 +73,11 @@ static peri_status describe(peri_diagnostics *self, const peri_catalog *catalog,
     memcpy(series, total_series, sizeof total_series);
     series += PERI_COUNT_OF(total_series);
     for (size_t i = 0; i < self->light_group_count; i++)
-        for (size_t k = 0; k < PERI_COUNT_OF(group_series); k++, series++) {
-            *series = group_series[k];
-            series->family = "groups";
-            series->member = catalog->groups[self->light_groups[i]].name;
-        }
+        for (size_t k = 0; k < PERI_COUNT_OF(group_series); k++)
+            *series++ = of_group(group_series[k], &catalog->groups[self->light_groups[i]]);
+    for (size_t g = 0; g < catalog->group_count; g++)
+        if (peri_has_lagrangian_radii(&catalog->groups[g]))
+            *series++ = of_group(radii_series, &catalog->groups[g]);
     peri_tracks_describe(&self->tracks, series);
     for (size_t i = 0; i < self->series_count; i++)
         self->width += self->series[i].width;
@@ -79,6 +97,7 @@ peri_status peri_diagnostics_create(peri_diagnostics *self, const peri_simulatio
 void peri_diagnostics_free(peri_diagnostics *self) {
     peri_history_free(self->history);
     peri_tracks_free(&self->tracks);
+    peri_lagrangian_free(self->lagrangian);
     peri_free(self->light_groups);
     peri_free(self->series);
     peri_free(self->row);
@@ -126,6 +145,7 @@ static double *put_totals(double *row, const peri_simulation *simulation) {
                              l.x,
                              l.y,
                              l.z,
+                             peri_survey_virial_ratio(&simulation->survey),
                              (double)simulation->particles.heavy.count,
                              (double)simulation->particles.light.count};
     memcpy(row, values, sizeof values);
@@ -144,6 +164,8 @@ peri_status peri_diagnostics_add_row(peri_diagnostics *self, peri_simulation *si
         *cell++ = simulation->census.groups[g].bound_fraction;
         *cell++ = simulation->census.groups[g].energy_drift;
     }
+    if (self->lagrangian)
+        cell = peri_lagrangian_measure(self->lagrangian, &simulation->survey, cell);
     peri_tracks_measure(&self->tracks, simulation, cell);
     peri_cadence_served(&self->cadence, simulation->survey.moment.time);
     return peri_history_add_row(self->history, self->row, error);

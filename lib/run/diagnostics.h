@@ -1,6 +1,7 @@
-/* The rows of diagnostics.hdf5: the heavy particles' totals, the light groups and the tracks. */
+/* The rows of diagnostics.hdf5: the heavy particles' totals, the groups and the tracks. */
 #pragma once
 
+#include "check/lagrangian.h"
 #include "run/cadence.h"
 #include "run/tracks.h"
 
@@ -11,6 +12,7 @@ typedef struct peri_diagnostics {
     peri_tracks tracks;
     int32_t *light_groups;
     size_t light_group_count;
+    peri_lagrangian *lagrangian; /* NULL where no group has such radii */
     peri_series *series;
     size_t series_count;
     double *row;

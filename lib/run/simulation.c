@@ -87,7 +87,8 @@ static peri_status create_machinery(peri_simulation *self, peri_error *error) {
                                                 .events = &self->events,
                                                 .heavy_at_start = self->heavy_at_start,
                                                 .start = start,
-                                                .step = step};
+                                                .step = step,
+                                                .seed = (uint64_t)config->seed};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
     const peri_system system = {&self->particles, &self->gravity, &self->checks.hooks, start, step};
     return ((const peri_integrator_kind *)config->integrator.kind)

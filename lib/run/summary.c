@@ -56,7 +56,7 @@ static void add_light_groups(peri_json *json, const peri_run *run) {
     peri_json_open(json, "groups");
     for (size_t g = 0; finished && g < simulation->catalog.group_count; g++) {
         const peri_group *group = &simulation->catalog.groups[g];
-        if (!group->had_light)
+        if (group->initial_count[PERI_LIGHT] == 0)
             continue;
         peri_json_open(json, group->name);
         peri_json_integer(json, "n_light", (int64_t)group->count[PERI_LIGHT]);
