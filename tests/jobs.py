@@ -24,7 +24,7 @@ from support import (
 # A run that is out of time from the start still takes a step.
 ONE_STEP = ("--walltime", "1e-9")
 
-# For runs whose writes fail: HDF5 never frees a file that it could not close.
+# HDF5 frees neither a file that it could not close nor metadata that fails its checksum.
 HDF5_MAY_LEAK = {"LSAN_OPTIONS": f"suppressions='{ROOT}/tests/hdf5.supp':print_suppressions=0"}
 
 

@@ -106,7 +106,7 @@ DAMAGE = {
 @pytest.fixture
 def job(tmp_path):
     """Has checkpoints at t = 0.375 and 0.25."""
-    job = Job(tmp_path / "job", planets(snapshot_every=0.1))
+    job = Job(tmp_path / "job", planets(snapshot_every=0.1), env=HDF5_MAY_LEAK)
     job.take_steps(3)
     return job
 
