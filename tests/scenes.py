@@ -30,6 +30,7 @@ def leapfrog(order):
 
 INTEGRATORS = {name: {"method": name} for name in registered("integrator")}
 INTEGRATORS |= {f"leapfrog-{order}": leapfrog(order) for order in (4, 6, 8)}
+INTEGRATORS["block-steps"] = {"method": "leapfrog", "levels": 4}
 
 
 def body(name, mass=1, position=None, velocity=None, **keys):

@@ -1,5 +1,7 @@
 #include "force/gravity.h"
 
+#include "base/parallel.h"
+#include "model/moment.h"
 #include "model/rows.h"
 
 static double extent(const peri_columns *columns, peri_vec3 centre) {
@@ -100,6 +102,25 @@ peri_status peri_frame_pull_some(peri_frame *frame, double time, const peri_colu
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential) {
     frame->gravity->kind->pull_light(frame->instance, tile, potential);
     peri_frame_add_fields(frame, tile);
+}
+
+typedef struct light_job {
+    const peri_frame *frame;
+    const peri_columns *light;
+} light_job;
+
+static void pull_tile(void *context, size_t index) {
+    const light_job *job = context;
+    const peri_columns tile = peri_tile_slice(job->light, index);
+    peri_frame_pull_light(job->frame, &tile, NULL);
+}
+
+peri_status peri_frame_pull_all(peri_frame *frame, double time, const peri_particles *particles,
+                                peri_error *error) {
+    PERI_TRY(peri_frame_pull_heavy(frame, time, &particles->heavy, NULL, error));
+    peri_parallel(peri_tile_count(particles->light.count), peri_tile_cost(particles->heavy.count),
+                  pull_tile, &(light_job){frame, &particles->light});
+    return PERI_OK;
 }
 
 double peri_tile_cost(size_t heavy) {

@@ -52,6 +52,8 @@ PERI_MUST_USE peri_status peri_frame_pull_some(peri_frame *frame, double time,
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential);
 /* The part of a pull that adds the fields to the accelerations. */
 void peri_frame_add_fields(const peri_frame *frame, const peri_columns *columns);
+PERI_MUST_USE peri_status peri_frame_pull_all(peri_frame *frame, double time,
+                                              const peri_particles *particles, peri_error *error);
 
 /* The work of one force on one tile, as peri_parallel counts it. */
 double peri_tile_cost(size_t heavy);

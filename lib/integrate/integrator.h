@@ -12,6 +12,7 @@ typedef struct peri_system {
     const peri_gravity *gravity;
     const peri_hooks *hooks;
     double start, step; /* the step is negative where time runs backwards */
+    const peri_log *log;
 } peri_system;
 
 typedef struct peri_clock {
@@ -46,6 +47,8 @@ typedef struct peri_integrator_kind {
     /* Call `edited`, or load `state`, before the first step. Destroy it also after a failure. */
     peri_status (*create)(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error);
+    /* How many of its shortest steps make up `time.step`. NULL for 1. */
+    double (*subdivision)(const void *config);
 } peri_integrator_kind;
 
 extern const peri_family peri_integrator_family;

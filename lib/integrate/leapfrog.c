@@ -1,8 +1,14 @@
+#include "integrate/block.h"
+#include "integrate/pace.h"
 #include "integrate/splitting.h"
+
+#include <inttypes.h>
 
 typedef struct leapfrog_config {
     const peri_origin *origin;
     int order; /* an index into `orders` and `compositions` */
+    int64_t levels;
+    double accuracy;
 } leapfrog_config;
 
 static const char *const orders[] = {"2", "4", "6", "8", NULL};
@@ -10,6 +16,12 @@ static const char *const orders[] = {"2", "4", "6", "8", NULL};
 static const peri_param params[] = {
     {PERI_KEY(OPTION, leapfrog_config, order), .options = orders, .fallback = "2",
      .doc = "Orders 2, 4, 6 and 8 take 1, 3, 7 and 15 force evaluations a step."},
+    {PERI_KEY(INTEGER, leapfrog_config, levels), .range = PERI_POSITIVE, .fallback = "1",
+     .doc = "Above 1, each particle takes block steps of its own, from `time.step` down to "
+            "`time.step` / 2^(levels - 1). At most 32, and for order 2 only."},
+    {PERI_KEY(REAL, leapfrog_config, accuracy), .range = PERI_POSITIVE, .fallback = "0.05",
+     .doc = "With `levels`: the longest step of a particle, as a share of the time in which its "
+            "acceleration changes. The error goes as its square."},
     {0},
 };
 
@@ -32,9 +44,25 @@ static const composition compositions[] = {
       0.31529309239676659663, -0.79688793935291635402}},
 };
 
+static peri_status create_block(peri_integrator **integrator, const leapfrog_config *config,
+                                const peri_system *system, peri_error *error) {
+    if (config->levels > PERI_MAX_LEVELS)
+        return PERI_REJECT(error, config->origin, "levels", "%" PRId64 " is too many; use up to %d",
+                           config->levels, PERI_MAX_LEVELS);
+    if (config->order != 0)
+        return PERI_REJECT(error, config->origin, "levels",
+                           "block steps work with order 2, not %s; use order: 2, or levels: 1",
+                           orders[config->order]);
+    const peri_block_settings settings = {config->origin, (int)config->levels, config->accuracy};
+    return peri_block_create(integrator, &settings, system, error);
+}
+
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
-    const composition *parts = &compositions[((const leapfrog_config *)config)->order];
+    const leapfrog_config *own = config;
+    if (own->levels > 1)
+        return create_block(integrator, own, system, error);
+    const composition *parts = &compositions[own->order];
     peri_chain chain = {.stages = parts->stages};
     for (size_t stage = 0; stage < chain.stages; stage++) {
         const size_t mirrored = chain.stages - 1 - stage;
@@ -45,10 +73,16 @@ static peri_status create(peri_integrator **integrator, const void *config,
     return peri_splitting_create(integrator, &chain, system, error);
 }
 
+static double subdivision(const void *config) {
+    const int64_t levels = ((const leapfrog_config *)config)->levels;
+    return ldexp(0.5, levels < PERI_MAX_LEVELS ? (int)levels : PERI_MAX_LEVELS);
+}
+
 const peri_integrator_kind peri_integrator_leapfrog = {
     .info = {.name = "leapfrog",
              .doc =
                  "Kick-drift-kick. Symplectic and reversible, so the energy error stays bounded.",
              .table = {PERI_TABLE(leapfrog_config, params)}},
     .create = create,
+    .subdivision = subdivision,
 };

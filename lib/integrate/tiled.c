@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "integrate/clock.h"
 
 #include <omp.h>
 
@@ -39,24 +40,6 @@ static peri_columns *light_of(const tiled *self) {
     return &self->system.particles->light;
 }
 
-/* A product, not a running sum, so that the time neither drifts nor depends on the batches. */
-static double time_of_step(const tiled *self, int64_t step) {
-    return self->system.start + (double)step * self->system.step;
-}
-
-/* The part of a step from the clock to `time`; zero where they differ by rounding alone. */
-static double remainder_to(const tiled *self, double time) {
-    const double rest = time - self->base.clock.time;
-    return fabs(rest) <= peri_time_slack(self->system.start, time) ? 0 : rest;
-}
-
-static int64_t last_step_by(const tiled *self, double until) {
-    const peri_system *system = &self->system;
-    const int64_t nearest = llround((until - system->start) / system->step);
-    const double overshoot = (time_of_step(self, nearest) - until) * copysign(1, system->step);
-    return overshoot > peri_time_slack(system->start, until) ? nearest - 1 : nearest;
-}
-
 static peri_stepper stepper_for(const tiled *self, peri_role role, peri_error *error) {
     const size_t slot = role == PERI_HEAVY ? 0 : 1 + (size_t)omp_get_thread_num();
     return (peri_stepper){.kernels = self->kernels,
@@ -65,13 +48,6 @@ static peri_stepper stepper_for(const tiled *self, peri_role role, peri_error *e
                           .role = role,
                           .frame = self->frames,
                           .error = error};
-}
-
-static bool show_heavy(const peri_hooks *hooks, const peri_leg *leg) {
-    bool halt = false;
-    for (size_t i = 0; i < hooks->count; i++)
-        halt |= hooks->items[i].heavy(hooks->items[i].context, leg);
-    return halt;
 }
 
 /* Takes the planned steps, and cuts the plan short where a hook halts them. */
@@ -83,15 +59,16 @@ static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
     peri_stepper stepper = stepper_for(self, PERI_HEAVY, error);
     size_t k = 0;
     for (*halted = false; k < self->steps && !*halted; k++) {
-        const peri_leg leg = {time_of_step(self, self->first_step + (int64_t)k), self->step,
-                              hooks->count ? &self->trail[keeps_trail ? k : 0] : NULL, heavy};
+        const peri_leg leg = {peri_time_of_step(&self->system, self->first_step + (int64_t)k),
+                              self->step, hooks->count ? &self->trail[keeps_trail ? k : 0] : NULL,
+                              heavy};
         if (leg.before)
             self->kernels->copy_motion(leg.before, heavy);
         if (!followed)
             stepper.frame = self->frames;
         self->scheme.step(&stepper, heavy, leg.time, leg.step);
         PERI_TRY(stepper.status);
-        *halted = show_heavy(hooks, &leg);
+        *halted = peri_hooks_show_heavy(hooks, &leg);
     }
     self->steps = k;
     return PERI_OK;
@@ -114,33 +91,23 @@ static void step_few(tiled *self, bool *halted) {
                             self->step, self->steps, trail);
     size_t k = 0;
     for (*halted = false; k < self->steps && !*halted; k++)
-        *halted = show_heavy(self->system.hooks,
-                             &(peri_leg){time_of_step(self, self->first_step + (int64_t)k),
-                                         self->step, k ? &trail[k - 1] : heavy, &trail[k]});
+        *halted = peri_hooks_show_heavy(
+            self->system.hooks,
+            &(peri_leg){peri_time_of_step(&self->system, self->first_step + (int64_t)k), self->step,
+                        k ? &trail[k - 1] : heavy, &trail[k]});
     self->steps = k;
     self->kernels->copy_motion(heavy, &trail[k - 1]);
-}
-
-static peri_hooks hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
-    peri_hooks watching;
-    watching.count = 0;
-    for (size_t i = 0; i < hooks->count; i++) {
-        const peri_hook *hook = &hooks->items[i];
-        if (hook->watches && hook->watches(hook->context, light))
-            watching.items[watching.count++] = *hook;
-    }
-    return watching;
 }
 
 static void step_tile(void *context, size_t index) {
     const tiled *self = context;
     const peri_columns tile = peri_tile_slice(light_of(self), index);
-    const peri_hooks hooks = hooks_watching(self->system.hooks, &tile);
+    const peri_hooks hooks = peri_hooks_watching(self->system.hooks, &tile);
     peri_tile room;
     const peri_columns before = peri_tile_view(&room, &tile);
     peri_stepper stepper = stepper_for(self, PERI_LIGHT, NULL);
     for (size_t k = 0; k < self->steps; k++) {
-        const double time = time_of_step(self, self->first_step + (int64_t)k);
+        const double time = peri_time_of_step(&self->system, self->first_step + (int64_t)k);
         if (hooks.count)
             self->kernels->copy_motion(&before, &tile);
         self->scheme.step(&stepper, &tile, time, self->step);
@@ -153,11 +120,6 @@ static void step_tile(void *context, size_t index) {
     }
 }
 
-static void for_each_tile(tiled *self, size_t forces, void (*work)(void *, size_t)) {
-    const double cost = (double)forces * peri_tile_cost(heavy_of(self)->count);
-    peri_parallel(peri_tile_count(light_of(self)->count), cost, work, self);
-}
-
 static peri_status take_batch(tiled *self, size_t steps, double step, bool *halted,
                               peri_error *error) {
     self->first_step = self->base.clock.steps;
@@ -167,16 +129,18 @@ static peri_status take_batch(tiled *self, size_t steps, double step, bool *halt
         step_few(self, halted);
     else
         PERI_TRY(step_heavy(self, halted, error));
-    for_each_tile(self, self->steps * self->scheme.stages, step_tile);
+    const double forces = (double)(self->steps * self->scheme.stages);
+    peri_parallel(peri_tile_count(light_of(self)->count),
+                  forces * peri_tile_cost(heavy_of(self)->count), step_tile, self);
     self->base.clock.steps += (int64_t)self->steps;
-    self->base.clock.time = time_of_step(self, self->base.clock.steps);
+    self->base.clock.time = peri_time_of_step(&self->system, self->base.clock.steps);
     return PERI_OK;
 }
 
 static peri_status advance(peri_integrator *base, int64_t steps, double until, bool *arrived,
                            peri_error *error) {
     tiled *self = (tiled *)base;
-    const int64_t last = last_step_by(self, until);
+    const int64_t last = peri_last_step_by(&self->system, until);
     const int64_t goal = last - base->clock.steps < steps ? last : base->clock.steps + steps;
     for (bool halted = false; base->clock.steps < goal && !halted;) {
         const size_t rest = (size_t)(goal - base->clock.steps);
@@ -189,7 +153,7 @@ static peri_status advance(peri_integrator *base, int64_t steps, double until, b
 
 static peri_status finish(peri_integrator *base, double time, peri_error *error) {
     tiled *self = (tiled *)base;
-    const double rest = remainder_to(self, time);
+    const double rest = peri_remainder_to(&self->system, &base->clock, time);
     bool halted;
     if (rest != 0)
         PERI_TRY(take_batch(self, 1, rest, &halted, error));
@@ -207,11 +171,10 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
                            peri_error *error) {
     tiled *self = (tiled *)base;
     *moment = (peri_moment){.time = time, .heavy = heavy_of(self), .light = light_of(self)};
-    self->step = remainder_to(self, time);
+    self->step = peri_remainder_to(&self->system, &base->clock, time);
     if (self->step == 0)
         return PERI_OK;
-    if (!self->copy_storage.x[0])
-        PERI_TRY(peri_columns_create(&self->copy_storage, heavy_of(self)->count, false, error));
+    PERI_TRY(peri_columns_require(&self->copy_storage, heavy_of(self)->count, error));
     self->copy = peri_columns_with_motion(heavy_of(self), &self->copy_storage);
     self->kernels->copy_motion(&self->copy, heavy_of(self));
     peri_stepper stepper = stepper_for(self, PERI_HEAVY, error);
@@ -222,12 +185,6 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
     return stepper.status;
 }
 
-static void accelerate_tile(void *context, size_t index) {
-    const tiled *self = context;
-    const peri_columns tile = peri_tile_slice(light_of(self), index);
-    peri_frame_pull_light(self->frames, &tile, NULL);
-}
-
 static void point_trail(tiled *self) {
     for (size_t k = 0; k < self->trail_length; k++)
         self->trail[k] = peri_columns_with_motion(heavy_of(self), &self->trail_storage[k]);
@@ -236,14 +193,11 @@ static void point_trail(tiled *self) {
 static peri_status edited(peri_integrator *base, peri_error *error) {
     tiled *self = (tiled *)base;
     point_trail(self);
-    PERI_TRY(peri_frame_pull_heavy(self->frames, base->clock.time, heavy_of(self), NULL, error));
-    for_each_tile(self, 1, accelerate_tile);
-    return PERI_OK;
+    return peri_frame_pull_all(self->frames, base->clock.time, self->system.particles, error);
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
-    PERI_TRY(peri_archive_integer(archive, "integrator", "steps", &base->clock.steps, error));
-    return peri_archive_reals(archive, "integrator", "time", &base->clock.time, 1, error);
+    return peri_clock_state(&base->clock, archive, error);
 }
 
 static void destroy(peri_integrator *base) {
@@ -278,7 +232,8 @@ static peri_status create_frames(tiled *self, peri_error *error) {
 
 static peri_status create_trail(tiled *self, peri_error *error) {
     const peri_hooks *hooks = self->system.hooks;
-    size_t length = hooks_watching(hooks, light_of(self)).count ? self->batch : hooks->count > 0;
+    size_t length =
+        peri_hooks_watching(hooks, light_of(self)).count ? self->batch : hooks->count > 0;
     if (steps_in_registers(self))
         length = FEW_BODY_BATCH;
     self->trail_storage = peri_alloc(length, sizeof(peri_columns), error);

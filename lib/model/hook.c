@@ -5,6 +5,24 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg) {
+    bool halt = false;
+    for (size_t i = 0; i < hooks->count; i++)
+        halt |= hooks->items[i].heavy(hooks->items[i].context, leg);
+    return halt;
+}
+
+peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
+    peri_hooks watching;
+    watching.count = 0;
+    for (size_t i = 0; i < hooks->count; i++) {
+        const peri_hook *hook = &hooks->items[i];
+        if (hook->watches && hook->watches(hook->context, light))
+            watching.items[watching.count++] = *hook;
+    }
+    return watching;
+}
+
 peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction) {
     const double s = fraction;
     const peri_vec3 mean = peri_scale(1 / step, peri_sub(after.x, before.x));

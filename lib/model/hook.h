@@ -34,6 +34,10 @@ typedef struct peri_hooks {
     peri_hook items[PERI_MAX_HOOKS];
 } peri_hooks;
 
+/* Returns whether a hook wants the advance to end. */
+bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg);
+peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);
+
 /* Particle `i` at `fraction` of the step, on the cubic that fits x and v at both ends. */
 peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction);
 peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction);

@@ -6,8 +6,8 @@
 typedef struct peri_moment {
     double time;
     const peri_columns *heavy;
-    /* Light particles are never copied whole. Between steps they stand at the step before, and
-     * `carry` brings a copy of one tile to `time`; on a step it is NULL. Threads may share it. */
+    /* So that they need not be copied whole, light particles may stand at the step before. Then
+     * `carry` brings a copy of one tile to `time`; otherwise it is NULL. Threads may share it. */
     const peri_columns *light;
     void (*carry)(void *context, const peri_columns *tile);
     void *context;

@@ -37,6 +37,10 @@ peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_r
     return PERI_OK;
 }
 
+peri_status peri_columns_require(peri_columns *columns, size_t count, peri_error *error) {
+    return columns->x[0] ? PERI_OK : peri_columns_create(columns, count, false, error);
+}
+
 void peri_columns_free(peri_columns *columns) {
     peri_free(columns->x[0]);
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)

@@ -71,6 +71,9 @@ static inline double peri_radius_of(const peri_columns *columns, size_t i) {
 /* All values start as zero. */
 PERI_MUST_USE peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_radius,
                                               peri_error *error);
+/* Makes scratch without radii, unless an earlier call has. It starts as {0}. */
+PERI_MUST_USE peri_status peri_columns_require(peri_columns *columns, size_t count,
+                                               peri_error *error);
 void peri_columns_free(peri_columns *columns);
 double peri_bytes_per_particle(bool with_radius);
 

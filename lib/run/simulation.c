@@ -52,8 +52,11 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                      "no particle has a radius, so nothing is softened; give the groups a "
                      "`radius`, or write a length here");
     peri_gravity_anchor(&self->gravity, &self->particles);
-    peri_review_step(config->time, &self->particles, &self->catalog, &self->gravity, config->units,
-                     environment->log);
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    const double subdivision =
+        integrator->subdivision ? integrator->subdivision(config->integrator.config) : 1;
+    peri_review_step(config->time, subdivision, &self->particles, &self->catalog, &self->gravity,
+                     config->units, environment->log);
     if (config->checks->every == PERI_NO_INTEGER)
         config->checks->every = default_check_interval(self->heavy_at_start);
     return PERI_OK;
@@ -69,7 +72,7 @@ static peri_status require_progress(const peri_time_config *time, peri_error *er
                        time->step, time->start, time->end, least);
 }
 
-static peri_status create_machinery(peri_simulation *self, peri_error *error) {
+static peri_status create_machinery(peri_simulation *self, const peri_log *log, peri_error *error) {
     const peri_config *config = self->config;
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
@@ -90,7 +93,8 @@ static peri_status create_machinery(peri_simulation *self, peri_error *error) {
                                                 .step = step,
                                                 .seed = (uint64_t)config->seed};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
-    const peri_system system = {&self->particles, &self->gravity, &self->checks.hooks, start, step};
+    const peri_system system = {
+        &self->particles, &self->gravity, &self->checks.hooks, start, step, log};
     return ((const peri_integrator_kind *)config->integrator.kind)
         ->create(&self->integrator, config->integrator.config, &system, error);
 }
@@ -101,7 +105,7 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     self->config = config;
     PERI_TRY(create_gravity(self, environment, error));
     PERI_TRY(create_scene(self, environment, arena, error));
-    return create_machinery(self, error);
+    return create_machinery(self, environment->log, error);
 }
 
 static peri_status scene_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
@@ -130,7 +134,7 @@ peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
     self->config = config;
     PERI_TRY(create_gravity(self, environment, error));
     PERI_TRY(scene_state(self, archive, error));
-    PERI_TRY(create_machinery(self, error));
+    PERI_TRY(create_machinery(self, environment->log, error));
     return machinery_state(self, archive, error);
 }
 

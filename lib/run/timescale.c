@@ -9,6 +9,9 @@
 #define STEPS_PER_RADIAN 50.0
 #define FEWEST_STEPS_PER_RADIAN 3.0
 
+/* Checks, checkpoints and signals wait for the end of a longest block step. */
+#define FEWEST_LONGEST_STEPS 100.0
+
 /* Large scenes are sampled: this many pairs take a few hundredths of a second. */
 #define PAIR_BUDGET 4e6
 
@@ -24,7 +27,7 @@ typedef struct review {
     const peri_particles *particles;
     const peri_catalog *catalog;
     const peri_law *law;
-    double direction, duration;
+    double direction, duration, subdivision;
     double step;     /* that resolves what has been seen */
     double shortest; /* timescale */
     particle fastest, partner;
@@ -177,7 +180,8 @@ static double heavy_mass(const review *self, particle who) {
 
 static void warn_if_long(const review *self, const peri_time_config *time, const char *unit,
                          const peri_log *log) {
-    if (self->duration == 0 || time->step * FEWEST_STEPS_PER_RADIAN <= self->shortest)
+    if (self->duration == 0 ||
+        time->step * FEWEST_STEPS_PER_RADIAN <= self->shortest * self->subdivision)
         return;
     /* Both of a pair have its timescale, but it is the planet that is said to orbit the star. */
     const bool swap =
@@ -192,12 +196,18 @@ static void warn_if_long(const review *self, const peri_time_config *time, const
     else
         peri_warn_at(log, time->origin, "step",
                      "%g%s is too long: the orbit of %s about %s turns by a radian in %.3g%s at "
-                     "its closest; use a step of %g or less, or more force.softening",
+                     "its closest; use a step of %g or less, or more %sforce.softening",
                      time->step, unit, fastest.text, partner.text, self->shortest, unit,
-                     round_down(self->shortest / 10));
+                     round_down(self->shortest * self->subdivision / 10),
+                     self->subdivision > 1 ? "integrator.levels or " : "");
 }
 
-void peri_review_step(peri_time_config *time, const peri_particles *particles,
+static double longest_step(const review *self) {
+    const double most = self->duration / FEWEST_LONGEST_STEPS;
+    return peri_max(self->step, peri_min(self->step * self->subdivision, most));
+}
+
+void peri_review_step(peri_time_config *time, double subdivision, const peri_particles *particles,
                       const peri_catalog *catalog, const peri_gravity *gravity,
                       const peri_units *units, const peri_log *log) {
     review self = {.particles = particles,
@@ -205,6 +215,7 @@ void peri_review_step(peri_time_config *time, const peri_particles *particles,
                    .law = &gravity->setup.law,
                    .direction = peri_direction(time),
                    .duration = fabs(time->end - time->start),
+                   .subdivision = subdivision,
                    .step = INFINITY,
                    .shortest = INFINITY};
     if (!gravity->kind->inert) {
@@ -216,7 +227,8 @@ void peri_review_step(peri_time_config *time, const peri_particles *particles,
         (void)snprintf(unit, sizeof unit, " %s", units->time.name);
     if (!peri_given(time->step)) {
         const bool found = isnormal(self.step);
-        time->step = round_down(found ? self.step : (self.duration > 0 ? self.duration / 1000 : 1));
+        time->step = round_down(found ? longest_step(&self)
+                                      : (self.duration > 0 ? self.duration / 1000 : 1));
         peri_say(log, PERI_NOTE, "time.step is %g%s, chosen from %s", time->step, unit,
                  found ? "the scene's fastest orbit" : "the length of the run");
     }

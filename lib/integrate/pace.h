@@ -1,0 +1,44 @@
+/* How a particle chooses its block step. On level n it takes 2^n steps in a longest one. */
+#pragma once
+
+#include "force/gravity.h"
+
+enum { PERI_MAX_LEVELS = 32 };
+
+/* What a particle remembers. It fills one entry of an extra column, and so follows the particle
+ * through removals and checkpoints. */
+typedef struct peri_pace {
+    float speed; /* by which its velocity changes in the time in which its acceleration does */
+    int32_t level;
+} peri_pace;
+
+typedef struct peri_pace_rule {
+    double accuracy;
+    int finest;         /* level */
+    size_t column;      /* of the paces */
+    double least_speed; /* keeps a force that is all rounding from asking for ever shorter steps */
+} peri_pace_rule;
+
+/* An acceleration times a step. As a speed it fits a float in any units. */
+typedef struct peri_kick {
+    float x, y, z;
+} peri_kick;
+
+static inline peri_kick peri_kick_of(peri_vec3 a, double step) {
+    return (peri_kick){(float)(a.x * step), (float)(a.y * step), (float)(a.z * step)};
+}
+
+static inline peri_pace *peri_paces(const peri_pace_rule *rule, const peri_columns *columns) {
+    return (void *)columns->extra[rule->column];
+}
+
+/* Chooses the next level, from `coarsest` on, from the kicks at both ends of the last step.
+ * Returns whether the finest level is too coarse. */
+bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
+                      int coarsest);
+
+/* Gives particles with up-to-date accelerations their first paces, and fills in `least_speed`.
+ * `rows` is scratch for the heavy ones. */
+PERI_MUST_USE peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
+                                          peri_frame *frame, double step, uint32_t *rows,
+                                          peri_error *error);
