@@ -41,7 +41,7 @@ HEAVY = [
     body("runaway", 0.01, [3.9, 0, 0], [4, 0, 0]),
 ]
 DUST = {"type": "plummer", "name": "dust", "role": "light", "count": 2503, "mass": 1}
-COMET = probe("comet", [0, 3.9, 0], [0, 1.5, 0])
+COMET = probe("comet", [0, 3.9, 0], [0, 3, 0])
 
 
 @dataclass
