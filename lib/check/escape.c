@@ -23,6 +23,15 @@ static peri_status start(peri_check *check, peri_error *error) {
                                     &((escape *)check->own)->column, error);
 }
 
+/* The barycentre or, without heavy mass, the centre of the fields. */
+static peri_state centre_of(const peri_check *check, const peri_columns *heavy) {
+    peri_state centre;
+    const peri_vec3 *fixed = peri_fields_centre(&check->context->gravity->fields);
+    if (peri_barycentre(heavy, &centre) == 0 && fixed)
+        centre.x = *fixed;
+    return centre;
+}
+
 /* A comet that starts far out and falls in has not escaped. */
 static bool is_lost(peri_state relative, double distance, double step) {
     return peri_dot(relative.x, relative.x) > distance * distance &&
@@ -47,8 +56,7 @@ static double crossing(peri_state before, peri_state after, double distance, dou
 static void report(const peri_check *check, const peri_leg *leg, size_t i, const peri_leg *heavy,
                    peri_state after) {
     const escape_config *config = check->config;
-    peri_state centre;
-    (void)peri_barycentre(heavy->before, &centre);
+    const peri_state centre = centre_of(check, heavy->before);
     const peri_state before = peri_relative(peri_state_of(leg->before, i), centre);
     const double part = crossing(before, after, config->distance, leg->step);
     peri_events_add(
@@ -65,8 +73,7 @@ static void report(const peri_check *check, const peri_leg *leg, size_t i, const
 static bool scan(const peri_check *check, const peri_leg *leg, const peri_leg *heavy) {
     const double distance = ((const escape_config *)check->config)->distance;
     double *escaped = leg->after->extra[((const escape *)check->own)->column];
-    peri_state centre;
-    (void)peri_barycentre(heavy->after, &centre);
+    const peri_state centre = centre_of(check, heavy->after);
     bool found = false;
     for (size_t i = 0; i < leg->after->count; i++) {
         const peri_vec3 offset = peri_sub(peri_get(leg->after->x, i), centre.x);

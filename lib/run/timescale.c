@@ -1,5 +1,6 @@
 #include "run/timescale.h"
 
+#include "force/field_time.h"
 #include "model/elements.h"
 
 #include <stdio.h>
@@ -14,14 +15,20 @@
 
 /* Large scenes are sampled: this many pairs take a few hundredths of a second. */
 #define PAIR_BUDGET 4e6
+enum { FIELD_SAMPLES = 10000 };
 
 /* The rare deep plunges in a group of more than this do not set the step for all. */
 enum { CROWD = 16 };
+#define DEEPEST_IN_CROWD 0.05 /* of the present distance */
+#define DEEPEST_IN_FIELDS 1e-3
 
 typedef struct particle {
     const peri_columns *columns;
     size_t row;
 } particle;
+
+/* The rows of a partner without columns. */
+enum { MEAN_FIELD, FIELDS };
 
 typedef struct review {
     const peri_particles *particles;
@@ -56,15 +63,19 @@ static void note(review *self, double timescale, double step, particle own, part
     }
 }
 
+static bool crowded(const review *self, particle own) {
+    const peri_group *group = &self->catalog->groups[own.columns->group[own.row]];
+    return group->count[PERI_HEAVY] + group->count[PERI_LIGHT] > CROWD;
+}
+
 static double passage_time(double periapsis, double energy, double gm) {
     return periapsis / sqrt(peri_max(2 * (energy + gm / periapsis), gm / periapsis));
 }
 
 /* The closest approach that the chosen step allows for, of a pair that is now `r` apart. */
 static double resolved_approach(const review *self, particle own, double closest, double r) {
-    const peri_group *group = &self->catalog->groups[own.columns->group[own.row]];
-    const bool crowded = group->count[PERI_HEAVY] + group->count[PERI_LIGHT] > CROWD;
-    return crowded || closest < 1e-6 * r ? peri_max(closest, 0.05 * r) : closest;
+    return crowded(self, own) || closest < 1e-6 * r ? peri_max(closest, DEEPEST_IN_CROWD * r)
+                                                    : closest;
 }
 
 /* A step that jumps the barrier between a repelling pair keeps the energy, so no check sees it.
@@ -146,7 +157,7 @@ static void review_particle(review *self, particle own) {
         note_pair(self, own, (particle){heavy, pull.row});
     } else {
         const double timescale = sqrt(reach) / pull.total;
-        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){0});
+        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){.row = MEAN_FIELD});
     }
     if (dominates(tide) && !(dominates(pull) && pull.row == tide.row))
         note_pair(self, own, (particle){heavy, tide.row});
@@ -159,6 +170,19 @@ static void review_role(review *self, const peri_columns *columns) {
         review_particle(self, (particle){columns, row});
 }
 
+static void review_fields(review *self, const peri_methods *fields, const peri_columns *columns) {
+    for (particle own = {columns, 0}; own.row < columns->count;
+         own.row += 1 + columns->count / FIELD_SAMPLES) {
+        peri_state state = peri_state_of(columns, own.row);
+        /* One that starts exactly at a centre has no distance to go by, until it has moved. */
+        if (isinf(peri_fields_timescale(fields, self->law->G, state, 1)))
+            state.x = peri_add_scaled(state.x, DEEPEST_IN_FIELDS * self->duration, state.v);
+        const double timescale = peri_fields_timescale(
+            fields, self->law->G, state, crowded(self, own) ? DEEPEST_IN_CROWD : DEEPEST_IN_FIELDS);
+        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){.row = FIELDS});
+    }
+}
+
 /* Down to 1, 2 or 5 times a power of ten, so that round output times fall on steps. */
 static double round_down(double step) {
     char digits[32];
@@ -169,13 +193,22 @@ static double round_down(double step) {
 
 static peri_mention mention(const review *self, particle who) {
     if (!who.columns)
-        return (peri_mention){"the other particles"};
+        return who.row == FIELDS ? (peri_mention){"the centre of a field"}
+                                 : (peri_mention){"the other particles"};
     return peri_catalog_mention(self->catalog, who.columns->id[who.row],
                                 who.columns->group[who.row]);
 }
 
 static double heavy_mass(const review *self, particle who) {
     return who.columns == &self->particles->heavy ? who.columns->mass[who.row] : 0;
+}
+
+static const char *other_remedies(const review *self) {
+    const bool has_levels = self->subdivision > 1;
+    if (!self->partner.columns && self->partner.row == FIELDS)
+        return has_levels ? ", or more integrator.levels" : "";
+    return has_levels ? ", or more integrator.levels or force.softening"
+                      : ", or more force.softening";
 }
 
 static void warn_if_long(const review *self, const peri_time_config *time, const char *unit,
@@ -196,10 +229,9 @@ static void warn_if_long(const review *self, const peri_time_config *time, const
     else
         peri_warn_at(log, time->origin, "step",
                      "%g%s is too long: the orbit of %s about %s turns by a radian in %.3g%s at "
-                     "its closest; use a step of %g or less, or more %sforce.softening",
+                     "its closest; use a step of %g or less%s",
                      time->step, unit, fastest.text, partner.text, self->shortest, unit,
-                     round_down(self->shortest * self->subdivision / 10),
-                     self->subdivision > 1 ? "integrator.levels or " : "");
+                     round_down(self->shortest * self->subdivision / 10), other_remedies(self));
 }
 
 static double longest_step(const review *self) {
@@ -221,6 +253,10 @@ void peri_review_step(peri_time_config *time, double subdivision, const peri_par
     if (!gravity->kind->inert) {
         review_role(&self, &particles->heavy);
         review_role(&self, &particles->light);
+    }
+    if (peri_fields_centre(&gravity->fields)) {
+        review_fields(&self, &gravity->fields, &particles->heavy);
+        review_fields(&self, &gravity->fields, &particles->light);
     }
     char unit[PERI_UNIT_NAME_SIZE + 1] = "";
     if (units->physical)
