@@ -94,22 +94,32 @@ static void note_rebound(review *self, particle own, particle other, double r, d
          own, other);
 }
 
-static void note_pair(review *self, particle own, particle other) {
+/* Seen from afar, `other` and its close companions are one body, as a binary is for its planets. */
+static peri_state far_state(const review *self, particle own, particle other, double *gm) {
     const peri_state pair = pair_state(own, other);
-    const double gm = pair_gm(self, own, other), radii = pair_radii(own, other);
-    const double softening = peri_law_softening(self->law, radii);
-    const double r2 = peri_dot(pair.x, pair.x), r = sqrt(r2 + softening * softening);
-    const double speed = peri_norm(pair.v), energy = 0.5 * speed * speed - gm / r;
-    const double now =
-        peri_min(1 / sqrt(gm * peri_law_pair(self->law, r2, radii).weight), r / speed);
-    note(self, now, now / STEPS_PER_RADIAN, own, other);
+    const double reach = 0.5 * peri_norm(pair.x);
+    double mass = other.columns->mass[other.row];
+    peri_state moment = {0};
+    for (particle near = {other.columns, 0}; near.row < near.columns->count; near.row++) {
+        const peri_state offset = pair_state(near, other);
+        const double part = near.columns->mass[near.row];
+        if (near.row == other.row || peri_norm(offset.x) >= reach)
+            continue;
+        mass += part;
+        *gm += self->law->G * part;
+        moment = (peri_state){peri_add(moment.x, peri_scale(part, offset.x)),
+                              peri_add(moment.v, peri_scale(part, offset.v))};
+    }
+    return peri_relative(
+        pair, (peri_state){peri_scale(1 / mass, moment.x), peri_scale(1 / mass, moment.v)});
+}
 
-    const bool leaving = energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0;
-    if (r2 == 0 || self->duration < 0.3 * now)
-        return;
-    if (self->law->G < 0)
-        note_rebound(self, own, other, r, softening);
-    if (self->law->exponent != 2 || self->law->G < 0 || leaving)
+static void note_periapsis(review *self, particle own, particle other, double softening) {
+    double gm = pair_gm(self, own, other);
+    const peri_state pair = far_state(self, own, other, &gm);
+    const double r = hypot(peri_norm(pair.x), softening),
+                 energy = 0.5 * peri_dot(pair.v, pair.v) - gm / r;
+    if (energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0)
         return;
     const double periapsis = hypot(peri_conic_from_state(pair, gm).periapsis, softening);
     const double resolved = resolved_approach(self, own, periapsis, r);
@@ -117,6 +127,24 @@ static void note_pair(review *self, particle own, particle other) {
     const double share = peri_min(1, peri_max(0.01, 2 * fabs(energy) * resolved / gm));
     note(self, periapsis > 0 ? passage_time(periapsis, energy, gm) : 0,
          passage_time(resolved, energy, gm) * sqrt(share) / STEPS_PER_RADIAN, own, other);
+}
+
+static void note_pair(review *self, particle own, particle other) {
+    const peri_state pair = pair_state(own, other);
+    const double gm = pair_gm(self, own, other), radii = pair_radii(own, other);
+    const double softening = peri_law_softening(self->law, radii);
+    const double r2 = peri_dot(pair.x, pair.x), r = sqrt(r2 + softening * softening);
+    const double speed = peri_norm(pair.v);
+    const double now =
+        peri_min(1 / sqrt(gm * peri_law_pair(self->law, r2, radii).weight), r / speed);
+    note(self, now, now / STEPS_PER_RADIAN, own, other);
+
+    if (r2 == 0 || self->duration < 0.3 * now)
+        return;
+    if (self->law->G < 0)
+        note_rebound(self, own, other, r, softening);
+    else if (self->law->exponent == 2)
+        note_periapsis(self, own, other, softening);
 }
 
 /* The largest of many terms, and whether it outweighs the rest. */
