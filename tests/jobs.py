@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import resource
 import subprocess
 import time
 
@@ -82,6 +83,10 @@ def wait_until(condition, pause=0.001):
     while not condition():
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(pause)
+
+
+def limited_to(size):
+    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 def checksum(values):

@@ -1,7 +1,6 @@
 """Kills, size limits, damaged checkpoints and rivals. tests/cluster fills a real disk."""
 
 import random
-import resource
 import signal
 import time
 
@@ -13,6 +12,7 @@ from jobs import (
     assert_all_whole,
     assert_as_if_unbroken,
     assert_whole,
+    limited_to,
     planets,
     wait_until,
 )
@@ -45,10 +45,6 @@ def test_runs_killed_at_random_resume_to_the_same_data(run, tmp_path):
         result = job.run()
         assert "damaged" not in result.stderr
         assert_as_if_unbroken(result, unbroken)
-
-
-def limited_to(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
 MANY_SNAPSHOTS = planets(0.25, snapshot_times=[0.003 * i for i in range(1, 31)])

@@ -110,7 +110,7 @@ static bool says(const char *path, const peri_text *text) {
     peri_text found = {0};
     peri_error ignored;
     const bool same = peri_file_read(path, &found, &ignored) == PERI_OK && found.data &&
-                      found.length == text->length &&
+                      text->data && found.length == text->length &&
                       memcmp(found.data, text->data, found.length) == 0;
     peri_text_free(&found);
     return same;

@@ -232,7 +232,7 @@ peri_status peri_cases_run(peri_sweep *sweep, const size_t *indices, size_t coun
     peri_say(environment->log, PERI_NOTE, "running %zu of %zu cases; %s kernels, jobs: %d", count,
              sweep->plan.count, environment->kernels->name, task.jobs);
     PERI_TRY(peri_pool_run(&task, error));
-    /* Validation has counted most of them already. */
+    /* Otherwise the count would be of those that validation has counted already. */
     if (!sweep->validated)
         peri_warnings_sum_up(&sweep->warnings);
     if (self.done == 0 && self.deadline > 0 && sweep->options.table_only)

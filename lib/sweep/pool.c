@@ -15,7 +15,7 @@
 
 /* While answers keep coming, they are left to gather in the pipes: waking for each would take a
  * core's time from the workers. */
-enum { BUSY_MILLISECONDS = 5, IDLE_MILLISECONDS = 200 };
+enum { BUSY_MILLISECONDS = 10, IDLE_MILLISECONDS = 200 };
 
 /* Workers that may die between items before the pool gives up. */
 enum { MOST_IDLE_DEATHS = 100 };

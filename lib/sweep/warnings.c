@@ -30,7 +30,7 @@ void peri_warnings_offer(peri_warnings *warnings, size_t index, const char *warn
 
 void peri_warnings_sum_up(peri_warnings *warnings) {
     if (warnings->withheld)
-        peri_say(warnings->log, PERI_WARNING, "%zu more warnings from other cases are not shown",
+        peri_say(warnings->log, PERI_WARNING, "further warnings of the cases, not shown: %zu",
                  warnings->withheld);
     warnings->withheld = 0;
 }

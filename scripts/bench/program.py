@@ -4,7 +4,7 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -47,12 +47,21 @@ class Program:
         self.spec = scratch / "spec.json"
         self.output = scratch / "run"
 
-    def run(self, spec: Mapping[str, object], kernels: str = "", threads: int = 1) -> Run:
+    def launch(
+        self, words: Sequence[str], spec: Mapping[str, object], kernels: str, threads: int
+    ) -> tuple[float, int]:
+        """Returns the wall time and the peak bytes."""
         self.spec.write_text(json.dumps(spec))
-        options = ["-o", str(self.output), "--overwrite", "--threads", str(threads)]
+        options = [
+            "-o",
+            str(self.output.with_name(words[0])),
+            "--overwrite",
+            "--threads",
+            str(threads),
+        ]
         with machine.pinned(threads):
             done = subprocess.run(
-                [*LAUNCH, str(self.path), "run", str(self.spec), *options],
+                [*LAUNCH, str(self.path), *words, str(self.spec), *options],
                 env=os.environ | ({"PERIAPSE_SIMD": kernels} if kernels else {}),
                 capture_output=True,
                 text=True,
@@ -61,10 +70,18 @@ class Program:
         if done.returncode != 0:
             raise BenchError(f"periapse exited with {done.returncode}\n{done.stderr}{done.stdout}")
         wall, peak = done.stdout.splitlines()[-1].split()
+        return float(wall), int(peak)
+
+    def sweep(self, spec: Mapping[str, object], jobs: int) -> float:
+        """The wall time of a table-only sweep."""
+        return self.launch(["sweep", "--table-only"], spec, "", jobs)[0]
+
+    def run(self, spec: Mapping[str, object], kernels: str = "", threads: int = 1) -> Run:
+        wall, peak = self.launch(["run"], spec, kernels, threads)
         summary = json.loads((self.output / "summary.json").read_text())
         seconds = summary["seconds"]["integrate"] + summary["seconds"]["checks"]
         each = summary["seconds"]["integrate"] / max(1, summary["steps"])
-        return Run(seconds, float(wall), int(peak), summary["steps"], summary["kernels"], each)
+        return Run(seconds, wall, peak, summary["steps"], summary["kernels"], each)
 
     def _open_snapshot(self, index: int) -> h5py.File:
         return h5py.File(sorted(self.output.glob("snapshots/*.hdf5"))[index])
