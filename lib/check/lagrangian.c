@@ -230,12 +230,14 @@ static void read_radii(const peri_lagrangian *self, double *radii) {
     for (size_t bin = 0; bin < BINS; bin++)
         total += masses[bin];
     size_t k = 0;
-    for (int64_t bin = 0; bin < BINS - 1 && k < PERI_LAGRANGIAN_RADII; inside += masses[bin++])
+    for (int64_t bin = 0; bin < BINS - 1 && k < PERI_LAGRANGIAN_RADII; bin++) {
         for (; k < PERI_LAGRANGIAN_RADII && inside + masses[bin] >= fractions[k] * total; k++) {
             const double low = distance_of(self->first_key + bin);
             const double width = distance_of(self->first_key + bin + 1) - low;
             radii[k] = bin ? low + width * (fractions[k] * total - inside) / masses[bin] : 0;
         }
+        inside += masses[bin];
+    }
 }
 
 static void measure_group(peri_lagrangian *self, int32_t group, double *radii) {

@@ -13,8 +13,7 @@ bool peri_has_lagrangian_radii(const peri_group *group);
 /* Free it also after a failure. */
 PERI_MUST_USE peri_status peri_lagrangian_create(peri_lagrangian **lagrangian,
                                                  const peri_catalog *catalog, peri_error *error);
-void peri_lagrangian_free(peri_lagrangian *lagrangian);
+void peri_lagrangian_free(peri_lagrangian *self);
 
 /* Writes the radii of each group that has them, in order, and returns the end of what it wrote. */
-double *peri_lagrangian_measure(peri_lagrangian *lagrangian, const peri_survey *survey,
-                                double *radii);
+double *peri_lagrangian_measure(peri_lagrangian *self, const peri_survey *survey, double *radii);
