@@ -34,7 +34,7 @@ $(error remove $(UNSAFE_MATH): it would hide NaNs and make results depend on the
 endif
 
 WARNINGS = -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes -Wformat=2
-SOURCE_FLAGS = -std=c17 -D_XOPEN_SOURCE=700 -Ilib $(INCLUDES) $(CPPFLAGS) -fopenmp $(WARNINGS)
+SOURCE_FLAGS = -std=c17 -D_XOPEN_SOURCE=700 -Ilib -I$(BUILD)/generated $(INCLUDES) $(CPPFLAGS) -fopenmp $(WARNINGS)
 # The floating-point flags come last, where CFLAGS cannot undo them.
 ALL_CFLAGS = $(CFLAGS) -ffp-contract=off -fno-math-errno
 COMPILE = $(CC) $(SOURCE_FLAGS) $(ALL_CFLAGS)
@@ -115,6 +115,12 @@ $(BUILD)/objects.txt: FORCE
 $(BUILD)/commit.c: FORCE
 	@$(call refresh,printf '#include "base/version.h"\nconst char peri_commit[] = "%s";\n' \
 	    "$$(test -e .git && git rev-parse -q --verify --short=12 HEAD 2>/dev/null || echo unknown)")
+
+# The lowest order serves the first pass of the fmm, and lib/force/fmm.c chooses among the others.
+$(BUILD)/generated/expansions.h: scripts/expansions.awk Makefile
+	mkdir -p $(@D) && awk -v orders="2 5 7" -f $< >$@
+
+$(filter $(BUILD)/lib/kernel/simd/multipole.%,$(OBJECTS)): $(BUILD)/generated/expansions.h
 
 $(BUILD)/examples.c: FORCE
 	@$(call refresh,scripts/embed-examples configs)

@@ -16,3 +16,28 @@ void peri_parallel(size_t count, double cost, void (*work)(void *context, size_t
     for (size_t item = 0; item < count; item++)
         work(context, item);
 }
+
+void peri_with_tasks(size_t size, void (*work)(void *context), void *context) {
+    if (size <= PERI_TASK_SIZE || omp_get_max_threads() == 1) {
+        work(context);
+        return;
+    }
+#pragma omp parallel
+#pragma omp single
+    work(context);
+}
+
+size_t peri_in_pieces(size_t count,
+                      void (*work)(void *context, size_t piece, size_t first, size_t end),
+                      void *context) {
+    const size_t wanted = count / (8 * (size_t)PERI_TASK_SIZE);
+    const size_t pieces = wanted < PERI_MOST_PIECES ? wanted : PERI_MOST_PIECES;
+    if (pieces < 2) {
+        work(context, 0, 0, count);
+        return 1;
+    }
+#pragma omp taskloop grainsize(1)
+    for (size_t piece = 0; piece < pieces; piece++)
+        work(context, piece, count * piece / pieces, count * (piece + 1) / pieces);
+    return pieces;
+}

@@ -6,3 +6,16 @@
 /* `cost` is the work in one item, in pair forces or the like. The order of calls is not fixed. */
 void peri_parallel(size_t count, double cost, void (*work)(void *context, size_t item),
                    void *context);
+
+/* Runs `work` on one thread, with the others at hand for its OpenMP tasks where `size` particles
+ * make that worth it. */
+void peri_with_tasks(size_t size, void (*work)(void *context), void *context);
+
+/* More particles than this are worth a task of their own. */
+enum { PERI_TASK_SIZE = 2048, PERI_MOST_PIECES = 32 };
+
+/* Cuts a range into pieces that depend on its length alone, and runs them as tasks. Returns how
+ * many there were. */
+size_t peri_in_pieces(size_t count,
+                      void (*work)(void *context, size_t piece, size_t first, size_t end),
+                      void *context);

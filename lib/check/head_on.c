@@ -2,7 +2,7 @@
  * that where the pair is a small part of the whole, is light, or the check is off. */
 #include "check/check.h"
 
-/* Softened systems above this size are collisionless models, in which particles may well cross. */
+/* Above this size, softened or approximate forces mean a model in which particles may cross. */
 enum { FEW_BODIES = 64 };
 
 typedef struct head_on {
@@ -30,8 +30,9 @@ static peri_status start(peri_check *check, peri_error *error) {
     const peri_check_context *context = check->context;
     const peri_law *law = &context->gravity->setup.law;
     head_on *self = check->own;
+    const bool collisionless = law->softening > 0 || !context->gravity->kind->pairwise;
     if (!peri_gravity_attracts(context->gravity) || law->exponent < 1 ||
-        (law->softening > 0 && context->heavy_at_start > FEW_BODIES)) {
+        (collisionless && context->heavy_at_start > FEW_BODIES)) {
         check->unable = "particles may pass through each other under this force";
         return PERI_OK;
     }

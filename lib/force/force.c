@@ -1,14 +1,24 @@
-#include "force/force.h"
+#include "force/fmm.h"
 
 extern const peri_force_kind peri_force_direct, peri_force_grid, peri_force_none;
 
+/* From this many heavy particles `fmm` is the faster; docs/performance.md has the figures. */
+#define FMM_FROM 4096
+
 static const peri_kind automatic = {
     .name = "auto",
-    .doc = "The fastest method that suits the scene, which is always `direct`.",
+    .doc = "`fmm` from 4096 heavy particles up, with the order-2 leapfrog and settings that `fmm` "
+           "takes; otherwise `direct`.",
+    .table = {PERI_TABLE(peri_fmm_config, peri_fmm_params)},
 };
 
 static const peri_kind *const kinds[] = {
-    &automatic, &peri_force_direct.info, &peri_force_grid.info, &peri_force_none.info, NULL,
+    &automatic,
+    &peri_force_direct.info,
+    &peri_force_fmm.info,
+    &peri_force_grid.info,
+    &peri_force_none.info,
+    NULL,
 };
 
 static const char *const kernels[] = {"plummer", "spline", "clamp", NULL};
@@ -23,9 +33,9 @@ static const peri_param params[] = {
      .doc =
          "How a softening s acts. `plummer` puts sqrt(r^2 + s^2) for r. `spline` is exactly "
          "Newtonian beyond 2.8 s, and needs exponent 2. `clamp` puts max(r, s) for r in d / r^3."},
-    {PERI_KEY(OPTION, peri_force_config, precision), .options = precisions, .fallback = "double",
+    {PERI_KEY(OPTION, peri_force_config, precision), .options = precisions,
      .doc = "`mixed` takes pair forces in float from double positions: about twice as fast, and "
-            "good to about 1e-6."},
+            "good to about 1e-6. Left out: `double`, or `mixed` for `fmm`."},
     {PERI_KEY(REAL, peri_force_config, exponent), .fallback = "2",
      .doc =
          "The pull is G m / r^exponent, with G and r in the run's units. 0, 1, 2 and 3 are fast; "
@@ -41,14 +51,43 @@ const peri_family peri_force_family = {
     .common = {PERI_TABLE(peri_force_config, params)},
 };
 
-const peri_force_kind *peri_force_resolve(const peri_method *force) {
-    return force->kind == &automatic ? &peri_force_direct : (const peri_force_kind *)force->kind;
+bool peri_force_interacts(const peri_method *force) {
+    return force->kind == &automatic || !((const peri_force_kind *)force->kind)->inert;
+}
+
+static void choose_method(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log) {
+    peri_error why;
+    const char *obstacle = NULL;
+    if (heavy < FMM_FROM)
+        obstacle = "they are few";
+    else if (!rough_steps)
+        obstacle = "only the order-2 leapfrog gets fmm unasked";
+    else if (peri_force_fmm.accept(force, &why) != PERI_OK)
+        obstacle =
+            "fmm needs exponent 2, one softening length, mixed precision and a tolerance from 1e-5";
+    force->kind = obstacle ? &peri_force_direct.info : &peri_force_fmm.info;
+    if (!obstacle)
+        peri_say(log, PERI_NOTE,
+                 "force: auto chose fmm for %zu heavy particles, with a tolerance of %g", heavy,
+                 peri_force_fmm.tolerance(force->config));
+    else if (heavy >= FMM_FROM / 4)
+        peri_say(log, PERI_NOTE, "force: auto chose direct for %zu heavy particles, as %s", heavy,
+                 obstacle);
+}
+
+void peri_force_choose(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log) {
+    if (force->kind == &automatic)
+        choose_method(force, heavy, rough_steps, log);
+    peri_force_config *config = force->common;
+    if (config->precision < 0)
+        config->precision =
+            ((const peri_force_kind *)force->kind)->mixed_only ? PERI_MIXED : PERI_DOUBLE;
 }
 
 static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
     const peri_force_config *config = force->common;
-    if (peri_force_resolve(force)->inert) {
-        if (config->softening != 0 || config->exponent != 2 || config->precision != PERI_DOUBLE)
+    if (!peri_force_interacts(force)) {
+        if (config->softening != 0 || config->exponent != 2 || config->precision == PERI_MIXED)
             peri_warn_at(log, force->origin, "method",
                          "with `none`, the other keys of force shape only the initial velocities");
     } else if (config->kernel != PERI_KERNEL_PLUMMER && config->softening == 0) {
@@ -63,6 +102,10 @@ static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
 peri_status peri_force_law(const peri_method *force, double G, const peri_log *log, peri_law *law,
                            peri_error *error) {
     const peri_force_config *config = force->common;
+    const peri_force_kind *kind =
+        force->kind == &automatic ? NULL : (const peri_force_kind *)force->kind;
+    if (kind && kind->accept)
+        PERI_TRY(kind->accept(force, error));
     if (config->kernel == PERI_KERNEL_SPLINE && config->exponent != 2)
         return PERI_REJECT(error, force->origin, "kernel",
                            "`spline` is defined for exponent 2, not %g; use plummer or clamp",

@@ -18,6 +18,7 @@ typedef struct peri_force_setup {
     peri_law law;
     peri_precision precision;
     const peri_kernels *kernels;
+    void **shared;  /* NULL at first: a method may keep there what all its instances use */
     bool has_light; /* false where pull_light will never be called */
     double length;  /* the size of the scene at the start, to a factor of a few */
 } peri_force_setup;
@@ -26,8 +27,11 @@ typedef struct peri_force_setup {
  * pulls write the acceleration, and the potential unless that is NULL. */
 typedef struct peri_force_kind {
     peri_kind info;
-    bool pairwise; /* a few bodies get the bits of the kernels' pull_few */
-    bool inert;    /* particles do not feel each other */
+    bool pairwise;   /* a few bodies get the bits of the kernels' pull_few */
+    bool inert;      /* particles do not feel each other */
+    bool mixed_only; /* it has no double precision */
+    /* Optional: refuses the settings that it cannot work with. */
+    peri_status (*accept)(const peri_method *force, peri_error *error);
     peri_status (*create)(void **instance, const peri_force_setup *setup, size_t heavy,
                           peri_error *error);
     void (*destroy)(void *instance);
@@ -50,5 +54,9 @@ extern const peri_family peri_force_family;
 PERI_MUST_USE peri_status peri_force_law(const peri_method *force, double G, const peri_log *log,
                                          peri_law *law, peri_error *error);
 
-/* The method that does the work: for `auto`, the one that it stands for. */
-const peri_force_kind *peri_force_resolve(const peri_method *force);
+/* Whether the particles feel each other, which is known before the method is chosen. */
+bool peri_force_interacts(const peri_method *force);
+
+/* Replaces `auto` with the method that it stands for, and fills in the precision. `rough_steps`
+ * tells that the integrator's own error would hide that of an approximate force. */
+void peri_force_choose(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log);

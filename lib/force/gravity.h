@@ -10,6 +10,7 @@ typedef struct peri_gravity {
     peri_force_setup setup;
     peri_methods fields;
     peri_vec3 anchor;
+    void *shared; /* for `setup` */
 } peri_gravity;
 
 /* Takes the size of the scene and the zero of uniform potentials from the initial particles. */

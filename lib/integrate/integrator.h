@@ -44,6 +44,8 @@ typedef struct peri_integrator_ops {
 
 typedef struct peri_integrator_kind {
     peri_kind info;
+    /* Optional: whether it is the kind of low-order method that galaxies are run with. */
+    bool (*is_rough)(const void *config);
     /* Call `edited`, or load `state`, before the first step. Destroy it also after a failure. */
     peri_status (*create)(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error);

@@ -78,11 +78,16 @@ static double subdivision(const void *config) {
     return ldexp(0.5, levels < PERI_MAX_LEVELS ? (int)levels : PERI_MAX_LEVELS);
 }
 
+static bool is_rough(const void *config) {
+    return ((const leapfrog_config *)config)->order == 0;
+}
+
 const peri_integrator_kind peri_integrator_leapfrog = {
     .info = {.name = "leapfrog",
              .doc =
                  "Kick-drift-kick. Symplectic and reversible, so the energy error stays bounded.",
              .table = {PERI_TABLE(leapfrog_config, params)}},
+    .is_rough = is_rough,
     .create = create,
     .subdivision = subdivision,
 };

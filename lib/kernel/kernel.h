@@ -2,6 +2,7 @@
  * bits depend on the sources and on nothing else: not its lane, its tile or its thread. */
 #pragma once
 
+#include "kernel/multipole.h"
 #include "kernel/sources.h"
 
 #define PERI_NOT_A_SOURCE SIZE_MAX
@@ -40,6 +41,7 @@ typedef struct peri_kernels {
      * shrunk over threefold, or whose velocity has not followed it; or else the count. */
     size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, double step,
                           size_t row);
+    const peri_multipole_kernels *multipole;
 } peri_kernels;
 
 /* The set called `name`, or for NULL the fastest that this processor has. */

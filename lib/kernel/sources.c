@@ -1,8 +1,7 @@
 #include "kernel/sources.h"
 
 #include "base/memory.h"
-
-#include <string.h>
+#include "model/narrow.h"
 
 peri_status peri_sources_create(peri_sources *sources, const peri_law *law, size_t capacity,
                                 bool narrow, peri_error *error) {
@@ -33,11 +32,6 @@ void peri_sources_pack(peri_sources *sources, const peri_columns *heavy) {
         sources->radius[i] = peri_radius_of(heavy, i);
 }
 
-/* The power of two that brings `size` to between 1 and 2. */
-static double normaliser(double size) {
-    return isnormal(size) ? ldexp(1, -ilogb(size)) : 1;
-}
-
 static void choose_frame(peri_sources *sources, double length) {
     double extent = sources->law->softening, gm = 0;
     for (int k = 0; k < 3; k++)
@@ -47,16 +41,8 @@ static void choose_frame(peri_sources *sources, double length) {
         for (int k = 0; k < 3; k++)
             extent = peri_max(extent, fabs(sources->wide[i].x[k] - sources->origin[k]));
     }
-    sources->length_scale = normaliser(sources->count > 1 && extent > 0 ? extent : length);
-    sources->gm_scale = normaliser(gm);
-}
-
-static double high_part(double x) {
-    int64_t bits;
-    memcpy(&bits, &x, sizeof x);
-    bits &= PERI_HIGH_BITS;
-    memcpy(&x, &bits, sizeof x);
-    return x;
+    sources->length_scale = peri_normaliser(sources->count > 1 && extent > 0 ? extent : length);
+    sources->gm_scale = peri_normaliser(gm);
 }
 
 void peri_sources_narrow(peri_sources *sources, double length) {
@@ -65,8 +51,7 @@ void peri_sources_narrow(peri_sources *sources, double length) {
         peri_narrow_source *narrow = &sources->narrow[i];
         for (int k = 0; k < 3; k++) {
             const double x = (sources->wide[i].x[k] - sources->origin[k]) * sources->length_scale;
-            narrow->high[k] = (float)high_part(x);
-            narrow->low[k] = (float)(x - high_part(x));
+            peri_split(x, &narrow->high[k], &narrow->low[k]);
         }
         narrow->gm = (float)(sources->wide[i].gm * sources->gm_scale);
         narrow->radius = sources->radius ? (float)(sources->radius[i] * sources->length_scale) : 0;

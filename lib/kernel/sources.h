@@ -14,10 +14,6 @@ typedef struct peri_narrow_source {
     float high[3], gm, low[3], radius;
 } peri_narrow_source;
 
-/* The bits of a double that a float holds. Masking, unlike a cast to float and back, is not undone
- * by GCC 12's vectoriser. */
-#define PERI_HIGH_BITS (-((int64_t)1 << 29))
-
 typedef struct peri_sources {
     const peri_law *law;
     size_t count;

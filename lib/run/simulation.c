@@ -17,17 +17,28 @@ static int64_t default_check_interval(size_t heavy) {
     return heavy >= 32 ? 19 : 127;
 }
 
-static peri_status create_gravity(peri_simulation *self, const peri_environment *environment,
-                                  peri_error *error) {
+static peri_status create_law(peri_simulation *self, const peri_environment *environment,
+                              peri_error *error) {
     const peri_config *config = self->config;
-    const peri_force_config *force = config->force.common;
-    self->gravity = (peri_gravity){.kind = peri_force_resolve(&config->force),
-                                   .setup = {.config = config->force.config,
-                                             .precision = (peri_precision)force->precision,
-                                             .kernels = environment->kernels},
-                                   .fields = config->fields};
     return peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
                           environment->log, &self->gravity.setup.law, error);
+}
+
+/* The method may depend on the scene, and the scene on the law. */
+static void choose_force(peri_simulation *self, const peri_environment *environment) {
+    peri_config *config = self->config;
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    peri_force_choose(&config->force, self->heavy_at_start,
+                      integrator->is_rough && integrator->is_rough(config->integrator.config),
+                      environment->log);
+    peri_gravity *gravity = &self->gravity;
+    gravity->kind = (const peri_force_kind *)config->force.kind;
+    gravity->fields = config->fields;
+    gravity->setup.config = config->force.config;
+    gravity->setup.precision =
+        (peri_precision)((const peri_force_config *)config->force.common)->precision;
+    gravity->setup.kernels = environment->kernels;
+    gravity->setup.shared = &gravity->shared;
 }
 
 static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
@@ -37,7 +48,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                                           .units = config->units,
                                           .law = &self->gravity.setup.law,
                                           .fields = config->fields,
-                                          .interacting = !self->gravity.kind->inert,
+                                          .interacting = peri_force_interacts(&config->force),
                                           .recenter = config->recenter,
                                           .origin = config->origin,
                                           .log = environment->log,
@@ -51,6 +62,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         peri_warn_at(environment->log, config->force.origin, "softening",
                      "no particle has a radius, so nothing is softened; give the groups a "
                      "`radius`, or write a length here");
+    choose_force(self, environment);
     peri_gravity_anchor(&self->gravity, &self->particles);
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
     const double subdivision =
@@ -103,7 +115,7 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
                                    const peri_environment *environment, peri_arena *arena,
                                    peri_error *error) {
     self->config = config;
-    PERI_TRY(create_gravity(self, environment, error));
+    PERI_TRY(create_law(self, environment, error));
     PERI_TRY(create_scene(self, environment, arena, error));
     return create_machinery(self, environment->log, error);
 }
@@ -132,8 +144,9 @@ peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
                                     const peri_environment *environment, peri_archive *archive,
                                     peri_error *error) {
     self->config = config;
-    PERI_TRY(create_gravity(self, environment, error));
+    PERI_TRY(create_law(self, environment, error));
     PERI_TRY(scene_state(self, archive, error));
+    choose_force(self, environment);
     PERI_TRY(create_machinery(self, environment->log, error));
     return machinery_state(self, archive, error);
 }

@@ -47,3 +47,23 @@ INLINE floats narrow(doubles first, doubles second) {
 INLINE doubles widen(floats both, int half) {
     return _mm256_cvtps_pd(half ? _mm256_extractf128_ps(both, 1) : _mm256_castps256_ps128(both));
 }
+
+INLINE floats larger(floats a, floats b) {
+    return _mm256_max_ps(b, a);
+}
+
+INLINE float sum_lanes(floats a) {
+    const __m128 four = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
+    const __m128 two = four + _mm_movehl_ps(four, four);
+    return two[0] + two[1];
+}
+
+/* Loads and shuffles, which beat the gather instruction. */
+INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
+    __m256 rows[4];
+    UNROLLED for (int r = 0; r < 4; r++) {
+        rows[r] = _mm256_set_m128(_mm_loadu_ps(base + records[4 + r] * stride),
+                                  _mm_loadu_ps(base + records[r] * stride));
+    }
+    TRANSPOSE_QUARTERS(_mm256, rows, out);
+}

@@ -46,3 +46,23 @@ INLINE doubles widen(floats both, int half) {
     return _mm512_cvtps_pd((__m256)(half ? _mm512_extractf64x4_pd((__m512d)both, 1)
                                          : _mm512_castpd512_pd256((__m512d)both)));
 }
+
+INLINE floats larger(floats a, floats b) {
+    return _mm512_max_ps(b, a);
+}
+
+INLINE float sum_lanes(floats a) {
+    return _mm512_reduce_add_ps(a);
+}
+
+/* Loads and shuffles, which beat the gather instruction. */
+INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
+    __m512 rows[4];
+    UNROLLED for (int r = 0; r < 4; r++) {
+        rows[r] = _mm512_castps128_ps512(_mm_loadu_ps(base + records[r] * stride));
+        rows[r] = _mm512_insertf32x4(rows[r], _mm_loadu_ps(base + records[4 + r] * stride), 1);
+        rows[r] = _mm512_insertf32x4(rows[r], _mm_loadu_ps(base + records[8 + r] * stride), 2);
+        rows[r] = _mm512_insertf32x4(rows[r], _mm_loadu_ps(base + records[12 + r] * stride), 3);
+    }
+    TRANSPOSE_QUARTERS(_mm512, rows, out);
+}

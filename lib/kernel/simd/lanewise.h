@@ -35,3 +35,24 @@ INLINE doubles widen(floats both, int half) {
     }
     return wide;
 }
+
+INLINE floats larger(floats a, floats b) {
+    const float_mask second = b > a;
+    return (floats)((second & (float_mask)b) | (~second & (float_mask)a));
+}
+
+INLINE float sum_lanes(floats a) {
+    float sum = 0;
+    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) sum += a[lane];
+    return sum;
+}
+
+/* Four floats in a row from each of a vector of records, as four vectors. */
+INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
+    int32_t bits[4][FLOAT_LANES];
+    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) {
+        UNROLLED for (int k = 0; k < 4; k++)
+            memcpy(&bits[k][lane], base + records[lane] * stride + k, sizeof(float));
+    }
+    memcpy(out, bits, sizeof bits);
+}

@@ -73,6 +73,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .are_few = OF_SET(peri_are_few),
     .pull_few = OF_SET(peri_pull_few),
     .step_few = OF_SET(peri_step_few),
+    .multipole = &OF_SET(peri_multipole_kernels),
     .kick = kick,
     .drift = drift,
     .kick_drift = kick_drift,

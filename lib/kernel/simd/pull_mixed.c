@@ -1,6 +1,8 @@
 /* Pair forces in float, from double positions and into double sums. */
 #include "kernel/simd/set.h"
 
+#include "model/narrow.h"
+
 typedef float real;
 typedef floats reals;
 typedef float_mask mask;

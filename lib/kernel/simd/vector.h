@@ -31,6 +31,17 @@ typedef enum root_method {
     BY_ESTIMATE
 } root_method;
 
+/* On x86: transposes the 4 x 4 floats that four vectors hold in each 128 bits. */
+#define TRANSPOSE_QUARTERS(width, rows, out)                                                       \
+    UNROLLED for (size_t half = 0; half < 2; half++) {                                             \
+        const floats front = half ? width##_unpackhi_ps((rows)[0], (rows)[1])                      \
+                                  : width##_unpacklo_ps((rows)[0], (rows)[1]);                     \
+        const floats back = half ? width##_unpackhi_ps((rows)[2], (rows)[3])                       \
+                                 : width##_unpacklo_ps((rows)[2], (rows)[3]);                      \
+        (out)[2 * half] = width##_shuffle_ps(front, back, 0x44);                                   \
+        (out)[2 * half + 1] = width##_shuffle_ps(front, back, 0xee);                               \
+    }
+
 #include QUOTE(PERI_SET.h)
 
 #define FOR_TYPE(value, name) _Generic((value), doubles : name##_doubles, floats : name##_floats)

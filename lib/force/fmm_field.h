@@ -1,0 +1,77 @@
+/* What the parts of the fast multipole method share: the tree of one moment, with its expansions.
+ */
+#pragma once
+
+#include "force/force.h"
+#include "spatial/tree_build.h"
+
+/* What a cell's particles were left with after the walk: light particles in it start from there. */
+typedef struct peri_remainder {
+    size_t count;    /* of the cells that its expansion leaves out */
+    uint32_t *cells; /* in the same block */
+    float local[];
+} peri_remainder;
+
+typedef struct peri_fmm {
+    const peri_multipole_kernels *kernels;
+    peri_tree tree;
+    peri_keys scratch;
+    peri_multipoles field;
+    size_t moment_capacity;
+    float strictness; /* the error allowed from one source, over the acceleration */
+
+    peri_remainder **remainders; /* by cell; only where there are light particles */
+    size_t remainder_count;
+} peri_fmm;
+
+/* A receiver at the tolerance of `fmm`, for a place where the acceleration is at least `weakest`.
+ * It opens every source that fails. The caller fills in the place. */
+peri_receiver peri_fmm_receiver(const peri_fmm *fmm, float weakest);
+
+typedef void peri_fmm_sink(void *context, const uint32_t *cells, size_t count);
+
+/* Takes in the sources in and below `cells` that are far enough, and hands the others that it does
+ * not open to `defer`. It allocates nothing. */
+void peri_fmm_sift(const peri_fmm *fmm, const peri_receiver *receiver, const uint32_t *cells,
+                   size_t count, float *local, peri_fmm_sink *defer, void *context);
+
+/* Adds all that `cells` do to one point. */
+void peri_fmm_pull_point(const peri_fmm *fmm, peri_point *point, float weakest,
+                         const uint32_t *cells, size_t count);
+
+/* From the tree's frame to the run's. */
+void peri_fmm_store(const peri_fmm *fmm, const float sum[4], const peri_columns *columns,
+                    double *potential, size_t row);
+
+typedef struct peri_fmm_targets {
+    const peri_columns *heavy;
+    double *potential;  /* may be NULL */
+    const bool *wanted; /* by row; NULL for all */
+    bool for_light;     /* leave the remainders */
+} peri_fmm_targets;
+
+/* Sets each cell's `weakest` by a rough first pass. So the tolerance holds from the first step, and
+ * no force depends on an earlier one. */
+PERI_MUST_USE peri_status peri_fmm_estimate(const peri_fmm *fmm, peri_error *error);
+
+PERI_MUST_USE peri_status peri_fmm_pull_heavy(const peri_fmm *fmm, const peri_fmm_targets *targets,
+                                              peri_error *error);
+void peri_fmm_pull_light(const peri_fmm *fmm, const peri_columns *tile, double *potential);
+
+/* A walk from the root down, in which each cell inherits the local expansion and the sources that
+ * its parent left over. It is one-sided, so its bits do not depend on the threads. */
+typedef struct peri_walk {
+    const peri_fmm *fmm;
+    int order;
+    bool everywhere; /* also into cells that are not active */
+    peri_receiver (*receiver)(const peri_fmm *fmm, const peri_cell *cell);
+    /* Sees each cell's result, on any thread, and tells whether to go on to its children. The list
+     * is padded and may be reordered where the walk ends. */
+    bool (*visit)(struct peri_walk *walk, size_t cell, const peri_receiver *receiver, float *local,
+                  uint32_t *left, size_t count);
+    const void *context;
+    bool out_of_memory;
+} peri_walk;
+
+PERI_MUST_USE peri_status peri_fmm_walk(peri_walk *walk, peri_error *error);
+void peri_walk_fail(peri_walk *walk);

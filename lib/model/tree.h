@@ -1,0 +1,32 @@
+/* A binary tree over the heavy particles, in floats. Lengths and masses are scaled by powers of
+ * two, and a position is high + low, so that differences keep their digits in any units. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum { PERI_LEAF = 32 }; /* the most points in a leaf */
+
+/* Kernels read the first twelve members as three vectors of four. */
+typedef struct peri_cell {
+    float high[3], radius; /* the centre of mass, and the distance to the farthest point */
+    float low[3], mass;
+    float spread;          /* a mean distance from the centre, in which far mass counts most */
+    uint32_t first, count; /* its particles, in the tree's order */
+    uint32_t child;        /* the first of two; 0 for a leaf */
+    /* `count`, or 1 for a leaf of many coincident particles, whose first has all their mass. */
+    uint32_t points;
+    float weakest;   /* an estimate of the smallest acceleration inside */
+    uint32_t active; /* whether any particle inside wants its force */
+    uint32_t unused;
+} peri_cell;
+
+typedef struct peri_tree {
+    size_t count;
+    float *high[3], *low[3], *mass; /* padded, so that a vector may start at any particle */
+    uint32_t *row;                  /* where each particle stands among the heavy ones */
+    double origin[3], length_scale, mass_scale;
+
+    size_t cell_count, cell_capacity;
+    peri_cell *cells; /* the root comes first; the order of the rest depends on the threads */
+} peri_tree;

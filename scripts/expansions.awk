@@ -1,0 +1,155 @@
+# Writes the straight-line code of Cartesian multipole expansions, for lib/kernel/simd/multipole.c.
+#
+#   awk -v orders="2 5" -f scripts/expansions.awk
+#
+# A coefficient belongs to the powers (x, y, z), and coefficients stand in order of degree. Order p
+# keeps local terms up to degree p and moments up to degree p - 1.
+
+function terms(degree) { return (degree + 1) * (degree + 2) * (degree + 3) / 6 }
+
+function list_terms(most,    d, x, y, k) {
+    k = 0
+    for (d = 0; d <= most; d++)
+        for (x = d; x >= 0; x--)
+            for (y = d - x; y >= 0; y--) {
+                power[k, 0] = x; power[k, 1] = y; power[k, 2] = d - x - y
+                degree_of[k] = d
+                term[x, y, d - x - y] = k++
+            }
+}
+
+# The term with `by` more in the power of `axis`.
+function moved(k, axis, by) {
+    return term[power[k, 0] + by * (axis == 0), power[k, 1] + by * (axis == 1),
+                power[k, 2] + by * (axis == 2)]
+}
+
+function product(j, k) {
+    return term[power[j, 0] + power[k, 0], power[j, 1] + power[k, 1], power[j, 2] + power[k, 2]]
+}
+
+# The axis of the smallest power above zero: lowering that one makes for the shortest recurrences.
+function lowest_axis(k,    axis, best) {
+    best = -1
+    for (axis = 0; axis < 3; axis++)
+        if (power[k, axis] > 0 && (best < 0 || power[k, axis] < power[k, best]))
+            best = axis
+    return best
+}
+
+function powers_of(type, name, base, most,    d) {
+    for (d = 1; d <= most; d++)
+        printf "    const %s %s%d = %s%s;\n", type, name, d, base, (d > 1 ? " * " name (d - 1) : "")
+}
+
+# Declares p0 = `first`, and each further p = first * b^k / k!.
+function monomials(degree, first,    k, axis) {
+    printf "    const floats p0 = %s;\n", first
+    for (k = 1; k < terms(degree); k++) {
+        axis = lowest_axis(k)
+        printf "    const floats p%d = p%d * (b[%d] * (1.0F / %d));\n", k, moved(k, axis, -1), axis,
+               power[k, axis]
+    }
+}
+
+function add_moments(p,    k) {
+    printf "static void add_moments_%d(const floats b[3], const floats *mass, floats *m) {\n", p
+    print "    (void)b;"
+    monomials(p - 1, "*mass")
+    for (k = 0; k < terms(p - 1); k++)
+        printf "    m[%d] += p%d;\n", k, k
+    print "}"
+}
+
+function evaluate(p,    axis, k) {
+    printf "static void evaluate_%d(const float *l, const floats b[3], floats out[4]) {\n", p
+    monomials(p, "splat_floats(1)")
+    for (axis = 0; axis < 4; axis++) {
+        printf "    out[%d] = splat_floats(0);\n", axis
+        for (k = terms(p - (axis < 3)) - 1; k >= (axis == 3); k--)
+            printf "    out[%d] = FMA(p%d, splat_floats(l[%d]), out[%d]);\n", axis, k,
+                   (axis < 3 ? moved(k, axis, 1) : k), axis
+    }
+    print "}"
+}
+
+# Declares the derivative k of 1 / r, after `level` applications of (1 / r) d/dr, and what that
+# needs. This is the recurrence of McMurchie and Davidson, at the unit vector u.
+function derivative(k, level,    name, axis, lower, near, far, factor) {
+    name = "d" k "_" level
+    if (name in declared)
+        return name
+    if (k == 0) {
+        for (factor = 1; level > 0; level--)
+            factor *= 1 - 2 * level
+        return "splat_floats(" factor ")"
+    }
+    axis = lowest_axis(k); lower = moved(k, axis, -1)
+    near = derivative(lower, level + 1)
+    if (power[lower, axis] > 0) {
+        far = derivative(moved(lower, axis, -1), level + 1)
+        printf "    const floats %s = FMA(u[%d], %s, %d * %s);\n", name, axis, near,
+               power[lower, axis], far
+    } else
+        printf "    const floats %s = u[%d] * %s;\n", name, axis, near
+    declared[name] = 1
+    return name
+}
+
+# The moments m are about the centre of mass, so those of degree 1 vanish and that of degree 0 is 1.
+function translate(name, p, degree,    n, k, d) {
+    printf "static void %s(const translation *t, const floats *m, floats *restrict l) {\n", name
+    print "    const floats u[] = {t->unit[0], t->unit[1], t->unit[2]};\n    floats sum;\n    (void)m;"
+    split("", declared)
+    if (p > 2)
+        powers_of("floats", "s", "t->source_angle", p - 1)
+    for (k = 4; k < terms(p - 1); k++)
+        printf "    const floats m%d = m[%d] * s%d;\n", k, k, degree_of[k]
+    print "    const floats w0 = t->potential, w1 = t->pull;"
+    for (d = 2; d <= degree; d++)
+        printf "    const floats w%d = w%d * t->target_angle;\n", d, d - 1
+    for (n = terms(degree) - 1; n >= 0; n--) {
+        d = derivative(n, 0)
+        printf "    sum = %s;\n", d
+        for (k = 4; k < terms(p - 1) && degree_of[k] + degree_of[n] <= p; k++)
+            printf "    sum = FMA(m%d, %s, sum);\n", k, derivative(product(n, k), 0)
+        printf "    l[%d] = FMA(w%d, sum, l[%d]);\n", n, degree_of[n], n
+    }
+    print "}"
+}
+
+# Moves a polynomial's centre by d, one axis at a time. Local terms take from higher powers
+# (way = 1), and moments from lower ones (way = -1).
+function shift(name, degree, way,    axis, i, j, k, reach) {
+    printf "static void %s(float *c, const float d[3]) {\n    float step[%d];\n", name, degree + 1
+    for (axis = 0; axis < 3; axis++) {
+        print "    step[0] = 1;"
+        for (j = 1; j <= degree; j++)
+            printf "    step[%d] = step[%d] * d[%d] * (1.0F / %d);\n", j, j - 1, axis, j
+        for (i = 0; i < terms(degree); i++) {
+            k = way > 0 ? i : terms(degree) - 1 - i
+            reach = way > 0 ? degree - degree_of[k] : power[k, axis]
+            for (j = 1; j <= reach; j++)
+                printf "    c[%d] += step[%d] * c[%d];\n", k, j, moved(k, axis, way * j)
+        }
+    }
+    print "}"
+}
+
+BEGIN {
+    count = split(orders, order)
+    list_terms(order[count])
+    for (o = 1; o <= count; o++) {
+        p = order[o]
+        add_moments(p); evaluate(p)
+        translate("translate_" p, p, p); translate("translate_to_point_" p, p, 1)
+        shift("shift_local_" p, p, 1); shift("shift_moments_" p, p - 1, -1)
+    }
+    print "static const expansion expansions[] = {"
+    for (o = 1; o <= count; o++) {
+        p = order[o]
+        printf "    [%d] = {add_moments_%d, translate_%d, translate_to_point_%d,\n", p, p, p, p
+        printf "           evaluate_%d, shift_local_%d, shift_moments_%d},\n", p, p, p
+    }
+    print "};"
+}
