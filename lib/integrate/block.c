@@ -66,7 +66,9 @@ static void fit_levels(const block *self, const peri_columns *to, const peri_col
     for (size_t i = 0; i < from->count; i++) {
         const peri_pace pace = peri_paces(&self->rule, from)[i];
         peri_paces(&self->rule, to)[i] =
-            (peri_pace){pace.speed, pace.level > spare ? pace.level - spare : 0};
+            (peri_pace){.speed = pace.speed,
+                        .level = (uint8_t)(pace.level > spare ? pace.level - spare : 0),
+                        .level_before = PERI_NO_LEVEL};
     }
 }
 

@@ -19,7 +19,7 @@ static const peri_param params[] = {
     {PERI_KEY(INTEGER, leapfrog_config, levels), .range = PERI_POSITIVE, .fallback = "1",
      .doc = "Above 1, each particle takes block steps of its own, from `time.step` down to "
             "`time.step` / 2^(levels - 1). At most 32, and for order 2 only."},
-    {PERI_KEY(REAL, leapfrog_config, accuracy), .range = PERI_POSITIVE, .fallback = "0.05",
+    {PERI_KEY(REAL, leapfrog_config, accuracy), .range = PERI_POSITIVE, .fallback = "0.025",
      .doc = "With `levels`: the longest step of a particle, as a share of the time in which its "
             "acceleration changes. The error goes as its square."},
     {0},

@@ -11,34 +11,75 @@ _Static_assert(sizeof(peri_pace) == sizeof(double), "an entry of an extra column
 /* A trial looks ahead for this share of the timescale that a level stands for. */
 #define TRIAL_SHARE 0.25
 
-/* Until a particle has its first level: whether it passed the trial before. */
-enum { FAILED_TRIAL = -1, PASSED_TRIAL = -2 };
+/* The speed rests within this factor of its aim, and else moves by this share of each kick. */
+#define SPEED_BAND 8.0
+#define SPEED_RATE 0.25
+
+/* In levels a step, over the accuracy. A smooth orbit stays below it, so more is noise. */
+#define STEEPEST_TREND 3.0
+
+/* Of `wanted`, whose range this fills. */
+#define LEVEL_UNIT 0x1p-9
+#define FARTHEST_LEVEL 63.0
+
+/* For `level_before`: the particle started at a zero of the force, and so without a speed. Until it
+ * has gathered one it stays on the finest level, which is no sign that it needs more. */
+enum { FROM_ZERO = PERI_NO_LEVEL + 1 };
 
 static peri_vec3 widen(peri_kick kick) {
     return (peri_vec3){kick.x, kick.y, kick.z};
 }
 
-/* The step is accuracy * sqrt(speed / |da/dt|), where the speed follows a^2 / |da/dt| but changes
- * no faster than the velocity does. On a smooth orbit that is accuracy * |a| / |da/dt|. Where the
- * force passes through zero, the speed keeps at least half of what it was; where it stands still,
- * as at the top of a fall, the speed does not run away. */
+/* Whatever a step's length owes to the past makes the energy drift, so the speed rests while it is
+ * near a^2 / |da/dt|. It moves slowly enough to sit out a zero of either. */
+static double adapt(double speed, double kick, double change) {
+    const double own = kick * kick / change;
+    if (own > SPEED_BAND * speed)
+        return peri_min(speed + SPEED_RATE * kick, own / SPEED_BAND);
+    if (own < speed / SPEED_BAND)
+        return peri_max(speed - SPEED_RATE * kick, own * SPEED_BAND);
+    return speed;
+}
+
+/* The level, with its fraction, of h in (accuracy / h)^2 = |da/dt| / speed + (a / speed)^2. A state
+ * that is not finite gets the least, and so hurries to its end. */
+static double wanted_level(const peri_pace_rule *rule, const peri_pace *pace, double kick,
+                           double change) {
+    const double speed = pace->speed + rule->least_speed;
+    const double excess =
+        (change * speed + kick * kick) / (speed * speed * rule->accuracy * rule->accuracy);
+    const double wanted = pace->level + 0.5 * log2f((float)excess);
+    return peri_min(FARTHEST_LEVEL, peri_max(-FARTHEST_LEVEL, wanted));
+}
+
+/* In steps of level `own`, from the middle of one to that of a neighbouring step on `level`. */
+static double distance(int own, int level) {
+    return 0.5 + 0.5 * (double)((int64_t)1 << own) / (double)((int64_t)1 << level);
+}
+
+/* A step is judged by what is foreseen for its own middle. So a path takes much the same steps in
+ * both directions of time, and the errors of entering and leaving a fine level cancel. */
 bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
                       int coarsest) {
     const double kick = 0.5 * (peri_norm(widen(first)) + peri_norm(widen(last)));
     const double change = peri_norm(peri_sub(widen(last), widen(first)));
-    const bool rising = kick * kick >= (pace->speed + kick) * change;
-    const double speed =
-        rising ? pace->speed + kick : peri_max(pace->speed - kick, kick * kick / change);
-    pace->speed = (float)speed;
-    /* Each level divides `change` by four. A state that is not finite hurries to its end. */
-    const double allowed = rule->accuracy * rule->accuracy * (speed + rule->least_speed);
-    if (!(4 * change > allowed) && pace->level > coarsest)
-        pace->level--;
-    double expected = change;
-    for (; expected > allowed && pace->level < rule->finest; pace->level++)
-        expected /= 4;
-    /* A speed that is still catching up, as after a start at a zero of the force, is no need. */
-    return expected > allowed && !rising;
+    pace->speed = (float)adapt(pace->speed, kick, change);
+    const double wanted = wanted_level(rule, pace, kick, change);
+    const double steepest = STEEPEST_TREND * rule->accuracy;
+    const int own = pace->level;
+    double trend = 0;
+    if (pace->level_before < PERI_MAX_LEVELS)
+        trend = (wanted - pace->wanted * LEVEL_UNIT) / distance(own, pace->level_before);
+    trend = peri_min(steepest, peri_max(-steepest, trend));
+    int level = own > coarsest ? own - 1 : own;
+    while (level <= rule->finest && level < wanted + trend * distance(own, level))
+        level++;
+    if (level > rule->finest && pace->level_before == FROM_ZERO)
+        return false;
+    pace->wanted = (int16_t)(wanted / LEVEL_UNIT + copysign(0.5, wanted));
+    pace->level_before = (uint8_t)own;
+    pace->level = (uint8_t)(level > rule->finest ? rule->finest : level);
+    return level > rule->finest;
 }
 
 /* The particles fly on under their present accelerations. A particle takes the first level at
@@ -59,15 +100,22 @@ static void fly(const trial *self, const peri_columns *copy, const peri_columns 
     kernels->kick_drift(copy, 0.5 * time, time);
 }
 
-/* Returns whether the particle is still undecided. */
-static bool judge(const trial *self, peri_pace *pace, peri_vec3 now, peri_vec3 ahead) {
-    const double size = peri_norm(now), change = peri_norm(peri_sub(ahead, now));
-    const bool steady = pace->level == PASSED_TRIAL && !(change > TRIAL_SHARE * size);
-    if (steady || self->level == self->rule->finest)
-        *pace = (peri_pace){steady ? (float)(size * fabs(self->timescale)) : 0, self->level};
-    else
-        pace->level = change > 2 * TRIAL_SHARE * size ? FAILED_TRIAL : PASSED_TRIAL;
-    return pace->level < 0;
+static bool is_undecided(const peri_pace *pace) {
+    return pace->level == PERI_NO_LEVEL;
+}
+
+/* Until it decides, `speed` holds the kick that the change in the trial before amounts to. */
+static void judge(const trial *self, peri_pace *pace, peri_vec3 now, peri_vec3 ahead) {
+    const double size = peri_norm(now) * fabs(self->timescale);
+    const double change = peri_norm(peri_sub(ahead, now)) * fabs(self->timescale);
+    const double before = 0.5 * pace->speed;
+    const bool steady = !(change > TRIAL_SHARE * size) && !(before > 2 * TRIAL_SHARE * size);
+    pace->speed = (float)change;
+    if (self->level < 0 || !(steady || self->level == self->rule->finest))
+        return;
+    pace->level = (uint8_t)self->level;
+    pace->level_before = change > 4 * size ? FROM_ZERO : PERI_NO_LEVEL;
+    pace->speed = (float)(size * peri_min(2, TRIAL_SHARE * size / change));
 }
 
 static void try_tile(void *context, size_t index) {
@@ -75,7 +123,7 @@ static void try_tile(void *context, size_t index) {
     const peri_columns tile = peri_tile_slice(self->light, index);
     peri_pace *paces = peri_paces(self->rule, &tile);
     size_t first = 0;
-    while (first < tile.count && paces[first].level >= 0)
+    while (first < tile.count && !is_undecided(&paces[first]))
         first++;
     if (first == tile.count)
         return;
@@ -84,8 +132,9 @@ static void try_tile(void *context, size_t index) {
     fly(self, &copy, &tile);
     peri_frame_pull_light(self->frame, &copy, NULL);
     for (size_t i = first; i < tile.count; i++) {
-        if (paces[i].level < 0 &&
-            judge(self, &paces[i], peri_get(tile.a, i), peri_get(copy.a, i))) {
+        if (is_undecided(&paces[i]))
+            judge(self, &paces[i], peri_get(tile.a, i), peri_get(copy.a, i));
+        if (is_undecided(&paces[i])) {
 #pragma omp atomic write
             self->light_undecided = true;
         }
@@ -105,9 +154,11 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
                                       rows, count, self->light_undecided, error));
         const size_t tried = count;
         count = 0;
-        for (const uint32_t *row = rows; row < rows + tried; row++)
-            if (judge(self, &paces[*row], peri_get(heavy->a, *row), peri_get(copy->a, *row)))
+        for (const uint32_t *row = rows; row < rows + tried; row++) {
+            judge(self, &paces[*row], peri_get(heavy->a, *row), peri_get(copy->a, *row));
+            if (is_undecided(&paces[*row]))
                 rows[count++] = *row;
+        }
         self->light_undecided = false;
         peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(heavy->count), try_tile,
                       self);
@@ -117,7 +168,7 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
 
 static void forget(const peri_pace_rule *rule, const peri_columns *columns) {
     for (size_t i = 0; i < columns->count; i++)
-        peri_paces(rule, columns)[i].level = FAILED_TRIAL;
+        peri_paces(rule, columns)[i] = (peri_pace){.level = PERI_NO_LEVEL};
 }
 
 peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
