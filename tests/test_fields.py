@@ -109,7 +109,7 @@ def test_circular_needs_no_host_in_a_field(run, name, force):
 
 
 def test_a_heavy_body_circles_the_fields_whatever_its_mass(run):
-    scene = [body("a", 100, CENTRE + [0, 3, 0], circular={})]
+    scene = [body("a", 100, np.add(CENTRE, [0, 3, 0]), circular={})]
     assert_circles(run(circling(scene, [field(name, position=CENTRE) for name in FIELDS])), "a")
 
 

@@ -51,3 +51,16 @@ static inline void peri_centred_add_potential(peri_formula_at *at, peri_formula 
         potential[i] += at(formula, d.x * d.x + d.y * d.y, d.z);
     }
 }
+
+/* Defines a kind's `accelerate` and `add_potential`. */
+#define PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)                                   \
+    static void accelerate(const void *config, const peri_field_context *context,                  \
+                           const peri_columns *columns) {                                          \
+        peri_centred_accelerate(weight, stretch, formula(config, context), context->centre,        \
+                                columns);                                                          \
+    }                                                                                              \
+    static void add_potential(const void *config, const peri_field_context *context,               \
+                              const peri_columns *columns, double *potential) {                    \
+        peri_centred_add_potential(depth, formula(config, context), context->centre, columns,      \
+                                   potential);                                                     \
+    }

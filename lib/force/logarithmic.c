@@ -16,7 +16,8 @@ static const peri_param params[] = {
     {0},
 };
 
-static peri_formula formula(const logarithmic_config *config) {
+static peri_formula formula(const logarithmic_config *config, const peri_field_context *context) {
+    (void)context;
     return (peri_formula){config->speed * config->speed, config->scale,
                           1 / (config->flattening * config->flattening)};
 }
@@ -35,15 +36,7 @@ static double depth(peri_formula f, double across, double z) {
     return 0.5 * f.strength * log1p((across + f.shape * z * z) / (f.scale * f.scale));
 }
 
-static void accelerate(const void *config, const peri_field_context *context,
-                       const peri_columns *columns) {
-    peri_centred_accelerate(weight, stretch, formula(config), context->centre, columns);
-}
-
-static void add_potential(const void *config, const peri_field_context *context,
-                          const peri_columns *columns, double *potential) {
-    peri_centred_add_potential(depth, formula(config), context->centre, columns, potential);
-}
+PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)
 
 const peri_field_kind peri_field_logarithmic = {
     .info = {.name = "logarithmic",

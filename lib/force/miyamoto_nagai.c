@@ -39,16 +39,7 @@ static double depth(peri_formula f, double across, double z) {
     return -f.strength / sqrt(squared_distance(f, across, z));
 }
 
-static void accelerate(const void *config, const peri_field_context *context,
-                       const peri_columns *columns) {
-    peri_centred_accelerate(weight, stretch, formula(config, context), context->centre, columns);
-}
-
-static void add_potential(const void *config, const peri_field_context *context,
-                          const peri_columns *columns, double *potential) {
-    peri_centred_add_potential(depth, formula(config, context), context->centre, columns,
-                               potential);
-}
+PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)
 
 const peri_field_kind peri_field_miyamoto_nagai = {
     .info = {.name = "miyamoto-nagai",

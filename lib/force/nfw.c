@@ -1,7 +1,7 @@
+#include "base/memory.h"
 #include "force/centred.h"
 
 #define SERIES_REACH 0.2
-enum { SERIES_POWER = 15 };
 
 static const peri_param params[] = {
     {PERI_KEY(REAL, peri_round_config, mass), .dimension = PERI_MASS, .range = PERI_NON_NEGATIVE,
@@ -16,12 +16,14 @@ static const peri_param params[] = {
 /* The mass within x scale radii is ln(1 + x) - x / (1 + x), whose terms cancel near the centre.
  * There the logarithm is the series of 2 atanh u, with u = x / (2 + x). */
 static inline double enclosed(double x) {
+    static const double terms[] = {1.0 / 15, 1.0 / 13, 1.0 / 11, 1.0 / 9,
+                                   1.0 / 7,  1.0 / 5,  1.0 / 3};
     if (x > SERIES_REACH)
         return log(1 + x) - x / (1 + x);
     const double u = x / (2 + x), u2 = u * u;
     double series = 0;
-    for (int power = SERIES_POWER; power >= 3; power -= 2)
-        series = series * u2 + 1.0 / power;
+    for (size_t k = 0; k < PERI_COUNT_OF(terms); k++)
+        series = series * u2 + terms[k];
     return 2 * u2 * (1 / (1 + u) + u * series);
 }
 
@@ -35,17 +37,7 @@ static double depth(peri_formula f, double across, double z) {
     return -f.strength * log1p(r / f.scale) / r;
 }
 
-static void accelerate(const void *config, const peri_field_context *context,
-                       const peri_columns *columns) {
-    peri_centred_accelerate(weight, NULL, peri_round_formula(config, context), context->centre,
-                            columns);
-}
-
-static void add_potential(const void *config, const peri_field_context *context,
-                          const peri_columns *columns, double *potential) {
-    peri_centred_add_potential(depth, peri_round_formula(config, context), context->centre, columns,
-                               potential);
-}
+PERI_CENTRED_OPERATIONS(peri_round_formula, weight, NULL, depth)
 
 const peri_field_kind peri_field_nfw = {
     .info =

@@ -17,17 +17,7 @@ static double depth(peri_formula f, double across, double z) {
     return -f.strength / sqrt(across + z * z + f.scale * f.scale);
 }
 
-static void accelerate(const void *config, const peri_field_context *context,
-                       const peri_columns *columns) {
-    peri_centred_accelerate(weight, NULL, peri_round_formula(config, context), context->centre,
-                            columns);
-}
-
-static void add_potential(const void *config, const peri_field_context *context,
-                          const peri_columns *columns, double *potential) {
-    peri_centred_add_potential(depth, peri_round_formula(config, context), context->centre, columns,
-                               potential);
-}
+PERI_CENTRED_OPERATIONS(peri_round_formula, weight, NULL, depth)
 
 const peri_field_kind peri_field_plummer = {
     .info = {.name = "plummer",
