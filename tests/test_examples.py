@@ -152,6 +152,29 @@ def test_the_reference_page_is_current():
     assert page == periapse("help", "--reference").stdout, "run make docs"
 
 
+def spread(x):
+    return np.median(np.linalg.norm(x - np.median(x, axis=0), axis=1))
+
+
+def test_the_live_disk_keeps_its_size(example):
+    """Half of an exponential disk lies within 1.678 scale lengths."""
+    last = example("live-disk").last
+    assert spread(last.group("spiral-disk")) == pytest.approx(1.678 * 3, rel=0.1)
+
+
+def test_the_live_galaxies_merge(example):
+    last = example("live-merger").last
+    first, second = (np.median(last.group(f"{name}-bulge"), axis=0) for name in ("first", "second"))
+    assert np.linalg.norm(first - second) < 1
+
+
+def test_the_cluster_leaves_a_long_thin_stream_and_a_remnant(example):
+    x = example("tidal-stream").last["Coordinates"]
+    length, _, thickness = np.linalg.svd(x - x.mean(0), compute_uv=False) / np.sqrt(len(x))
+    assert length > 1 > 10 * thickness
+    assert np.mean(np.linalg.norm(x - np.median(x, axis=0), axis=1) < 0.1) > 0.2
+
+
 def test_the_manual_has_no_broken_link():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         for target in re.findall(r"\]\(([\w./-]+)(?:#[\w-]+)?\)", page.read_text()):
