@@ -156,7 +156,7 @@ def test_a_light_particle_feels_a_few_bodies_from_any_distance(run, heavy, dista
 
 
 def validate(count, **sections):
-    spec = spec_of([{"type": "plummer", "count": count}], 1, 0.01, **sections)
+    spec = spec_of([{"type": "box", "count": count, "size": 1}], 1, 0.01, **sections)
     return periapse("validate", "-", input=yaml.safe_dump(spec))
 
 

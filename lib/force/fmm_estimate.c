@@ -63,17 +63,24 @@ static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, 
     const float pull = length_of(local + 1, 3), tide = length_of(local + 4, 6);
     /* Coincident particles share one error, which may then be that of more than 1% of all. */
     const float crowding = cell->points < cell->count ? 0.05F : 1;
-    const float weakest =
-        crowding * pull * (pull / (pull + tide)) * allowance_for_shape(&fmm->field, index);
+    const float fall = pull / (pull + 1.5F * tide);
+    const float weakest = crowding * pull * fall * fall * allowance_for_shape(&fmm->field, index);
     set_weakest(fmm->tree.cells, index, isfinite(weakest) ? weakest : 0);
     return false;
 }
 
+/* An error that is the same throughout a cell then has the allowed mean square, relative to each
+ * particle's force. The least of many leaves would grow stricter with their number. */
 static float gather_weakest(peri_cell *cells, size_t index) {
     peri_cell *cell = &cells[index];
-    if (!is_coarse_leaf(cell))
-        cell->weakest =
-            fminf(gather_weakest(cells, cell->child), gather_weakest(cells, cell->child + 1));
+    if (is_coarse_leaf(cell))
+        return cell->weakest;
+    double sum = 0;
+    for (size_t child = cell->child; child < cell->child + 2; child++) {
+        const double weakest = gather_weakest(cells, child);
+        sum += cells[child].count / (weakest * weakest);
+    }
+    cell->weakest = (float)sqrt(cell->count / sum);
     return cell->weakest;
 }
 
