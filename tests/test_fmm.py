@@ -104,7 +104,11 @@ def initial_forces(folder, scene):
     masses = scene.get("weigh", lambda rng, count: np.ones(count))(rng, count)
     masses *= scene.get("mass", 1 / HEAVY)
     groups = [
-        {"type": "file", "role": role, "path": write_particles(folder / role, x[rows], masses[rows])}
+        {
+            "type": "file",
+            "role": role,
+            "path": write_particles(folder / role, x[rows], masses[rows]),
+        }
         for role, rows in (("heavy", slice(HEAVY)), ("light", slice(HEAVY, None)))
     ]
     rest = {"output": {"fields": ["acceleration", "potential"]}, **scene.get("top", {})}

@@ -26,10 +26,10 @@ static const struct grade {
     double tolerance;
     int order;
     double strictness, power;
-} grades[] = {{5e-3, 5, 4e-3, 1},
-              {1.5e-3, 5, 4e-4, 1.9},
-              {1e-4, 7, 3e-5, 1.4},
-              {LEAST_TOLERANCE, 7, 4e-7, 1.87}};
+} grades[] = {{5e-3, 5, 5.5e-3, 1},
+              {1.5e-3, 5, 7e-4, 1.7},
+              {1e-4, 7, 4e-5, 1.4},
+              {LEAST_TOLERANCE, 7, 8e-7, 1.7}};
 
 typedef struct fmm {
     peri_fmm state;
