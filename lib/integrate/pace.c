@@ -148,7 +148,7 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
     size_t count = heavy->count;
     for (size_t i = 0; i < count; i++)
         rows[i] = (uint32_t)i;
-    for (; count || self->light_undecided; self->level++, self->timescale /= 2) {
+    while (count || self->light_undecided) {
         fly(self, copy, heavy);
         PERI_TRY(peri_frame_pull_some(self->frame, start + TRIAL_SHARE * self->timescale, copy,
                                       rows, count, self->light_undecided, error));
@@ -162,6 +162,8 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
         self->light_undecided = false;
         peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(heavy->count), try_tile,
                       self);
+        self->level++;
+        self->timescale /= 2;
     }
     return PERI_OK;
 }

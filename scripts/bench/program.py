@@ -39,6 +39,7 @@ class Run:
     steps: int
     kernels: str
     step_seconds: float  # integration alone
+    setup_seconds: float
 
 
 class Program:
@@ -81,7 +82,13 @@ class Program:
         summary = json.loads((self.output / "summary.json").read_text())
         seconds = summary["seconds"]["integrate"] + summary["seconds"]["checks"]
         each = summary["seconds"]["integrate"] / max(1, summary["steps"])
-        return Run(seconds, wall, peak, summary["steps"], summary["kernels"], each)
+        setup = summary["seconds"]["setup"]
+        return Run(seconds, wall, peak, summary["steps"], summary["kernels"], each, setup)
+
+    def energies(self) -> Array:
+        """In the rows of the latest run's diagnostics."""
+        with h5py.File(self.output / "diagnostics.hdf5") as file:
+            return np.array(file["total"])
 
     def _open_snapshot(self, index: int) -> h5py.File:
         return h5py.File(sorted(self.output.glob("snapshots/*.hdf5"))[index])
