@@ -90,6 +90,14 @@ def test_changes_of_level_leave_little_drift(run):
     assert all_of_them < 2 * first
 
 
+def test_a_softened_cusp_feels_no_friction(run):
+    """Unresolved encounters can only heat. Steps that answer them drain energy instead."""
+    sections = {"integrator": block(8, accuracy=0.1), "force": {"softening": 0.02}}
+    scene = [{"type": "hernquist", "count": 1500}]
+    energy = run(spec_of(scene, 8, 0.5, checks={"energy": 1}, **sections)).diagnostics["total"]
+    assert energy[-1] - energy[0] > -2e-3 * abs(energy[0])
+
+
 def test_a_slow_planet_does_not_pay_for_a_fast_one(run):
     scene = [body("star"), comet("heavy", "fast", a=0.01)]
     alone = run(spec_of(scene, 1, 0.25, integrator=block(18)))

@@ -134,6 +134,7 @@ static peri_status state(peri_integrator *base, peri_archive *archive, peri_erro
                                 error));
     PERI_TRY(peri_archive_integer(archive, "integrator", "particle_steps", &self->particle_steps,
                                   error));
+    PERI_TRY(peri_archive_flag(archive, "integrator", "crowded", &self->rule.crowded, error));
     PERI_TRY(peri_archive_flag(archive, "integrator", "warned", &self->warned, error));
     return peri_clock_state(&base->clock, archive, error);
 }

@@ -18,6 +18,15 @@ _Static_assert(sizeof(peri_pace) == sizeof(double), "an entry of an extra column
 /* In levels a step, over the accuracy. A smooth orbit stays below it, so more is noise. */
 #define STEEPEST_TREND 3.0
 
+/* More softened heavy particles than this, without one that rules, sample a smooth density. */
+enum { FEW_BODIES = 64 };
+
+/* The running mean, in levels: a step's weight, the least that counts, and the margin by which
+ * noise is kept from switching to and fro. */
+#define MEAN_WEIGHT 0.125
+#define LEAST_IN_MEAN (-2.0)
+#define HYSTERESIS 0.3
+
 /* Of `wanted`, whose range this fills. */
 #define LEVEL_UNIT 0x1p-9
 #define FARTHEST_LEVEL 63.0
@@ -57,27 +66,48 @@ static double distance(int own, int level) {
     return 0.5 + 0.5 * (double)((int64_t)1 << own) / (double)((int64_t)1 << level);
 }
 
+static void remember(peri_pace *pace, double wanted) {
+    pace->wanted = (int16_t)(wanted / LEVEL_UNIT + copysign(0.5, wanted));
+    pace->level_before = pace->level;
+}
+
 /* A step is judged by what is foreseen for its own middle. So a path takes much the same steps in
  * both directions of time, and the errors of entering and leaving a fine level cancel. */
+static int foresee(const peri_pace_rule *rule, peri_pace *pace, double wanted, int level) {
+    const double steepest = STEEPEST_TREND * rule->accuracy;
+    double trend = 0;
+    if (pace->level_before < PERI_MAX_LEVELS)
+        trend = (wanted - pace->wanted * LEVEL_UNIT) / distance(pace->level, pace->level_before);
+    trend = peri_min(steepest, peri_max(-steepest, trend));
+    while (level <= rule->finest && level < wanted + trend * distance(pace->level, level))
+        level++;
+    if (level > rule->finest && pace->level_before == FROM_ZERO)
+        return rule->finest;
+    remember(pace, wanted);
+    return level;
+}
+
+/* In a crowd a force holds the chance pull of a neighbour. If that shortened the step which it
+ * opens, it would count too little, and the bias would act as a friction. So the level follows a
+ * running mean that leaves the latest force out. */
+static int follow_mean(const peri_pace_rule *rule, peri_pace *pace, double wanted, int level) {
+    const double mean =
+        pace->level_before < PERI_MAX_LEVELS ? pace->wanted * LEVEL_UNIT : pace->level - 0.5;
+    if (level < mean + HYSTERESIS)
+        level = pace->level;
+    while (level <= rule->finest && level < mean)
+        level++;
+    remember(pace, mean + MEAN_WEIGHT * (peri_max(wanted, LEAST_IN_MEAN) - mean));
+    return level;
+}
+
 bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
                       int coarsest) {
     const double kick = 0.5 * (peri_norm(widen(first)) + peri_norm(widen(last)));
     const double change = peri_norm(peri_sub(widen(last), widen(first)));
     pace->speed = (float)adapt(pace->speed, kick, change);
-    const double wanted = wanted_level(rule, pace, kick, change);
-    const double steepest = STEEPEST_TREND * rule->accuracy;
-    const int own = pace->level;
-    double trend = 0;
-    if (pace->level_before < PERI_MAX_LEVELS)
-        trend = (wanted - pace->wanted * LEVEL_UNIT) / distance(own, pace->level_before);
-    trend = peri_min(steepest, peri_max(-steepest, trend));
-    int level = own > coarsest ? own - 1 : own;
-    while (level <= rule->finest && level < wanted + trend * distance(own, level))
-        level++;
-    if (level > rule->finest && pace->level_before == FROM_ZERO)
-        return false;
-    pace->wanted = (int16_t)(wanted / LEVEL_UNIT + copysign(0.5, wanted));
-    pace->level_before = (uint8_t)own;
+    const int level = (rule->crowded ? follow_mean : foresee)(
+        rule, pace, wanted_level(rule, pace, kick, change), pace->level - (pace->level > coarsest));
     pace->level = (uint8_t)(level > rule->finest ? rule->finest : level);
     return level > rule->finest;
 }
@@ -173,9 +203,21 @@ static void forget(const peri_pace_rule *rule, const peri_columns *columns) {
         peri_paces(rule, columns)[i] = (peri_pace){.level = PERI_NO_LEVEL};
 }
 
+static bool is_crowd(const peri_gravity *gravity, const peri_columns *heavy) {
+    const peri_law *law = &gravity->setup.law;
+    double total = 0, largest = 0;
+    for (size_t i = 0; i < heavy->count; i++) {
+        total += heavy->mass[i];
+        largest = peri_max(largest, heavy->mass[i]);
+    }
+    return !gravity->kind->inert && (law->softening > 0 || law->by_radii) &&
+           heavy->count > FEW_BODIES && 2 * largest < total;
+}
+
 peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
                             peri_frame *frame, double step, uint32_t *rows, peri_error *error) {
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    rule->crowded = is_crowd(frame->gravity, heavy);
     forget(rule, heavy);
     forget(rule, light);
     peri_columns storage;

@@ -9,7 +9,7 @@ enum { PERI_MAX_LEVELS = 32, PERI_NO_LEVEL = 127 };
  * through removals and checkpoints. */
 typedef struct peri_pace {
     float speed;    /* the scale of its orbit's velocities, against which a step's error counts */
-    int16_t wanted; /* the level that the last step should have had, with a fraction */
+    int16_t wanted; /* the level that the last step should have had, or a running mean */
     uint8_t level, level_before;
 } peri_pace;
 
@@ -18,6 +18,7 @@ typedef struct peri_pace_rule {
     int finest;         /* level */
     size_t column;      /* of the paces */
     double least_speed; /* keeps a force that is all rounding from asking for ever shorter steps */
+    bool crowded;       /* forces are noisy with encounters that are not meant to be resolved */
 } peri_pace_rule;
 
 /* An acceleration times a step. As a speed it fits a float in any units. */
@@ -38,7 +39,7 @@ static inline peri_pace *peri_paces(const peri_pace_rule *rule, const peri_colum
 bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
                       int coarsest);
 
-/* Gives particles with up-to-date accelerations their first paces, and fills in `least_speed`.
+/* Gives particles with up-to-date accelerations their first paces, and completes the rule.
  * `rows` is scratch for the heavy ones. */
 PERI_MUST_USE peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
                                           peri_frame *frame, double step, uint32_t *rows,
