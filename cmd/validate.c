@@ -9,13 +9,15 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
     const peri_simulation *simulation = &run->simulation;
     const double disk = peri_snapshots_bytes(&run->snapshots, simulation) +
                         peri_diagnostics_bytes(&run->diagnostics, run->config) +
-                        2 * peri_checkpoints_bytes(run);
+                        peri_checkpoints_bytes(run);
     peri_say(log, PERI_NOTE, "particles: %zu heavy, %zu light", simulation->particles.heavy.count,
              simulation->particles.light.count);
     peri_say(log, PERI_NOTE, "memory: about %s",
              peri_format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text);
     peri_say(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", peri_format_bytes(disk).text,
              peri_cadence_count(&run->snapshots.cadence, run->config->time->end));
+    peri_say(log, PERI_NOTE, "      and up to %s more for the other checkpoints of a long run",
+             peri_format_bytes(2 * peri_checkpoints_bytes(run)).text);
 }
 
 /* Leaves the first case in `spec`. */

@@ -115,7 +115,7 @@ def test_help_explains_every_topic_that_it_lists():
 def test_a_run_writes_its_directory_and_reports_on_stdout(run):
     result = run(SOLAR)
     snapshots = {f"snapshots/snapshot_000{k}.hdf5" for k in range(4)}
-    rest = {"spec.yaml", "summary.json", "diagnostics.hdf5", "run.hdf.series"}
+    rest = {"spec.yaml", "summary.json", "diagnostics.hdf5", "run.hdf.series", "checkpoint.hdf5"}
     assert files_in(result.directory) == snapshots | rest
     assert re.fullmatch(
         r"completed at t = 30 yr, after 1096 steps and \S+ s\n"

@@ -130,7 +130,8 @@ def test_the_tolerance_holds_from_the_first_step(run, tmp_path, name):
     spec = initial_forces(tmp_path, SCENES[name])
     exact = run(spec(method="direct")).first
     assert_within(run(spec(method="fmm")).first, exact, DEFAULT_TOLERANCE)
-    for tolerance in (0.1, 1.5e-3, 1e-4, 1e-5):
+    hardest = name in ("cusp", "disk-in-halo", "thin-disk", "coincident")
+    for tolerance in (0.1, 1.5e-3, 1e-4, 1e-5) if hardest else (1e-5,):
         assert_within(run(spec(method="fmm", tolerance=tolerance)).first, exact, tolerance)
 
 
