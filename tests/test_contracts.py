@@ -26,6 +26,8 @@ from support import (
     assert_same_particles,
 )
 
+# So strict that the short steps below spread over the levels.
+INTEGRATORS = INTEGRATORS | {"block-steps": INTEGRATORS["block-steps"] | {"accuracy": 0.005}}
 FORCES = {name: {"method": name} for name in registered("force") if name != "auto"}
 METHODS = [(integrator, force) for integrator in registered("integrator") for force in FORCES]
 
@@ -33,6 +35,7 @@ METHODS = [(integrator, force) for integrator in registered("integrator") for fo
 FORCES["grid"]["threshold"] = 0.01  # Most pairs of the cluster are left out.
 FORCES["mixed"] = {"method": "direct", "precision": "mixed"}
 METHODS += [("leapfrog", "mixed")]
+METHODS += [("block-steps", force) for force in FORCES if force != "mixed"]  # They call pull_some.
 METHODS += [(name, "direct") for name in INTEGRATORS if (name, "direct") not in METHODS]
 
 STEP, END, BETWEEN = 0.01, 0.075, 0.0437
