@@ -192,3 +192,14 @@ def test_what_the_method_cannot_do_is_refused_with_what_can(key, value):
     assert done.returncode == 2
     assert f"force.{key}" in done.stderr
     assert "method: direct" in done.stderr
+
+
+@pytest.mark.parametrize("check", ["momentum", "angular_momentum"])
+@pytest.mark.parametrize(
+    ("method", "limit", "warned"),
+    [("fmm", "on", True), ("fmm", 1e-3, False), ("direct", "on", False)],
+)
+def test_a_limit_that_needs_mutual_forces_gets_a_warning(check, method, limit, warned):
+    done = validate(100, force=method, checks={check: limit})
+    assert done.returncode == 0
+    assert (f"checks.{check}: the forces of `fmm`" in done.stderr) == warned

@@ -10,6 +10,7 @@ static peri_status start(peri_check *check, peri_error *error) {
     check->limit = peri_limit_of(check);
     if (!peri_gravity_isolated(check->context->gravity))
         check->unable = "an external field changes the angular momentum";
+    peri_check_expect_mutual_forces(check);
     return PERI_OK;
 }
 

@@ -38,3 +38,16 @@ void peri_check_offer(peri_check *check, double value, double time, peri_culprit
     check->time = time;
     check->culprits[0] = culprit;
 }
+
+/* A limit up to this leaves room for the rounding of doubles, and for nothing else. */
+#define ROUNDING_LIMIT 1e-10
+
+void peri_check_expect_mutual_forces(const peri_check *check) {
+    const peri_force_kind *force = check->context->gravity->kind;
+    if (force->tolerance && check->limit <= ROUNDING_LIMIT && !check->unable &&
+        !check->common->report_only)
+        peri_warn_at(check->context->log, check->common->origin, NULL,
+                     "the forces of `%s` are not exactly mutual, so a limit of %g is likely to "
+                     "fail; widen it, or use force.method: direct",
+                     force->info.name, check->limit);
+}

@@ -23,6 +23,7 @@ typedef struct peri_check_context {
     size_t heavy_at_start; /* decisions rest on this count, so that a restart makes the same */
     double start, step;
     uint64_t seed;
+    const peri_log *log;
 } peri_check_context;
 
 typedef struct peri_culprit {
@@ -83,3 +84,6 @@ typedef struct peri_limit_config {
 static inline double peri_limit_of(const peri_check *check) {
     return ((const peri_limit_config *)check->config)->limit;
 }
+
+/* For a check of what only mutual forces conserve, once its limit and `unable` are set. */
+void peri_check_expect_mutual_forces(const peri_check *check);

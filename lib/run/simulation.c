@@ -103,7 +103,8 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                                                 .heavy_at_start = self->heavy_at_start,
                                                 .start = start,
                                                 .step = step,
-                                                .seed = (uint64_t)config->seed};
+                                                .seed = (uint64_t)config->seed,
+                                                .log = log};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
     const peri_system system = {
         &self->particles, &self->gravity, &self->checks.hooks, start, step, log};
