@@ -41,12 +41,17 @@ COMPILE = $(CC) $(SOURCE_FLAGS) $(ALL_CFLAGS)
 LINK = $(CC) -fopenmp $(ALL_CFLAGS) $(LDFLAGS)
 
 # lib/kernel/simd is compiled once per kernel set. The emulated set lets the unit tests run the
-# AVX-512 kernels on any processor.
+# AVX-512 kernels on any processor; optimised, its wide vectors would take minutes to compile.
 SETS := portable $(if $(filter x86_64% amd64%,$(shell $(CC) -dumpmachine 2>/dev/null)),avx2 avx512)
 UNIT_SETS = avx512_emulated
 FLAGS_avx2 = -mavx2 -mfma
 FLAGS_avx512 = -mavx512f -mfma
-FLAGS_avx512_emulated = -Itests/unit -Wno-psabi
+FLAGS_avx512_emulated = -Itests/unit -Wno-psabi -O0
+
+# GCC can interleave the long chains of the float kernels, which gains up to a tenth on AVX2.
+SCHEDULING := $(shell flags='-fschedule-insns -fsched-pressure'; \
+    $(CC) -Werror $$flags -E -x c /dev/null >/dev/null 2>&1 && echo $$flags)
+$(patsubst %,$(BUILD)/lib/kernel/simd/pull_%.avx2.o,mixed leaves): TUNING = $(SCHEDULING)
 
 # Sources
 
@@ -86,7 +91,7 @@ $(UNIT_MAINS) $(UNIT_SUPPORT): | $(BUILD)/found-unit
 define source_rules
 $(BUILD)/%$(1).o: %.c $(BUILD)/found-build
 	@mkdir -p $$(@D)
-	$$(COMPILE) $(2) -MMD -MP -c $$< -o $$@
+	$$(COMPILE) $(2) $$(TUNING) -MMD -MP -c $$< -o $$@
 
 $(BUILD)/%$(1).tidy: %.c $(BUILD)/%$(1).o .clang-tidy
 	@echo clang-tidy $$< $(2)

@@ -53,7 +53,7 @@ function monomials(degree, first,    k, axis) {
 }
 
 function add_moments(p,    k) {
-    printf "static void add_moments_%d(const floats b[3], const floats *mass, floats *m) {\n", p
+    printf "UNCHECKED void add_moments_%d(const floats b[3], const floats *mass, floats *m) {\n", p
     print "    (void)b;"
     monomials(p - 1, "*mass")
     for (k = 0; k < terms(p - 1); k++)
@@ -62,7 +62,7 @@ function add_moments(p,    k) {
 }
 
 function evaluate(p,    axis, k) {
-    printf "static void evaluate_%d(const float *l, const floats b[3], floats out[4]) {\n", p
+    printf "UNCHECKED void evaluate_%d(const float *l, const floats b[3], floats out[4]) {\n", p
     monomials(p, "splat_floats(1)")
     for (axis = 0; axis < 4; axis++) {
         printf "    out[%d] = splat_floats(0);\n", axis
@@ -98,7 +98,7 @@ function derivative(k, level,    name, axis, lower, near, far, factor) {
 
 # The moments m are about the centre of mass, so those of degree 1 vanish and that of degree 0 is 1.
 function translate(name, p, degree,    n, k, d) {
-    printf "static void %s(const translation *t, const floats *m, floats *restrict l) {\n", name
+    printf "UNCHECKED void %s(const translation *t, const floats *m, floats *restrict l) {\n", name
     print "    const floats u[] = {t->unit[0], t->unit[1], t->unit[2]};\n    floats sum;\n    (void)m;"
     split("", declared)
     if (p > 2)
@@ -121,7 +121,7 @@ function translate(name, p, degree,    n, k, d) {
 # Moves a polynomial's centre by d, one axis at a time. Local terms take from higher powers
 # (way = 1), and moments from lower ones (way = -1).
 function shift(name, degree, way,    axis, i, j, k, reach) {
-    printf "static void %s(float *c, const float d[3]) {\n    float step[%d];\n", name, degree + 1
+    printf "UNCHECKED void %s(float *c, const float d[3]) {\n    float step[%d];\n", name, degree + 1
     for (axis = 0; axis < 3; axis++) {
         print "    step[0] = 1;"
         for (j = 1; j <= degree; j++)
@@ -137,6 +137,8 @@ function shift(name, degree, way,    axis, i, j, k, reach) {
 }
 
 BEGIN {
+    # Every index is a constant, and a sanitizer would take minutes to compile its checks of them.
+    print "#define UNCHECKED static __attribute__((no_sanitize(\"address\", \"undefined\")))"
     count = split(orders, order)
     list_terms(order[count])
     for (o = 1; o <= count; o++) {

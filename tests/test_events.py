@@ -177,3 +177,11 @@ def test_resolved_passages_raise_no_alarm(run, scene, step, sections):
     result = run(spec_of(scene, 7, step, **sections))
     assert "head_on" not in result.checks
     assert len(result.diagnostics["events"]) == 0
+
+
+def test_a_light_row_of_a_file_that_falls_into_a_star_fails_the_run(run, tmp_path):
+    (tmp_path / "rows.csv").write_text("mass,x,y,z,vx,vy,vz\n0,0,5,0,0.4,0,0\n0,1,0,0,0,0,0\n")
+    scene = [body("star"), {"type": "file", "role": "light", "path": "rows.csv"}]
+    check = run(spec_of(scene, 2, 0.01), code=3).checks["head_on"]
+    assert check["value"] == 1
+    assert check["time"] == pytest.approx(np.pi / 8**0.5, abs=0.03)  # the time of free fall

@@ -5,6 +5,10 @@
 /* Above this size, softened or approximate forces mean a model in which particles may cross. */
 enum { FEW_BODIES = 64 };
 
+/* A light group of up to this many is a list of bodies. A larger one is a sample, in which some
+ * plunges are to be expected. */
+enum { FEW_LIGHT = 16 };
+
 typedef struct head_on {
     size_t column;    /* 1 once a particle has collided, so that it counts once */
     bool *light_body; /* by group; NULL where there is none */
@@ -14,8 +18,8 @@ static peri_status find_light_bodies(head_on *self, const peri_catalog *catalog,
                                      peri_error *error) {
     for (size_t g = 0; g < catalog->group_count; g++) {
         const peri_group *group = &catalog->groups[g];
-        if (group->count[PERI_LIGHT] != 1 || group->hosted ||
-            !peri_catalog_find_label(catalog, group->name))
+        if (!group->count[PERI_LIGHT] || group->initial_count[PERI_LIGHT] > FEW_LIGHT ||
+            group->hosted)
             continue;
         if (!self->light_body)
             self->light_body = peri_alloc(catalog->group_count, sizeof(bool), error);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Up to this many rows, plain sums cost less than building the tree. */
-enum { FEW_ROWS = 192, FLAT_RUN = 2048 };
+enum { FEW_ROWS = 448, FLAT_RUN = 2048 };
 
 #define LEAST_TOLERANCE 1e-5
 
