@@ -7,12 +7,14 @@
 
 extern const peri_kernels peri_kernels_avx512_emulated;
 
+static peri_error error;
+
 enum { HEAVY = 1500, SAMPLE_STRIDE = 7 };
 
 static peri_columns two_clumps(void) {
     const peri_stream stream = peri_stream_of(3, "clumps");
     peri_columns heavy;
-    assert_ok(peri_columns_create(&heavy, HEAVY, false, &error));
+    assert_int_equal(peri_columns_create(&heavy, HEAVY, false, &error), PERI_OK);
     for (size_t i = 0; i < HEAVY; i++) {
         for (uint64_t k = 0; k < 3; k++)
             heavy.x[k][i] = peri_normal(stream, i, k) + 30 * (double)(i % 2);
@@ -29,10 +31,10 @@ static void assert_tolerance(double tolerance) {
                                     .kernels = &peri_kernels_avx512_emulated,
                                     .shared = &shared};
     static double potential[HEAVY];
-    assert_ok(peri_force_fmm.create(&instance, &setup, HEAVY, &error));
-    assert_ok(peri_force_fmm.pull_heavy(instance, &heavy, potential, &error));
+    assert_int_equal(peri_force_fmm.create(&instance, &setup, HEAVY, &error), PERI_OK);
+    assert_int_equal(peri_force_fmm.pull_heavy(instance, &heavy, potential, &error), PERI_OK);
     peri_sources sources;
-    assert_ok(peri_sources_create(&sources, &setup.law, HEAVY, false, &error));
+    assert_int_equal(peri_sources_create(&sources, &setup.law, HEAVY, false, &error), PERI_OK);
     peri_sources_pack(&sources, &heavy);
     size_t misses = 0;
     for (size_t i = 0; i < HEAVY; i += SAMPLE_STRIDE) {
