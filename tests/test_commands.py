@@ -216,7 +216,12 @@ def test_the_resolved_spec_repeats_the_run(run):
     first = run(SOLAR, "--set", "time.step=null")
     resolved = first.directory / "spec.yaml"
     assert resolved.read_text() == validate(SOLAR, "--set", "time.step=null").stdout
-    assert yaml.safe_load(resolved.read_text())["integrator"] == {"method": "leapfrog", "order": 2}
+    assert yaml.safe_load(resolved.read_text())["integrator"] == {
+        "method": "leapfrog",
+        "order": 2,
+        "levels": 1,
+        "accuracy": 0.025,
+    }
     assert_same_data(first, run(resolved))
 
 
