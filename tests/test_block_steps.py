@@ -215,3 +215,16 @@ def test_refusals(run, integrator, words):
     )
     assert words in result.stderr
     assert not result.directory.exists()
+
+
+@pytest.mark.parametrize(
+    ("integrator", "force", "warning"),
+    [
+        ({"accuracy": 0.1}, "direct", "has no effect while integrator.levels is 1"),
+        ({"levels": 3, "accuracy": 0.001}, "fmm", "is below force.tolerance"),
+    ],
+)
+def test_an_accuracy_that_cannot_act_is_warned_of(run, integrator, force, warning):
+    result = run(spec_of(binary(), 0, 0.01, integrator=integrator, force=force))
+    assert "integrator.accuracy: " in result.stderr
+    assert warning in result.stderr

@@ -46,6 +46,7 @@ def test_force_error_is_the_percentile_of_the_worse_role(run, light, fields):
     assert 1 - 1e-9 <= result.checks["force_error"]["value"] / expected <= 2 ** (1 / 32)
 
 
+@pytest.mark.long
 def test_small_samples_add_up_to_the_whole(run):
     """Samples of 20 reach the percentile of all only if they change from check to check."""
     spec = error_spec([sphere("stars", 1000)], 200, 20, force={**ROUGH, "threshold": 1e-5})

@@ -119,6 +119,7 @@ def test_tracers_at_rest_in_a_field_are_in_equilibrium_with_it(run):
         assert_steady(*motion(first, "t"), reach)
 
 
+@pytest.mark.long
 @each_sphere
 def test_a_sphere_keeps_its_size_for_ten_crossing_times(run, kind):
     """A crossing time is the half-mass radius over the circular speed there."""
@@ -201,6 +202,7 @@ def test_the_measured_toomre_q_is_the_chosen_one(run):
     assert q.std() == pytest.approx(1.2, rel=0.04)
 
 
+@pytest.mark.long
 def test_a_disk_keeps_its_scale_length_for_two_rotations(run):
     """A turn at 2.2 scale lengths takes 15. Half of the mass lies within 1.678 of them."""
     scene = [galaxy(disk={**DISK, "count": 3000}, bulge={**BULGE, "count": 900}, halo=HALO)]

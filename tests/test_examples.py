@@ -40,7 +40,9 @@ def test_the_list_has_every_config_with_its_first_line():
         assert periapse("example", name).stdout == text
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=pytest.mark.long if "live" in name else ()) for name in NAMES]
+)
 def test_an_example_passes_all_its_checks(example, name):
     result = example(name)
     assert result.summary["verdict"] == "pass"
@@ -156,12 +158,14 @@ def spread(x):
     return np.median(np.linalg.norm(x - np.median(x, axis=0), axis=1))
 
 
+@pytest.mark.long
 def test_the_live_disk_keeps_its_size(example):
     """Half of an exponential disk lies within 1.678 scale lengths."""
     last = example("live-disk").last
     assert spread(last.group("spiral-disk")) == pytest.approx(1.678 * 3, rel=0.1)
 
 
+@pytest.mark.long
 def test_the_live_galaxies_merge(example):
     last = example("live-merger").last
     first, second = (np.median(last.group(f"{name}-bulge"), axis=0) for name in ("first", "second"))

@@ -125,7 +125,13 @@ def assert_within(found, exact, tolerance):
         assert np.percentile(depth, 99) < tolerance, (role, tolerance)
 
 
-@pytest.mark.parametrize("name", SCENES)
+ODD_TREES = ("clumps", "half-massless", "coincident-spline", "binaries", "outlier")
+
+
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(name, marks=() if name in ODD_TREES else pytest.mark.long) for name in SCENES],
+)
 def test_the_tolerance_holds_from_the_first_step(run, tmp_path, name):
     spec = initial_forces(tmp_path, SCENES[name])
     exact = run(spec(method="direct")).first

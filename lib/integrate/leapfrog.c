@@ -11,6 +11,10 @@ typedef struct leapfrog_config {
     double accuracy;
 } leapfrog_config;
 
+#define DEFAULT_ACCURACY 0.025
+#define TEXT_NOW(number) #number
+#define TEXT(number) TEXT_NOW(number)
+
 static const char *const orders[] = {"2", "4", "6", "8", NULL};
 
 static const peri_param params[] = {
@@ -19,7 +23,8 @@ static const peri_param params[] = {
     {PERI_KEY(INTEGER, leapfrog_config, levels), .range = PERI_POSITIVE, .fallback = "1",
      .doc = "Above 1, each particle takes block steps of its own, from `time.step` down to "
             "`time.step` / 2^(levels - 1). At most 32, and for order 2 only."},
-    {PERI_KEY(REAL, leapfrog_config, accuracy), .range = PERI_POSITIVE, .fallback = "0.025",
+    {PERI_KEY(REAL, leapfrog_config, accuracy), .range = PERI_POSITIVE,
+     .fallback = TEXT(DEFAULT_ACCURACY),
      .doc = "With `levels`: the longest step of a particle, as a share of the time in which its "
             "acceleration changes. The error goes as its square."},
     {0},
@@ -53,6 +58,13 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
         return PERI_REJECT(error, config->origin, "levels",
                            "block steps work with order 2, not %s; use order: 2, or levels: 1",
                            orders[config->order]);
+    const peri_gravity *gravity = system->gravity;
+    if (gravity->kind->tolerance &&
+        gravity->kind->tolerance(gravity->setup.config) > config->accuracy)
+        peri_warn_at(system->log, config->origin, "accuracy",
+                     "%g is below force.tolerance, so the force's error will shorten the steps for "
+                     "nothing; lower force.tolerance",
+                     config->accuracy);
     const peri_block_settings settings = {config->origin, (int)config->levels, config->accuracy};
     return peri_block_create(integrator, &settings, system, error);
 }
@@ -62,6 +74,9 @@ static peri_status create(peri_integrator **integrator, const void *config,
     const leapfrog_config *own = config;
     if (own->levels > 1)
         return create_block(integrator, own, system, error);
+    if (own->accuracy != DEFAULT_ACCURACY)
+        peri_warn_at(system->log, own->origin, "accuracy",
+                     "has no effect while integrator.levels is 1");
     const composition *parts = &compositions[own->order];
     peri_chain chain = {.stages = parts->stages};
     for (size_t stage = 0; stage < chain.stages; stage++) {
