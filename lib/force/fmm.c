@@ -99,9 +99,9 @@ static void summarise(const ascent *job, size_t index) {
     const peri_tree *tree = &job->state->tree;
     peri_cell *cell = &tree->cells[index];
     if (!cell->child) {
-        cell->active = !job->wanted;
-        for (size_t i = 0; !cell->active && i < cell->count; i++)
-            cell->active = job->wanted[tree->row[cell->first + i]];
+        cell->active = job->wanted ? 0 : cell->count;
+        for (size_t i = 0; job->wanted && i < cell->count; i++)
+            cell->active += job->wanted[tree->row[cell->first + i]];
     } else {
         if (cell->count > PERI_TASK_SIZE) {
 #pragma omp taskloop grainsize(1)
@@ -111,7 +111,7 @@ static void summarise(const ascent *job, size_t index) {
             summarise(job, cell->child);
             summarise(job, cell->child + 1);
         }
-        cell->active = tree->cells[cell->child].active | tree->cells[cell->child + 1].active;
+        cell->active = tree->cells[cell->child].active + tree->cells[cell->child + 1].active;
     }
     job->state->kernels->summarise(&job->state->field, index);
 }

@@ -73,6 +73,15 @@ static void store_coincident(const peri_fmm *fmm, const peri_cell *leaf, const f
     }
 }
 
+static void store(const peri_fmm *fmm, const peri_fmm_targets *targets, const peri_cell *leaf,
+                  const peri_point *point) {
+    if (leaf->points < leaf->count)
+        store_coincident(fmm, leaf, point->sum, targets);
+    else
+        peri_fmm_store(fmm, point->sum, targets->heavy, targets->potential,
+                       fmm->tree.row[point->index]);
+}
+
 static void pull_leaf(const peri_fmm *fmm, const peri_fmm_targets *targets, const peri_cell *leaf,
                       const peri_receiver *receiver, const float *local, uint32_t *left,
                       size_t left_count) {
@@ -88,17 +97,44 @@ static void pull_leaf(const peri_fmm *fmm, const peri_fmm_targets *targets, cons
     for (peri_point *point = points; point < points + count; point++) {
         if (leaves < left_count)
             peri_fmm_pull_point(fmm, point, leaf->weakest, left + leaves, left_count - leaves);
-        /* A very close pair in two leaves may fall together in one float, but not seen from itself.
-         */
+        /* A very close pair in two leaves may merge in floats, unless seen from itself. */
         if (!isfinite(point->sum[0] + point->sum[1] + point->sum[2])) {
             memset(point->sum, 0, sizeof point->sum);
             peri_fmm_pull_point(fmm, point, leaf->weakest, &(uint32_t){0}, 1);
         }
-        if (leaf->points < leaf->count)
-            store_coincident(fmm, leaf, point->sum, targets);
-        else
-            peri_fmm_store(fmm, point->sum, targets->heavy, targets->potential,
-                           fmm->tree.row[point->index]);
+        store(fmm, targets, leaf, point);
+    }
+}
+
+enum { FEW_ACTIVE = 4 };
+
+/* What a cell above has left to its few active particles. */
+typedef struct inheritance {
+    const peri_cell *cell;
+    const float *local;
+    const uint32_t *left;
+    size_t count;
+} inheritance;
+
+/* A particle that is active alone in its neighbourhood walks on by itself, which is cheaper than
+ * expansions for cells that hardly anyone reads. The cells are no longer active afterwards. */
+static void pull_singly(const peri_fmm *fmm, const peri_fmm_targets *targets,
+                        const inheritance *from, size_t index) {
+    peri_cell *cell = &fmm->tree.cells[index];
+    if (!cell->active)
+        return;
+    cell->active = 0;
+    if (cell->child) {
+        pull_singly(fmm, targets, from, cell->child);
+        pull_singly(fmm, targets, from, cell->child + 1);
+        return;
+    }
+    peri_point points[PERI_LEAF];
+    const size_t count = wanted_points(&fmm->tree, cell, targets->wanted, points);
+    fmm->kernels->evaluate(fmm->field.order, from->cell, from->local, points, count);
+    for (peri_point *point = points; point < points + count; point++) {
+        peri_fmm_pull_point(fmm, point, cell->weakest, from->left, from->count);
+        store(fmm, targets, cell, point);
     }
 }
 
@@ -108,6 +144,8 @@ static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, 
     const peri_cell *cell = &walk->fmm->tree.cells[index];
     if (targets->for_light)
         keep_remainder(walk, index, local, left, count);
+    if (cell->child && cell->active <= FEW_ACTIVE)
+        pull_singly(walk->fmm, targets, &(inheritance){cell, local, left, count}, index);
     if (!cell->child && cell->active)
         pull_leaf(walk->fmm, targets, cell, receiver, local, left, count);
     return cell->child != 0;

@@ -17,7 +17,7 @@ typedef struct peri_cell {
     /* `count`, or 1 for a leaf of many coincident particles, whose first has all their mass. */
     uint32_t points;
     float weakest;   /* an estimate of the smallest acceleration inside */
-    uint32_t active; /* whether any particle inside wants its force */
+    uint32_t active; /* how many of its particles want their force */
     uint32_t unused;
 } peri_cell;
 

@@ -1,5 +1,5 @@
-/* The multipole kernels in the AVX-512 set's width, against the scalar law. The tests of the
- * command cover the sets that this processor has. */
+/* The multipole method where the tests of the command cannot see it: in the AVX-512 set's width,
+ * and for the rows of a block step. */
 #include "support.h"
 
 #include "base/random.h"
@@ -11,11 +11,11 @@ static peri_error error;
 
 enum { HEAVY = 1500, SAMPLE_STRIDE = 7 };
 
-static peri_columns two_clumps(void) {
+static peri_columns two_clumps(size_t count) {
     const peri_stream stream = peri_stream_of(3, "clumps");
     peri_columns heavy;
-    assert_int_equal(peri_columns_create(&heavy, HEAVY, false, &error), PERI_OK);
-    for (size_t i = 0; i < HEAVY; i++) {
+    assert_int_equal(peri_columns_create(&heavy, count, false, &error), PERI_OK);
+    for (size_t i = 0; i < count; i++) {
         for (uint64_t k = 0; k < 3; k++)
             heavy.x[k][i] = peri_normal(stream, i, k) + 30 * (double)(i % 2);
         heavy.mass[i] = peri_uniform(stream, i, 3);
@@ -23,8 +23,27 @@ static peri_columns two_clumps(void) {
     return heavy;
 }
 
+/* Every `stride`th row. `potential` may be NULL. */
+static void assert_sample(const peri_force_setup *setup, const peri_columns *heavy, size_t stride,
+                          const double *potential) {
+    const double tolerance = ((const peri_fmm_config *)setup->config)->tolerance;
+    peri_sources sources;
+    assert_int_equal(peri_sources_create(&sources, &setup->law, heavy->count, false, &error),
+                     PERI_OK);
+    peri_sources_pack(&sources, heavy);
+    size_t misses = 0;
+    for (size_t i = 0; i < heavy->count; i += stride) {
+        peri_vec3 a;
+        const double depth = peri_sources_pull_one(&sources, peri_get(heavy->x, i), 0, i, &a);
+        misses += !(peri_norm(peri_sub(peri_get(heavy->a, i), a)) < tolerance * peri_norm(a));
+        assert_true(!potential || fabs(potential[i] / depth - 1) < tolerance);
+    }
+    assert_true(100 * misses <= heavy->count / stride);
+    peri_sources_free(&sources);
+}
+
 static void assert_tolerance(double tolerance) {
-    peri_columns heavy = two_clumps();
+    peri_columns heavy = two_clumps(HEAVY);
     void *shared = NULL, *instance = NULL;
     const peri_force_setup setup = {.config = &(peri_fmm_config){.tolerance = tolerance},
                                     .law = {.G = 1, .exponent = 2, .softening = 0.05},
@@ -33,18 +52,7 @@ static void assert_tolerance(double tolerance) {
     static double potential[HEAVY];
     assert_int_equal(peri_force_fmm.create(&instance, &setup, HEAVY, &error), PERI_OK);
     assert_int_equal(peri_force_fmm.pull_heavy(instance, &heavy, potential, &error), PERI_OK);
-    peri_sources sources;
-    assert_int_equal(peri_sources_create(&sources, &setup.law, HEAVY, false, &error), PERI_OK);
-    peri_sources_pack(&sources, &heavy);
-    size_t misses = 0;
-    for (size_t i = 0; i < HEAVY; i += SAMPLE_STRIDE) {
-        peri_vec3 a;
-        const double depth = peri_sources_pull_one(&sources, peri_get(heavy.x, i), 0, i, &a);
-        misses += !(peri_norm(peri_sub(peri_get(heavy.a, i), a)) < tolerance * peri_norm(a));
-        assert_true(fabs(potential[i] / depth - 1) < tolerance);
-    }
-    assert_true(100 * misses <= HEAVY / SAMPLE_STRIDE);
-    peri_sources_free(&sources);
+    assert_sample(&setup, &heavy, SAMPLE_STRIDE, potential);
     peri_force_fmm.destroy(instance);
     peri_columns_free(&heavy);
 }
@@ -55,7 +63,41 @@ static void each_order_keeps_its_tolerance(void **state) {
     assert_tolerance(1e-4);
 }
 
+/* Few rows are summed plainly, scattered ones walk singly, and dense ones go leaf by leaf. */
+static void listed_rows_keep_the_tolerance_with_or_without_light_particles(void **state) {
+    (void)state;
+    enum { COUNT = 16000 };
+    static const size_t strides[] = {101, 29, 7};
+    static uint32_t rows[COUNT];
+    peri_columns alone = two_clumps(COUNT), followed = two_clumps(COUNT);
+    void *shared = NULL, *instance = NULL;
+    peri_force_setup setup = {.config = &(peri_fmm_config){.tolerance = 5e-3},
+                              .law = {.G = 1, .exponent = 2, .softening = 0.01},
+                              .shared = &shared,
+                              .has_light = true};
+    assert_int_equal(peri_kernels_choose(NULL, &setup.kernels, &error), PERI_OK);
+    assert_int_equal(peri_force_fmm.create(&instance, &setup, COUNT, &error), PERI_OK);
+    for (size_t s = 0; s < sizeof strides / sizeof *strides; s++) {
+        size_t count = 0;
+        for (size_t i = 0; i < COUNT; i += strides[s])
+            rows[count++] = (uint32_t)i;
+        assert_int_equal(peri_force_fmm.pull_some(instance, &alone, rows, count, false, &error),
+                         PERI_OK);
+        assert_int_equal(peri_force_fmm.pull_some(instance, &followed, rows, count, true, &error),
+                         PERI_OK);
+        assert_sample(&setup, &alone, strides[s], NULL);
+        assert_memory_equal(alone.a[0], followed.a[0], COUNT * sizeof(double));
+        assert_true(alone.a[0][1] == 0);
+    }
+    peri_force_fmm.destroy(instance);
+    peri_columns_free(&alone);
+    peri_columns_free(&followed);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(each_order_keeps_its_tolerance)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_order_keeps_its_tolerance),
+        cmocka_unit_test(listed_rows_keep_the_tolerance_with_or_without_light_particles),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
