@@ -36,8 +36,10 @@ size_t peri_in_pieces(size_t count,
         work(context, 0, 0, count);
         return 1;
     }
-#pragma omp taskloop grainsize(1)
-    for (size_t piece = 0; piece < pieces; piece++)
+#pragma omp taskgroup
+    for (size_t piece = 0; piece < pieces; piece++) {
+#pragma omp task
         work(context, piece, count * piece / pieces, count * (piece + 1) / pieces);
+    }
     return pieces;
 }

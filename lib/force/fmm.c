@@ -104,9 +104,10 @@ static void summarise(const ascent *job, size_t index) {
             cell->active += job->wanted[tree->row[cell->first + i]];
     } else {
         if (cell->count > PERI_TASK_SIZE) {
-#pragma omp taskloop grainsize(1)
-            for (size_t c = 0; c < 2; c++)
-                summarise(job, cell->child + c);
+#pragma omp task
+            summarise(job, cell->child);
+            summarise(job, cell->child + 1);
+#pragma omp taskwait
         } else {
             summarise(job, cell->child);
             summarise(job, cell->child + 1);

@@ -51,8 +51,13 @@ const peri_family peri_force_family = {
     .common = {PERI_TABLE(peri_force_config, params)},
 };
 
+/* Not for `auto`, which has no operations. */
+static const peri_force_kind *kind_of(const peri_method *force) {
+    return (const peri_force_kind *)force->kind;
+}
+
 bool peri_force_interacts(const peri_method *force) {
-    return force->kind == &automatic || !((const peri_force_kind *)force->kind)->inert;
+    return force->kind == &automatic || !kind_of(force)->inert;
 }
 
 static void choose_method(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log) {
@@ -80,8 +85,7 @@ void peri_force_choose(peri_method *force, size_t heavy, bool rough_steps, const
         choose_method(force, heavy, rough_steps, log);
     peri_force_config *config = force->common;
     if (config->precision < 0)
-        config->precision =
-            ((const peri_force_kind *)force->kind)->mixed_only ? PERI_MIXED : PERI_DOUBLE;
+        config->precision = kind_of(force)->mixed_only ? PERI_MIXED : PERI_DOUBLE;
 }
 
 static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
@@ -102,10 +106,8 @@ static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
 peri_status peri_force_law(const peri_method *force, double G, const peri_log *log, peri_law *law,
                            peri_error *error) {
     const peri_force_config *config = force->common;
-    const peri_force_kind *kind =
-        force->kind == &automatic ? NULL : (const peri_force_kind *)force->kind;
-    if (kind && kind->accept)
-        PERI_TRY(kind->accept(force, error));
+    if (force->kind != &automatic && kind_of(force)->accept)
+        PERI_TRY(kind_of(force)->accept(force, error));
     if (config->kernel == PERI_KERNEL_SPLINE && config->exponent != 2)
         return PERI_REJECT(error, force->origin, "kernel",
                            "`spline` is defined for exponent 2, not %g; use plummer or clamp",

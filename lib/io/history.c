@@ -201,7 +201,7 @@ static peri_status columns_state(const peri_history *history, peri_archive *arch
     if (status == PERI_OK)
         status = peri_archive_text(archive, "rows", "columns", archive->loading ? &stored : &names,
                                    error);
-    if (status == PERI_OK && archive->loading && strcmp(names.data, stored.data) != 0)
+    if (status == PERI_OK && names.data && stored.data && strcmp(names.data, stored.data) != 0)
         status =
             PERI_REFUSE(error, "the checkpoint's diagnostics have other columns than this run's");
     peri_text_free(&names);
