@@ -32,7 +32,8 @@ const peri_family peri_check_family = {
 void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit) {
     const bool wins_tie =
         value == check->value && time == check->time && culprit.id < check->culprits[0].id;
-    if (isnan(value) || (value <= check->value && !wins_tie))
+    const bool no_worse = check->kind->at_least ? value >= check->value : value <= check->value;
+    if (isnan(value) || (no_worse && !wins_tie))
         return;
     check->value = value;
     check->time = time;

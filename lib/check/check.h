@@ -20,7 +20,8 @@ typedef struct peri_check_context {
     const peri_ledger *ledger;
     peri_census *census;
     peri_events *events;
-    size_t heavy_at_start; /* decisions rest on this count, so that a restart makes the same */
+    size_t heavy_at_start;    /* decisions rest on this count, so that a restart makes the same */
+    bool encounters_resolved; /* by the integrator */
     double start, step;
     uint64_t seed;
     const peri_log *log;
@@ -32,6 +33,14 @@ typedef struct peri_culprit {
 } peri_culprit;
 
 #define PERI_NOBODY ((peri_culprit){0, -1})
+
+/* A further result of a check, for the summary and the report. */
+typedef struct peri_detail {
+    const char *name; /* NULL for none */
+    double value;     /* NaN leaves it out */
+} peri_detail;
+
+enum { PERI_MAX_DETAILS = 4 };
 
 typedef struct peri_check {
     const struct peri_check_kind *kind;
@@ -45,6 +54,7 @@ typedef struct peri_check {
     double value; /* the worst so far, or the number of events; NaN before any measurement */
     double time;  /* of that worst value, or of the first event */
     peri_culprit culprits[2];
+    peri_detail details[PERI_MAX_DETAILS]; /* named by `start` */
 } peri_check;
 
 /* Every operation is optional but `start`, and only `start` and `destroy` see an unable check. */
@@ -53,6 +63,7 @@ typedef struct peri_check_kind {
     size_t own_size;
     const char *unmeasured; /* the reason to give where it could measure, but never did */
     bool counts_events;     /* its value is the number of events that bear its name */
+    bool at_least;          /* its value passes from the limit up, so the smallest is the worst */
     bool guard;             /* vouches for nothing, so it is reported only where it finds a fault */
     /* Sets the limit and `unable`, and adds particle columns. It runs at every restart too. */
     peri_status (*start)(peri_check *check, peri_error *error);

@@ -113,7 +113,9 @@ peri_check_status peri_check_status_of(const peri_check *check) {
         return PERI_CHECK_SKIPPED;
     if (check->common->report_only)
         return PERI_CHECK_REPORTED;
-    return check->value <= check->limit ? PERI_CHECK_PASS : PERI_CHECK_FAIL;
+    const bool passes =
+        check->kind->at_least ? check->value >= check->limit : check->value <= check->limit;
+    return passes ? PERI_CHECK_PASS : PERI_CHECK_FAIL;
 }
 
 bool peri_check_is_reported(const peri_check *check) {
@@ -168,6 +170,9 @@ static peri_status check_state(peri_check *check, peri_archive *archive, peri_er
     PERI_TRY(archive->field(archive, scope, "groups", PERI_I32, groups, 2, error));
     for (int k = 0; k < 2; k++)
         culprits[k] = (peri_culprit){ids[k], groups[k]};
+    for (peri_detail *detail = check->details;
+         detail < check->details + PERI_MAX_DETAILS && detail->name; detail++)
+        PERI_TRY(peri_archive_reals(archive, scope, detail->name, &detail->value, 1, error));
     return check->kind->state ? check->kind->state(check, archive, error) : PERI_OK;
 }
 

@@ -40,6 +40,10 @@ static peri_status start(peri_check *check, peri_error *error) {
         check->unable = "particles may pass through each other under this force";
         return PERI_OK;
     }
+    if (context->encounters_resolved) {
+        check->unable = "the integrator stops by itself where particles collide";
+        return PERI_OK;
+    }
     PERI_TRY(find_light_bodies(self, context->catalog, error));
     return peri_particles_add_extra(context->particles, "collided", &self->column, error);
 }
@@ -133,9 +137,9 @@ static void destroy(peri_check *check) {
 
 const peri_check_kind peri_check_head_on = {
     .info = {.name = "head_on",
-             .doc = "Counts heavy particles and light bodies that fall straight into a heavy one "
-                    "within a step, after which their paths mean nothing. It is reported only "
-                    "where it finds one.",
+             .doc = "Counts heavy particles, and members of light groups of up to 16, that fall "
+                    "straight into a heavy one within a step, after which their paths mean "
+                    "nothing. It is reported only where it finds one.",
              .fallback = "on"},
     .own_size = sizeof(head_on),
     .counts_events = true,

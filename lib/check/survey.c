@@ -86,6 +86,7 @@ peri_columns peri_survey_heavy(const peri_survey *survey) {
     peri_columns heavy = *survey->moment.heavy;
     for (int k = 0; k < 3; k++)
         heavy.a[k] = survey->scratch.a[k];
+    peri_drop_tangent(&heavy);
     return heavy;
 }
 

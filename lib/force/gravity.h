@@ -5,10 +5,17 @@
 #include "force/field.h"
 #include "force/force.h"
 
+/* The first post-Newtonian correction between the dominant body and each other particle. */
+typedef struct peri_relativity {
+    double inverse_c2; /* 0 without it */
+    uint64_t id;       /* of the dominant body */
+} peri_relativity;
+
 typedef struct peri_gravity {
     const peri_force_kind *kind;
     peri_force_setup setup;
     peri_methods fields;
+    peri_relativity relativity;
     peri_vec3 anchor;
     void *shared; /* for `setup` */
 } peri_gravity;
@@ -24,6 +31,12 @@ static inline bool peri_gravity_isolated(const peri_gravity *gravity) {
 
 static inline bool peri_gravity_attracts(const peri_gravity *gravity) {
     return !gravity->kind->inert && gravity->setup.law.G > 0;
+}
+
+/* Whether the force is a smooth function of the positions, right to the rounding of doubles. */
+static inline bool peri_gravity_is_exact(const peri_gravity *gravity) {
+    return !gravity->kind->tolerance && gravity->setup.precision == PERI_DOUBLE &&
+           (gravity->kind->pairwise || gravity->kind->inert);
 }
 
 /* Whether the potential is zero far away, so that a negative energy means a bound particle. */

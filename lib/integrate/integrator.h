@@ -3,16 +3,19 @@
 
 #include "base/param.h"
 #include "force/gravity.h"
+#include "model/catalog.h"
 #include "model/hook.h"
 #include "model/moment.h"
 
 /* What an integrator works on. All of it outlives the integrator. */
 typedef struct peri_system {
     peri_particles *particles;
+    const peri_catalog *catalog;
     const peri_gravity *gravity;
     const peri_hooks *hooks;
     double start, step; /* the step is negative where time runs backwards */
     const peri_log *log;
+    const peri_origin *origin; /* of the integrator's section */
 } peri_system;
 
 typedef struct peri_clock {
@@ -42,8 +45,18 @@ typedef struct peri_integrator_ops {
     void (*destroy)(peri_integrator *self);
 } peri_integrator_ops;
 
+/* What `time.step` has to resolve. */
+typedef enum peri_stepping {
+    PERI_PLAIN_STEPS,   /* every path */
+    PERI_KEPLER_STEPS,  /* only how the conics about a dominant body are disturbed */
+    PERI_ADAPTIVE_STEPS /* nothing: it is the first step, and the step where no force sets one */
+} peri_stepping;
+
 typedef struct peri_integrator_kind {
     peri_kind info;
+    peri_stepping stepping;
+    bool resolves_encounters; /* it follows a close passage, or fails where it cannot */
+    int64_t check_interval;   /* the default of checks.every for a few bodies; 0 for the usual */
     /* Optional: whether it is the kind of low-order method that galaxies are run with. */
     bool (*is_rough)(const void *config);
     /* Call `edited`, or load `state`, before the first step. Destroy it also after a failure. */
@@ -51,6 +64,8 @@ typedef struct peri_integrator_kind {
                           const peri_system *system, peri_error *error);
     /* How many of its shortest steps make up `time.step`. NULL for 1. */
     double (*subdivision)(const void *config);
+    /* Optional: tightens a copy of the config as much as halving the step would. */
+    void (*refine)(void *config);
 } peri_integrator_kind;
 
 extern const peri_family peri_integrator_family;

@@ -62,7 +62,7 @@ void peri_stride_show_heavy(peri_stride *self, int64_t since) {
                        now = heavy_in(self, &self->scratch->now);
     self->halted |= peri_hooks_show_heavy(
         self->hooks, &(peri_leg){self->time + peri_span_of(self, since),
-                                 peri_span_of(self, self->tick - since), &before, &now});
+                                 peri_span_of(self, self->tick - since), &before, &now, NULL});
     copy_heavy(self, &before, &now);
 }
 
@@ -138,8 +138,8 @@ void peri_stride_show_light(const peri_stride *self, const uint32_t *rows, size_
     const peri_hooks hooks = peri_hooks_watching(self->hooks, &tile);
     for (size_t i = 0; i < hooks.count; i++)
         hooks.items[i].light(hooks.items[i].context,
-                             &(peri_leg){time, self->steps[level], &ends[0], &ends[1]},
-                             &(peri_leg){time, self->steps[level], &ends[2], &ends[3]});
+                             &(peri_leg){time, self->steps[level], &ends[0], &ends[1], NULL},
+                             &(peri_leg){time, self->steps[level], &ends[2], &ends[3], NULL});
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         for (size_t i = 0; tile.extra[k] && k != self->rule->column && i < count; i++)
             self->light->extra[k][rows[i]] = tile.extra[k][i];

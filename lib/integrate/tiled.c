@@ -61,7 +61,7 @@ static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
     for (*halted = false; k < self->steps && !*halted; k++) {
         const peri_leg leg = {peri_time_of_step(&self->system, self->first_step + (int64_t)k),
                               self->step, hooks->count ? &self->trail[keeps_trail ? k : 0] : NULL,
-                              heavy};
+                              heavy, NULL};
         if (leg.before)
             self->kernels->copy_motion(leg.before, heavy);
         if (!followed)
@@ -94,7 +94,7 @@ static void step_few(tiled *self, bool *halted) {
         *halted = peri_hooks_show_heavy(
             self->system.hooks,
             &(peri_leg){peri_time_of_step(&self->system, self->first_step + (int64_t)k), self->step,
-                        k ? &trail[k - 1] : heavy, &trail[k]});
+                        k ? &trail[k - 1] : heavy, &trail[k], NULL});
     self->steps = k;
     self->kernels->copy_motion(heavy, &trail[k - 1]);
 }
@@ -114,8 +114,8 @@ static void step_tile(void *context, size_t index) {
         for (size_t i = 0; i < hooks.count; i++) {
             const peri_columns *after = k + 1 < self->steps ? &self->trail[k + 1] : heavy_of(self);
             hooks.items[i].light(hooks.items[i].context,
-                                 &(peri_leg){time, self->step, &before, &tile},
-                                 &(peri_leg){time, self->step, &self->trail[k], after});
+                                 &(peri_leg){time, self->step, &before, &tile, NULL},
+                                 &(peri_leg){time, self->step, &self->trail[k], after, NULL});
         }
     }
 }

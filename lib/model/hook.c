@@ -12,6 +12,12 @@ bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg) {
     return halt;
 }
 
+void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies) {
+    for (size_t i = 0; i < hooks->count; i++)
+        if (hooks->items[i].huddle)
+            hooks->items[i].huddle(hooks->items[i].context, bodies);
+}
+
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
     peri_hooks watching;
     watching.count = 0;

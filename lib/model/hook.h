@@ -4,10 +4,15 @@
 #include "model/event.h"
 #include "model/particles.h"
 
-/* The same particles at both ends of one step. */
+/* The same particles at both ends of one step, with x, v and a in the frame of the scene. Light
+ * particles that take steps of their own come a few at a time, so a hook writes nothing past the
+ * count. `after` has the tangent, which a hook may rescale. */
 typedef struct peri_leg {
     double time, step; /* the step runs from time to time + step, and may be negative */
     const peri_columns *before, *after;
+    /* NULL, or a label for each row. Rows that share one above 0 were shown to `huddle`, and the
+     * ends of this leg tell little of how they passed each other. */
+    const int32_t *huddles;
 } peri_leg;
 
 /* Events in the order they were found, which depends on the threads. Starts as {0}. */
@@ -25,6 +30,9 @@ typedef struct peri_hook {
     bool (*watches)(void *context, const peri_columns *light);
     /* Called from many threads at once, each with tiles of its own. */
     void (*light)(void *context, const peri_leg *tile, const peri_leg *heavy);
+    /* Optional: a substep of some heavy bodies that meet each other, before `heavy` sees the whole
+     * step. They are copies without extra columns, and row 0 is the body that they all orbit. */
+    void (*huddle)(void *context, const peri_leg *bodies);
 } peri_hook;
 
 enum { PERI_MAX_HOOKS = 8 };
@@ -36,6 +44,7 @@ typedef struct peri_hooks {
 
 /* Returns whether a hook wants the advance to end. */
 bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg);
+void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies);
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);
 
 /* Particle `i` at `fraction` of the step, on the cubic that fits x and v at both ends. */

@@ -26,6 +26,7 @@ static inline peri_columns peri_tile_view(peri_tile *tile, const peri_columns *c
         view.v[k] = tile->motion[3 + k];
         view.a[k] = tile->motion[6 + k];
     }
+    peri_drop_tangent(&view);
     return view;
 }
 

@@ -66,6 +66,9 @@ peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_
         slice.x[k] = columns->x[k] + first;
         slice.v[k] = columns->v[k] + first;
         slice.a[k] = columns->a[k] + first;
+        slice.dx[k] = optional_offset(columns->dx[k], first);
+        slice.dv[k] = optional_offset(columns->dv[k], first);
+        slice.da[k] = optional_offset(columns->da[k], first);
     }
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         slice.extra[k] = optional_offset(columns->extra[k], first);
@@ -78,7 +81,21 @@ peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_co
         view.x[k] = motion->x[k];
         view.v[k] = motion->v[k];
         view.a[k] = motion->a[k];
+        view.dx[k] = motion->dx[k];
+        view.dv[k] = motion->dv[k];
+        view.da[k] = motion->da[k];
     }
+    return view;
+}
+
+peri_columns peri_tangent_of(const peri_columns *columns) {
+    peri_columns view = *columns;
+    for (size_t k = 0; k < 3; k++) {
+        view.x[k] = columns->dx[k];
+        view.v[k] = columns->dv[k];
+        view.a[k] = columns->da[k];
+    }
+    peri_drop_tangent(&view);
     return view;
 }
 
@@ -144,6 +161,22 @@ peri_status peri_particles_add_extra(peri_particles *particles, const char *name
         if (!roles[k]->extra[*index])
             return PERI_FAILED;
     }
+    return PERI_OK;
+}
+
+peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error) {
+    static const char *const names[3][3] = {
+        {"dx", "dy", "dz"}, {"dvx", "dvy", "dvz"}, {"dax", "day", "daz"}};
+    peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    double **const vectors[2][3] = {{heavy->dx, heavy->dv, heavy->da},
+                                    {light->dx, light->dv, light->da}};
+    for (size_t vector = 0; vector < 3; vector++)
+        for (size_t k = 0; k < 3; k++) {
+            size_t index;
+            PERI_TRY(peri_particles_add_extra(particles, names[vector][k], &index, error));
+            vectors[PERI_HEAVY][vector][k] = heavy->extra[index];
+            vectors[PERI_LIGHT][vector][k] = light->extra[index];
+        }
     return PERI_OK;
 }
 

@@ -13,7 +13,7 @@ enum {
      * slice that is handed to a kernel starts at a multiple of it too. */
     PERI_LANES = 32,
     PERI_TILE = 256, /* light particles that are stepped together, within the L1 cache */
-    PERI_MAX_EXTRAS = 12
+    PERI_MAX_EXTRAS = 32
 };
 
 typedef enum peri_role { PERI_HEAVY, PERI_LIGHT } peri_role;
@@ -27,6 +27,9 @@ typedef struct peri_columns {
     size_t count;
     double *x[3], *v[3];
     double *a[3]; /* the acceleration at x, kept by the integrator */
+    /* A small displacement of x, v and a, which integrators carry along by the variational
+     * equations. NULL unless a check has asked for it, and on copies that are only looked at. */
+    double *dx[3], *dv[3], *da[3];
     double *mass;
     double *radius; /* NULL where no particle has one */
     uint64_t *id;
@@ -79,8 +82,20 @@ double peri_bytes_per_particle(bool with_radius);
 
 peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count);
 
-/* The particles of `columns`, with x, v and a taken from `motion`. */
+/* The particles of `columns`, with x, v, a and the tangent taken from `motion`. */
 peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion);
+
+static inline bool peri_has_tangent(const peri_columns *columns) {
+    return columns->dx[0];
+}
+
+static inline void peri_drop_tangent(peri_columns *columns) {
+    for (int k = 0; k < 3; k++)
+        columns->dx[k] = columns->dv[k] = columns->da[k] = NULL;
+}
+
+/* The tangent in the place of x, v and a, for operations that are linear in these. */
+peri_columns peri_tangent_of(const peri_columns *columns);
 
 /* Removes the rows at `indices`, which ascend, and keeps the order of the rest. */
 void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t count);
@@ -91,6 +106,9 @@ double peri_barycentre(const peri_columns *columns, peri_state *centre);
 /* Adds a column of zeros to both roles. It follows its particles through removals and restarts. */
 PERI_MUST_USE peri_status peri_particles_add_extra(peri_particles *particles, const char *name,
                                                    size_t *index, peri_error *error);
+
+/* Gives both roles a tangent of zeros, in nine such columns. */
+PERI_MUST_USE peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error);
 
 /* Finds a particle by id. False where it does not exist. */
 bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,

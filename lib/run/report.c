@@ -59,6 +59,19 @@ static void add_state(peri_text *text, const peri_node *summary) {
         peri_text_add(text, "  %s\n", peri_summary_text(summary, "error"));
 }
 
+/* Whatever else a check has found. */
+static void add_details(peri_text *text, const peri_node *check) {
+    static const char *const usual[] = {"status", "value", "limit", "time", "who"};
+    for (size_t i = 0; check->shape == PERI_MAPPING && i < check->count; i++) {
+        const char *key = check->entries[i].key;
+        bool is_usual = false;
+        for (size_t k = 0; k < PERI_COUNT_OF(usual); k++)
+            is_usual |= strcmp(key, usual[k]) == 0;
+        if (!is_usual)
+            peri_text_add(text, "; %s %.6g", key, peri_summary_number(check, key));
+    }
+}
+
 static void add_check(peri_text *text, const peri_node *summary, const peri_entry *entry) {
     const peri_node *check = entry->value;
     const char *status = peri_summary_text(check, "status"), *who = peri_summary_text(check, "who");
@@ -73,6 +86,7 @@ static void add_check(peri_text *text, const peri_node *summary, const peri_entr
         peri_text_add(text, "; %s%sat ", who, *who ? " " : "");
         add_time(text, summary, peri_summary_number(check, "time"));
     }
+    add_details(text, check);
     peri_text_add(text, "\n");
 }
 

@@ -13,8 +13,10 @@ enum { HEAVY_OVERHEAD = 260 };
 /* Checks cost up to two force sums, or for a few bodies about ten steps. The counts are prime, so
  * that checks do not keep meeting an orbit at one phase. Light particles have no say, because the
  * step on which a check stops the run must not depend on them. */
-static int64_t default_check_interval(size_t heavy) {
-    return heavy >= 32 ? 19 : 127;
+static int64_t default_check_interval(const peri_integrator_kind *integrator, size_t heavy) {
+    if (heavy >= 32)
+        return integrator->stepping == PERI_KEPLER_STEPS ? 127 : 19;
+    return integrator->check_interval ? integrator->check_interval : 127;
 }
 
 static peri_status create_law(peri_simulation *self, const peri_environment *environment,
@@ -70,7 +72,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
     peri_review_step(config->time, subdivision, &self->particles, &self->catalog, &self->gravity,
                      config->units, environment->log);
     if (config->checks->every == PERI_NO_INTEGER)
-        config->checks->every = default_check_interval(self->heavy_at_start);
+        config->checks->every = default_check_interval(integrator, self->heavy_at_start);
     return PERI_OK;
 }
 
@@ -86,6 +88,7 @@ static peri_status require_progress(const peri_time_config *time, peri_error *er
 
 static peri_status create_machinery(peri_simulation *self, const peri_log *log, peri_error *error) {
     const peri_config *config = self->config;
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
     PERI_TRY(require_progress(config->time, error));
@@ -94,22 +97,29 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                                 self->particles.heavy.count, error));
     PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
                                 self->heavy_at_start, error));
-    self->checks.context = (peri_check_context){.particles = &self->particles,
-                                                .catalog = &self->catalog,
-                                                .gravity = &self->gravity,
-                                                .ledger = &self->ledger,
-                                                .census = &self->census,
-                                                .events = &self->events,
-                                                .heavy_at_start = self->heavy_at_start,
-                                                .start = start,
-                                                .step = step,
-                                                .seed = (uint64_t)config->seed,
-                                                .log = log};
+    self->checks.context =
+        (peri_check_context){.particles = &self->particles,
+                             .catalog = &self->catalog,
+                             .gravity = &self->gravity,
+                             .ledger = &self->ledger,
+                             .census = &self->census,
+                             .events = &self->events,
+                             .heavy_at_start = self->heavy_at_start,
+                             .encounters_resolved = integrator->resolves_encounters,
+                             .start = start,
+                             .step = step,
+                             .seed = (uint64_t)config->seed,
+                             .log = log};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
-    const peri_system system = {
-        &self->particles, &self->gravity, &self->checks.hooks, start, step, log};
-    return ((const peri_integrator_kind *)config->integrator.kind)
-        ->create(&self->integrator, config->integrator.config, &system, error);
+    const peri_system system = {.particles = &self->particles,
+                                .catalog = &self->catalog,
+                                .gravity = &self->gravity,
+                                .hooks = &self->checks.hooks,
+                                .start = start,
+                                .step = step,
+                                .log = log,
+                                .origin = config->integrator.origin};
+    return integrator->create(&self->integrator, config->integrator.config, &system, error);
 }
 
 peri_status peri_simulation_create(peri_simulation *self, peri_config *config,

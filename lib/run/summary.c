@@ -38,6 +38,10 @@ static void add_check(peri_json *json, const peri_checks *checks, const peri_che
     if (!isnan(check->time))
         peri_json_real(json, "time", check->time);
     add_culprits(json, check);
+    for (size_t k = 0; k < PERI_MAX_DETAILS && check->details[k].name; k++)
+        if (!isnan(check->details[k].value))
+            peri_json_real(json, check->details[k].name,
+                           peri_min(check->details[k].value, DBL_MAX));
     peri_json_close(json);
 }
 
