@@ -39,12 +39,19 @@ static double kinetic(const peri_columns *tile, size_t i, peri_vec3 frame_veloci
     return 0.5 * peri_dot(v, v);
 }
 
+static double corrected(const census_job *job, const peri_columns *tile, size_t i,
+                        double potential) {
+    return potential +
+           peri_relativity_light_energy(&job->survey->frame.dominant, peri_state_of(tile, i));
+}
+
 static void keep_energies(void *context, const peri_columns *tile, size_t first,
                           const double *potential) {
     (void)first;
     const census_job *job = context;
     for (size_t i = 0; i < tile->count; i++)
-        tile->extra[job->census->column][i] = kinetic(tile, i, job->frame_velocity) + potential[i];
+        tile->extra[job->census->column][i] =
+            kinetic(tile, i, job->frame_velocity) + corrected(job, tile, i, potential[i]);
 }
 
 void peri_census_begin(peri_census *census, const peri_survey *initial) {
@@ -90,7 +97,8 @@ static void count_tile(void *context, const peri_columns *tile, size_t first,
             const double k = kinetic(tile, i, job->frame_velocity);
             bound += k + potential[i] < 0 || has_host(job->survey, tile, i);
             if (initial)
-                worst = peri_max(worst, drift(initial[i], k, potential[i]));
+                worst =
+                    peri_max(worst, drift(initial[i], k, corrected(job, tile, i, potential[i])));
         }
         peri_group_census *tally = &job->census->groups[group];
 #pragma omp critical(peri_census)

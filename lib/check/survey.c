@@ -82,6 +82,15 @@ static double sum_potential(const peri_survey *survey) {
     return peri_sum_total(energy);
 }
 
+static void add_relativity(const peri_dominant *dominant, const peri_columns *heavy,
+                           peri_totals *totals) {
+    const peri_relativity_totals sum = peri_relativity_sum(dominant, heavy);
+    totals->potential += sum.energy;
+    totals->angular_momentum = peri_add(totals->angular_momentum, sum.angular_momentum);
+    totals->internal_angular_momentum =
+        peri_add(totals->internal_angular_momentum, sum.angular_momentum);
+}
+
 peri_columns peri_survey_heavy(const peri_survey *survey) {
     peri_columns heavy = *survey->moment.heavy;
     for (int k = 0; k < 3; k++)
@@ -99,6 +108,7 @@ peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
     survey->totals = (peri_totals){.potential = sum_potential(survey)};
     const bool isolated = peri_gravity_isolated(survey->gravity);
     sum_motion(&heavy, isolated ? survey->centre : (peri_state){0}, &survey->totals);
+    add_relativity(&survey->frame.dominant, &heavy, &survey->totals);
     survey->weighed = true;
     if (!isfinite(survey->totals.kinetic + survey->totals.potential))
         return PERI_FAIL(error,

@@ -34,12 +34,18 @@ static const peri_param params[] = {
          "How a softening s acts. `plummer` puts sqrt(r^2 + s^2) for r. `spline` is exactly "
          "Newtonian beyond 2.8 s, and needs exponent 2. `clamp` puts max(r, s) for r in d / r^3."},
     {PERI_KEY(OPTION, peri_force_config, precision), .options = precisions,
-     .doc = "`mixed` takes pair forces in float from double positions: about twice as fast, and "
+     .doc = "`mixed` takes pair forces in float from double positions: up to twice as fast, and "
             "good to about 1e-6. Left out: `double`, or `mixed` for `fmm`."},
     {PERI_KEY(REAL, peri_force_config, exponent), .fallback = "2",
      .doc =
          "The pull is G m / r^exponent, with G and r in the run's units. 0, 1, 2 and 3 are fast; "
          "any other real works too."},
+    {PERI_KEY(FLAG, peri_force_config, relativity), .fallback = "false",
+     .doc = "Adds the first post-Newtonian correction between the most massive heavy body and "
+            "each other particle. It needs Newton's law without softening."},
+    {PERI_KEY(REAL, peri_force_config, speed_of_light), .dimension = PERI_SPEED,
+     .range = PERI_POSITIVE,
+     .doc = "For `relativity`, which needs it in nbody units. Left out: 299792458 m/s."},
     {0},
 };
 

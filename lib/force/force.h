@@ -9,8 +9,9 @@ typedef enum peri_precision { PERI_DOUBLE, PERI_MIXED } peri_precision;
 /* The keys that every method takes. */
 typedef struct peri_force_config {
     const peri_origin *origin;
-    double softening, exponent;
+    double softening, exponent, speed_of_light;
     int kernel, precision;
+    bool relativity;
 } peri_force_config;
 
 typedef struct peri_force_setup {

@@ -24,6 +24,9 @@ void peri_gravity_anchor(peri_gravity *gravity, const peri_particles *particles)
 
 peri_status peri_gravity_state(peri_gravity *gravity, peri_archive *archive, peri_error *error) {
     PERI_TRY(peri_archive_vector(archive, "gravity", "anchor", &gravity->anchor, error));
+    if (gravity->relativity.inverse_c2 != 0)
+        PERI_TRY(archive->field(archive, "gravity", "dominant_id", PERI_U64,
+                                &gravity->relativity.id, 1, error));
     return peri_archive_reals(archive, "gravity", "length", &gravity->setup.length, 1, error);
 }
 
@@ -74,11 +77,19 @@ void peri_frame_free(peri_frame *frame) {
     frame->instance = NULL;
 }
 
+static void add_relativity(peri_frame *frame, const peri_columns *heavy) {
+    const peri_gravity *gravity = frame->gravity;
+    frame->dominant = peri_relativity_dominant(&gravity->relativity, gravity->setup.law.G, heavy);
+    peri_relativity_pull_heavy(&frame->dominant, frame->lag, heavy);
+}
+
 peri_status peri_frame_pull_heavy(peri_frame *frame, double time, const peri_columns *heavy,
                                   double *potential, peri_error *error) {
     frame->time = time;
     PERI_TRY(frame->gravity->kind->pull_heavy(frame->instance, heavy, potential, error));
     peri_frame_add_fields(frame, heavy);
+    if (frame->gravity->relativity.inverse_c2 != 0)
+        add_relativity(frame, heavy);
     return PERI_OK;
 }
 
@@ -102,6 +113,7 @@ peri_status peri_frame_pull_some(peri_frame *frame, double time, const peri_colu
 void peri_frame_pull_light(const peri_frame *frame, const peri_columns *tile, double *potential) {
     frame->gravity->kind->pull_light(frame->instance, tile, potential);
     peri_frame_add_fields(frame, tile);
+    peri_relativity_pull_light(&frame->dominant, frame->lag, tile);
 }
 
 typedef struct light_job {
@@ -117,6 +129,7 @@ static void pull_tile(void *context, size_t index) {
 
 peri_status peri_frame_pull_all(peri_frame *frame, double time, const peri_particles *particles,
                                 peri_error *error) {
+    frame->lag = 0;
     PERI_TRY(peri_frame_pull_heavy(frame, time, &particles->heavy, NULL, error));
     peri_parallel(peri_tile_count(particles->light.count), peri_tile_cost(particles->heavy.count),
                   pull_tile, &(light_job){frame, &particles->light});

@@ -4,12 +4,7 @@
 #include "base/archive.h"
 #include "force/field.h"
 #include "force/force.h"
-
-/* The first post-Newtonian correction between the dominant body and each other particle. */
-typedef struct peri_relativity {
-    double inverse_c2; /* 0 without it */
-    uint64_t id;       /* of the dominant body */
-} peri_relativity;
+#include "force/relativity.h"
 
 typedef struct peri_gravity {
     const peri_force_kind *kind;
@@ -51,6 +46,10 @@ typedef struct peri_frame {
     const peri_gravity *gravity;
     double time;
     void *instance;
+    /* For relativity, the pulls read v. Before pulling the heavy particles, set how far in time the
+     * velocities of both roles stand behind the positions. peri_frame_pull_all takes it as 0. */
+    double lag;
+    peri_dominant dominant;
 } peri_frame;
 
 /* Free the frame also after a failure. */

@@ -59,6 +59,10 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
                            "block steps work with order 2, not %s; use order: 2, or levels: 1",
                            orders[config->order]);
     const peri_gravity *gravity = system->gravity;
+    if (gravity->relativity.inverse_c2 != 0)
+        return PERI_REJECT(error, config->origin, "levels",
+                           "block steps do not work with force.relativity; use levels: 1, or an "
+                           "adaptive integrator such as rk8pd");
     if (gravity->kind->tolerance &&
         gravity->kind->tolerance(gravity->setup.config) > config->accuracy)
         peri_warn_at(system->log, config->origin, "accuracy",

@@ -74,6 +74,7 @@ static int derivative(double time, const double y[], double rate[], void *contex
     const problem *ode = context;
     const size_t half = 3 * ode->stride;
     scatter(ode, ode->stage.x, y);
+    scatter(ode, ode->stage.v, y + half);
     peri_accelerate(ode->stepper, time, &ode->stage);
     memcpy(rate, y + half, half * sizeof(double));
     gather(ode, rate + half, ode->stage.a);

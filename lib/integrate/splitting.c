@@ -4,9 +4,13 @@
 
 static void step(peri_stepper *stepper, const peri_columns *columns, double time, double h) {
     const peri_chain *chain = stepper->chain;
+    double lag = 0;
     for (size_t stage = 0; stage < chain->stages; stage++) {
         stepper->kernels->kick_drift(columns, h * chain->kicks[stage], h * chain->drifts[stage]);
         time += h * chain->drifts[stage];
+        lag += chain->drifts[stage] - chain->kicks[stage];
+        if (stepper->role == PERI_HEAVY)
+            stepper->frame->lag = h * lag;
         peri_accelerate(stepper, time, columns);
     }
     stepper->kernels->kick(columns, h * chain->kicks[chain->stages]);

@@ -79,7 +79,7 @@ static peri_status step_heavy(tiled *self, bool *halted, peri_error *error) {
 static bool steps_in_registers(const tiled *self) {
     const peri_gravity *gravity = self->system.gravity;
     return self->scheme.chain.stages && !gravity->setup.has_light && gravity->kind->pairwise &&
-           peri_gravity_isolated(gravity) &&
+           peri_gravity_isolated(gravity) && gravity->relativity.inverse_c2 == 0 &&
            self->kernels->are_few(&gravity->setup.law, heavy_of(self)->count);
 }
 

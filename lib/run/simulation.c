@@ -22,8 +22,11 @@ static int64_t default_check_interval(const peri_integrator_kind *integrator, si
 static peri_status create_law(peri_simulation *self, const peri_environment *environment,
                               peri_error *error) {
     const peri_config *config = self->config;
-    return peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
-                          environment->log, &self->gravity.setup.law, error);
+    peri_law *law = &self->gravity.setup.law;
+    PERI_TRY(peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
+                            environment->log, law, error));
+    return peri_relativity_configure(&self->gravity.relativity, &config->force, law, config->units,
+                                     environment->log, error);
 }
 
 /* The method may depend on the scene, and the scene on the law. */
@@ -66,6 +69,9 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                      "`radius`, or write a length here");
     choose_force(self, environment);
     peri_gravity_anchor(&self->gravity, &self->particles);
+    PERI_TRY(peri_relativity_choose_body(&self->gravity.relativity, &config->force, settings.law->G,
+                                         &self->particles, &self->catalog, environment->log,
+                                         error));
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
     const double subdivision =
         integrator->subdivision ? integrator->subdivision(config->integrator.config) : 1;
