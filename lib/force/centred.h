@@ -43,6 +43,27 @@ static inline void peri_centred_accelerate(peri_formula_at *weight, peri_formula
     }
 }
 
+/* Each weight depends on one squared distance q, whose gradient is 2 (x, y, stretch * z).
+ * `falloff` is -2 d ln(weight) / dq, and `stiffness` is d(stretch * z) / dz. */
+static inline void peri_centred_add_tangent(peri_formula_at *weight, peri_formula_at *falloff,
+                                            peri_formula_at *stretch, peri_formula_at *stiffness,
+                                            peri_formula formula, peri_vec3 centre,
+                                            const peri_columns *columns) {
+    const double *px = columns->x[0], *py = columns->x[1], *pz = columns->x[2];
+    const double *dx = columns->dx[0], *dy = columns->dx[1], *dz = columns->dx[2];
+    double *dax = columns->da[0], *day = columns->da[1], *daz = columns->da[2];
+#pragma omp simd
+    for (size_t i = 0; i < columns->count; i++) {
+        const double x = px[i] - centre.x, y = py[i] - centre.y, z = pz[i] - centre.z;
+        const double across = x * x + y * y, w = weight(formula, across, z);
+        const double up = stretch ? stretch(formula, across, z) * z : z;
+        const double loss = falloff(formula, across, z) * (x * dx[i] + y * dy[i] + up * dz[i]);
+        dax[i] -= w * (dx[i] - loss * x);
+        day[i] -= w * (dy[i] - loss * y);
+        daz[i] -= w * ((stiffness ? stiffness(formula, across, z) * dz[i] : dz[i]) - loss * up);
+    }
+}
+
 static inline void peri_centred_add_potential(peri_formula_at *at, peri_formula formula,
                                               peri_vec3 centre, const peri_columns *columns,
                                               double *potential) {
@@ -53,11 +74,14 @@ static inline void peri_centred_add_potential(peri_formula_at *at, peri_formula 
 }
 
 /* Defines a kind's `accelerate` and `add_potential`. */
-#define PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)                                   \
+#define PERI_CENTRED_OPERATIONS(formula, weight, falloff, stretch, stiffness, depth)               \
     static void accelerate(const void *config, const peri_field_context *context,                  \
                            const peri_columns *columns) {                                          \
         peri_centred_accelerate(weight, stretch, formula(config, context), context->centre,        \
                                 columns);                                                          \
+        if (peri_has_tangent(columns))                                                             \
+            peri_centred_add_tangent(weight, falloff, stretch, stiffness,                          \
+                                     formula(config, context), context->centre, columns);          \
     }                                                                                              \
     static void add_potential(const void *config, const peri_field_context *context,               \
                               const peri_columns *columns, double *potential) {                    \

@@ -58,6 +58,21 @@ static void pull_chunk(void *context, size_t chunk) {
     pull(job->self, &targets, job->self->sources.narrow != NULL);
 }
 
+static void pull_tangent_chunk(void *context, size_t chunk) {
+    const heavy_job *job = context;
+    const size_t first = chunk * CHUNK, rest = job->heavy->count - first;
+    const peri_columns slice = peri_columns_slice(job->heavy, first, rest < CHUNK ? rest : CHUNK);
+    job->self->setup->kernels->pull_tangent(&job->self->sources, job->heavy, &slice, first);
+}
+
+static void pull_heavy_tangent(const direct *self, const peri_columns *heavy) {
+    if (heavy->count <= CHUNK)
+        self->setup->kernels->pull_tangent(&self->sources, heavy, heavy, 0);
+    else
+        peri_parallel((heavy->count + CHUNK - 1) / CHUNK, (double)heavy->count * CHUNK,
+                      pull_tangent_chunk, &(heavy_job){self, heavy, NULL});
+}
+
 static peri_status pull_heavy(void *instance, const peri_columns *heavy, double *potential,
                               peri_error *error) {
     (void)error;
@@ -66,9 +81,11 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
     const bool done = !potential && setup->kernels->are_few(&setup->law, heavy->count);
     if (done)
         setup->kernels->pull_few(&setup->law, heavy);
-    if (done && !setup->has_light)
+    if (done && !setup->has_light && !peri_has_tangent(heavy))
         return PERI_OK;
     take_in(self, heavy);
+    if (peri_has_tangent(heavy))
+        pull_heavy_tangent(self, heavy);
     if (done)
         return PERI_OK;
     if (heavy->count <= FEW_HEAVY)
@@ -94,6 +111,8 @@ static void pull_light(const void *instance, const peri_columns *tile, double *p
     const direct *self = instance;
     pull(self, &(peri_targets){tile, potential, PERI_NOT_A_SOURCE, NULL},
          self->sources.narrow != NULL);
+    if (peri_has_tangent(tile))
+        self->setup->kernels->pull_tangent(&self->sources, NULL, tile, 0);
 }
 
 const peri_force_kind peri_force_direct = {

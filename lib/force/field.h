@@ -16,7 +16,7 @@ typedef struct peri_field_context {
     peri_vec3 centre; /* its `position` */
 } peri_field_context;
 
-/* Both operations add to what is there. */
+/* Both operations add to what is there, and `accelerate` also to da where there is a tangent. */
 typedef struct peri_field_kind {
     peri_kind info;
     bool unbounded; /* its potential has no zero far away, so "bound" has no meaning */

@@ -25,7 +25,8 @@ typedef struct peri_force_setup {
 } peri_force_setup;
 
 /* An instance holds the heavy particles of one moment, in whatever form the method sums from. The
- * pulls write the acceleration, and the potential unless that is NULL. */
+ * pulls write the acceleration, and the potential unless that is NULL. Where the force is exact,
+ * pull_heavy and pull_light also write da of columns that have a tangent. */
 typedef struct peri_force_kind {
     peri_kind info;
     bool pairwise;   /* a few bodies get the bits of the kernels' pull_few */

@@ -13,11 +13,16 @@ static inline double weight(peri_formula f, double across, double z) {
     return f.strength / (r * (r + f.scale) * (r + f.scale));
 }
 
+static inline double falloff(peri_formula f, double across, double z) {
+    const double r = sqrt(across + z * z + PERI_CUSP_GUARD);
+    return (3 * r + f.scale) / (r * r * (r + f.scale));
+}
+
 static double depth(peri_formula f, double across, double z) {
     return -f.strength / (sqrt(across + z * z) + f.scale);
 }
 
-PERI_CENTRED_OPERATIONS(peri_round_formula, weight, NULL, depth)
+PERI_CENTRED_OPERATIONS(peri_round_formula, weight, falloff, NULL, NULL, depth)
 
 const peri_field_kind peri_field_hernquist = {
     .info = {.name = "hernquist",

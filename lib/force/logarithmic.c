@@ -26,6 +26,10 @@ static inline double weight(peri_formula f, double across, double z) {
     return f.strength / (f.scale * f.scale + across + f.shape * z * z);
 }
 
+static inline double falloff(peri_formula f, double across, double z) {
+    return 2 / (f.scale * f.scale + across + f.shape * z * z);
+}
+
 static inline double stretch(peri_formula f, double across, double z) {
     (void)across;
     (void)z;
@@ -36,7 +40,7 @@ static double depth(peri_formula f, double across, double z) {
     return 0.5 * f.strength * log1p((across + f.shape * z * z) / (f.scale * f.scale));
 }
 
-PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)
+PERI_CENTRED_OPERATIONS(formula, weight, falloff, stretch, stretch, depth)
 
 const peri_field_kind peri_field_logarithmic = {
     .info = {.name = "logarithmic",

@@ -30,16 +30,26 @@ static inline double weight(peri_formula f, double across, double z) {
     return f.strength / (squared * sqrt(squared));
 }
 
+static inline double falloff(peri_formula f, double across, double z) {
+    return 3 / squared_distance(f, across, z);
+}
+
 static inline double stretch(peri_formula f, double across, double z) {
     (void)across;
     return 1 + f.scale / sqrt(z * z + f.shape);
+}
+
+static inline double stiffness(peri_formula f, double across, double z) {
+    (void)across;
+    const double squared = z * z + f.shape;
+    return 1 + f.scale * f.shape / (squared * sqrt(squared));
 }
 
 static double depth(peri_formula f, double across, double z) {
     return -f.strength / sqrt(squared_distance(f, across, z));
 }
 
-PERI_CENTRED_OPERATIONS(formula, weight, stretch, depth)
+PERI_CENTRED_OPERATIONS(formula, weight, falloff, stretch, stiffness, depth)
 
 const peri_field_kind peri_field_miyamoto_nagai = {
     .info = {.name = "miyamoto-nagai",

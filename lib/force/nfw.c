@@ -32,12 +32,17 @@ static inline double weight(peri_formula f, double across, double z) {
     return f.strength * enclosed(r / f.scale) / (squared * r);
 }
 
+static inline double falloff(peri_formula f, double across, double z) {
+    const double squared = across + z * z + PERI_CUSP_GUARD, x = sqrt(squared) / f.scale;
+    return (3 - x * x / ((1 + x) * (1 + x) * enclosed(x))) / squared;
+}
+
 static double depth(peri_formula f, double across, double z) {
     const double r = sqrt(across + z * z + PERI_CUSP_GUARD);
     return -f.strength * log1p(r / f.scale) / r;
 }
 
-PERI_CENTRED_OPERATIONS(peri_round_formula, weight, NULL, depth)
+PERI_CENTRED_OPERATIONS(peri_round_formula, weight, falloff, NULL, NULL, depth)
 
 const peri_field_kind peri_field_nfw = {
     .info =

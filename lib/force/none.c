@@ -6,6 +6,8 @@ static void pull_light(const void *instance, const peri_columns *tile, double *p
     (void)instance;
     for (int k = 0; k < 3; k++)
         memset(tile->a[k], 0, tile->count * sizeof(double));
+    for (int k = 0; peri_has_tangent(tile) && k < 3; k++)
+        memset(tile->da[k], 0, tile->count * sizeof(double));
     if (potential)
         memset(potential, 0, tile->count * sizeof(double));
 }

@@ -13,11 +13,15 @@ static inline double weight(peri_formula f, double across, double z) {
     return f.strength / (squared * sqrt(squared));
 }
 
+static inline double falloff(peri_formula f, double across, double z) {
+    return 3 / (across + z * z + f.scale * f.scale);
+}
+
 static double depth(peri_formula f, double across, double z) {
     return -f.strength / sqrt(across + z * z + f.scale * f.scale);
 }
 
-PERI_CENTRED_OPERATIONS(peri_round_formula, weight, NULL, depth)
+PERI_CENTRED_OPERATIONS(peri_round_formula, weight, falloff, NULL, NULL, depth)
 
 const peri_field_kind peri_field_plummer = {
     .info = {.name = "plummer",

@@ -70,6 +70,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .name = QUOTE(PERI_SET),
     .pull_double = OF_SET(peri_pull_double),
     .pull_mixed = OF_SET(peri_pull_mixed),
+    .pull_tangent = OF_SET(peri_pull_tangent),
     .are_few = OF_SET(peri_are_few),
     .pull_few = OF_SET(peri_pull_few),
     .step_few = OF_SET(peri_step_few),
