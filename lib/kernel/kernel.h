@@ -4,6 +4,7 @@
 
 #include "kernel/multipole.h"
 #include "kernel/sources.h"
+#include "kernel/zone.h"
 
 #define PERI_NOT_A_SOURCE SIZE_MAX
 
@@ -45,6 +46,7 @@ typedef struct peri_kernels {
      * shrunk over threefold, or whose velocity has not followed it; or else the count. */
     size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, double step,
                           size_t row);
+    peri_find_in_zone *find_in_zone;
     const peri_multipole_kernels *multipole;
 } peri_kernels;
 
