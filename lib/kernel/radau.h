@@ -1,0 +1,94 @@
+/* One Gauss-Radau step, with its nodes in the lanes of a vector. All nodes are iterated at once, so
+ * the vectors are full for any number of bodies, and a body's bits depend on no neighbour. */
+#pragma once
+
+#include "model/law.h"
+
+#include <stddef.h>
+
+/* The start of the step is a node too, but its pull is known. So the lanes hold the seven inner
+ * nodes and the end of the step, whose pull is that of the next start. */
+enum { PERI_NODES = 8, PERI_INNER_NODES = 7, PERI_END_NODE = 7 };
+
+typedef struct peri_nodes {
+    _Alignas(64) double at[PERI_NODES];
+} peri_nodes;
+
+/* Where a body is at the nodes: base + shift. Separations are formed part by part, which keeps
+ * their digits in a close pair and far from the origin. */
+typedef struct peri_radau_place {
+    peri_nodes shift[3];
+    double base[3], gm, radius;
+} peri_radau_place;
+
+/* Polynomials are in u = 2 s - 1, where s is the fraction of the step, from the constant up. */
+typedef struct peri_radau_body {
+    peri_nodes pull[3];  /* the acceleration at the nodes, as far as it has converged */
+    peri_nodes fresh[3]; /* the same, from the latest places */
+    peri_nodes strength; /* the sum of the squares of the pulls that make up `fresh` */
+    peri_nodes sums[3];  /* by peri_radau_sum */
+    peri_nodes curve[3]; /* the acceleration of the latest step as a polynomial */
+    double x[3], v[3], a[3];
+    double x_low[3], v_low[3]; /* what x and v have lost to rounding */
+    double blur;               /* a squared acceleration too small to count in this step */
+} peri_radau_body;
+
+/* Weighted sums of pull - a. The weights of v and x come in two parts, because their rounding
+ * would make the energy drift. Derivatives are by s, at the end of the step. */
+typedef enum peri_radau_sum {
+    PERI_SUM_V,
+    PERI_SUM_V_REST,
+    PERI_SUM_X,
+    PERI_SUM_X_REST,
+    PERI_SUM_JERK,
+    PERI_SUM_SNAP,
+    PERI_SUM_TOP /* the coefficient of s^7 */
+} peri_radau_sum;
+
+/* One body over one step h: x + x_low + s h v + (s h)^2 bend(u). */
+typedef struct peri_arc {
+    peri_nodes bend[3];
+    double x_low[3];
+    double x[2][3], v[2][3], a[2][3]; /* at the start and at the end */
+} peri_arc;
+
+/* Each row of a matrix is what pull - a at one inner node adds to the eight results. */
+typedef peri_nodes peri_radau_matrix[PERI_INNER_NODES];
+
+typedef struct peri_radau_tables {
+    peri_nodes fractions;
+    peri_radau_matrix shift, speed, sums, curve, bend;
+} peri_radau_tables;
+
+extern const peri_radau_tables peri_radau_table;
+
+/* How fast the acceleration of the most hurried bodies changes over a step. */
+typedef struct peri_radau_haste {
+    double rate;      /* (step / timescale)^2, after Pham, Rein and Spiegel (2024) */
+    double roughness; /* (the highest coefficient / the acceleration)^2 */
+    size_t body;      /* which has that rate */
+} peri_radau_haste;
+
+typedef struct peri_radau_kernels {
+    /* Sets `pull` from `curve` at u = origin + 2 ratio s. */
+    void (*predict)(peri_radau_body *bodies, size_t count, double origin, double ratio);
+    /* Sets `shift` from `pull`. */
+    void (*place)(const peri_radau_body *bodies, peri_radau_place *places, size_t count,
+                  double step);
+    /* These two set `fresh` and `strength`. `own` is a source to leave out, or SIZE_MAX. */
+    void (*pull_mutual)(const peri_law *law, const peri_radau_place *places, size_t count,
+                        peri_radau_body *bodies);
+    void (*pull_one)(const peri_law *law, const peri_radau_place *sources, size_t count, size_t own,
+                     const peri_radau_place *place, peri_radau_body *body);
+    /* Moves `fresh` to `pull`, and returns the square of the largest relative change. */
+    double (*settle)(peri_radau_body *bodies, size_t count);
+    /* Sets `sums` and `curve`. */
+    peri_radau_haste (*judge)(peri_radau_body *bodies, size_t count);
+    /* Takes x, v and a to the end of the step by `sums`. */
+    void (*commit)(peri_radau_body *bodies, size_t count, double step);
+    /* The product of a matrix with pull - a. */
+    void (*apply)(const peri_radau_matrix matrix, const peri_radau_body *body, peri_nodes out[3]);
+    /* Places bodies along their arcs of length `whole`, over `step` from `offset` on. */
+    void (*trace)(const peri_arc *arcs, peri_radau_place *places, size_t count, double whole,
+                  double offset, double step);
+} peri_radau_kernels;
