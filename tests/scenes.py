@@ -32,6 +32,11 @@ INTEGRATORS = {name: {"method": name} for name in registered("integrator")}
 INTEGRATORS |= {f"leapfrog-{order}": leapfrog(order) for order in (4, 6, 8)}
 INTEGRATORS["block-steps"] = {"method": "leapfrog", "levels": 4}
 
+ADAPTIVE = {"gauss-radau", "rkf45", "rk8pd"}
+KEPLER_MAPS = {"wisdom-holman", "hybrid"}
+SHARED_STEP = {"rkf45", "rk8pd"}  # Light particles have a say in it.
+PLAIN = {name: keys for name, keys in INTEGRATORS.items() if name not in ADAPTIVE | KEPLER_MAPS}
+
 
 def body(name, mass=1, position=None, velocity=None, **keys):
     state = {"position": position, "velocity": velocity}

@@ -1,12 +1,20 @@
 """The guarantees, held against every integrator and force that the program lists."""
 
+import functools
+import json
+import re
+import tempfile
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
 from jobs import Job, assert_as_if_unbroken, planets
 from scenes import (
+    ADAPTIVE,
     INTEGRATORS,
+    PLAIN,
+    SHARED_STEP,
     assert_close,
     binary,
     body,
@@ -24,10 +32,14 @@ from support import (
     assert_same_data,
     assert_same_outcome,
     assert_same_particles,
+    periapse,
 )
 
 # So strict that the short steps below spread over the levels.
 INTEGRATORS = INTEGRATORS | {"block-steps": INTEGRATORS["block-steps"] | {"accuracy": 0.005}}
+INTEGRATORS |= {
+    name: {"method": name, "longest_step": 0.01} for name in ADAPTIVE & set(INTEGRATORS)
+}
 FORCES = {name: {"method": name} for name in registered("force") if name != "auto"}
 METHODS = [(integrator, force) for integrator in registered("integrator") for force in FORCES]
 
@@ -37,6 +49,16 @@ FORCES["mixed"] = {"method": "direct", "precision": "mixed"}
 METHODS += [("leapfrog", "mixed")]
 METHODS += [("block-steps", force) for force in FORCES if force != "mixed"]  # They call pull_some.
 METHODS += [(name, "direct") for name in INTEGRATORS if (name, "direct") not in METHODS]
+
+
+def refusal(integrator, force):
+    spec = spec_of(binary(), 1, 0.01, integrator=INTEGRATORS[integrator], force=FORCES[force])
+    done = periapse("validate", "-", input=json.dumps(spec))
+    return done.stderr if done.returncode == 2 else None
+
+
+REFUSED = [method for method in METHODS if refusal(*method)]
+METHODS = [method for method in METHODS if method not in REFUSED]
 
 STEP, END, BETWEEN = 0.01, 0.075, 0.0437
 HEAVY = [
@@ -84,16 +106,28 @@ CASES = [(*method, BEST_SET) for method in METHODS]
 CASES += [("leapfrog", force, simd) for force in ("direct", "mixed") for simd in OTHER_SETS]
 
 
-@pytest.fixture(scope="module", params=CASES, ids="-".join)
-def case(request, tmp_path_factory):
-    """Each contract changes one thing that must not matter, and compares with the baseline."""
-    integrator, force, simd = request.param
+@functools.cache
+def baseline_case(integrator, force, simd, folder):
     case = Case(INTEGRATORS[integrator], FORCES[force], simd)
-    case.baseline = case.run(Runner(tmp_path_factory.mktemp("baseline")))
+    case.baseline = case.run(Runner(Path(tempfile.mkdtemp(dir=folder))))
     assert {case.baseline.first.ids[name] for name in ("runaway", "comet")} <= set(
         case.baseline.diagnostics["events"]["id"]
     )
     return case
+
+
+@pytest.fixture
+def case(request, tmp_path_factory):
+    """Each contract changes one thing that must not matter, and compares with the baseline."""
+    return baseline_case(*request.param, tmp_path_factory.getbasetemp())
+
+
+def cases(chosen):
+    return pytest.mark.parametrize("case", chosen, ids="-".join, indirect=True)
+
+
+each_case = cases(CASES)
+free_riders = cases([case for case in CASES if case[0] not in SHARED_STEP])
 
 
 def rows_at(result, times):
@@ -103,6 +137,7 @@ def rows_at(result, times):
     return {name: rows[chosen] for name, rows in series.items()}
 
 
+@each_case
 def test_thread_count_changes_no_byte(case, run):
     other = case.run(run, "--threads", 3)
     assert (case.baseline.summary["threads"], other.summary["threads"]) == (1, 3)
@@ -112,6 +147,7 @@ def test_thread_count_changes_no_byte(case, run):
         assert path.read_bytes() == twin.read_bytes(), path.name
 
 
+@each_case
 def test_resuming_changes_no_bit(case, tmp_path):
     """Resumes after each of the steps that bring removals, a check and the period."""
     job = Job(tmp_path / "job", case.spec(), env=case.env)
@@ -119,6 +155,7 @@ def test_resuming_changes_no_bit(case, tmp_path):
     assert_as_if_unbroken(job.run(code=3), case.baseline)
 
 
+@each_case
 def test_output_cadence_changes_no_bit(case, run):
     times = [0.02, 0.043, BETWEEN, 0.074]
     dense = case.run(run, snapshot_times=times, diagnostics_every=0.025 / 4)
@@ -131,6 +168,14 @@ def test_output_cadence_changes_no_bit(case, run):
     assert_same_outcome(case.baseline, dense)
 
 
+@pytest.mark.parametrize(("integrator", "force"), REFUSED)
+def test_a_refused_pair_names_one_that_works(integrator, force):
+    assert integrator not in PLAIN
+    assert force != "direct"
+    assert re.search("direct|leapfrog", refusal(integrator, force))
+
+
+@free_riders
 def test_light_particles_change_no_heavy_bit(case, run):
     alone = case.run(run, scene=HEAVY)
     for one, other in zip(case.baseline.snapshots, alone.snapshots, strict=True):
@@ -140,6 +185,7 @@ def test_light_particles_change_no_heavy_bit(case, run):
     assert alone.checks["energy"] == case.baseline.checks["energy"]
 
 
+@free_riders
 def test_light_particles_change_no_bit_of_each_other(case, run):
     """A distant newcomer also moves every other light particle to another vector lane."""
     other = case.run(run, scene=[*HEAVY, probe("far", [1e25, 0, 0]), COMET, DUST])
@@ -149,6 +195,7 @@ def test_light_particles_change_no_bit_of_each_other(case, run):
                 assert one.group(group, dataset).tobytes() == two.group(group, dataset).tobytes()
 
 
+@each_case
 def test_output_between_steps_equals_a_run_that_ends_there(case, run):
     """The copy discards its events, so it keeps those that the shorter run removes at its end."""
     seen, ended = case.baseline.snapshots[1], case.run(run, end=BETWEEN).last
@@ -211,7 +258,10 @@ def test_energy_that_overflows_ends_in_failure(run, integrator, force):
 
 @pytest.mark.parametrize("integrator", INTEGRATORS)
 def test_blown_budget_exits_3_with_complete_output(run, integrator):
-    result = run(spec_of(binary(e=0.9), 20, 0.1, integrator=INTEGRATORS[integrator]), code=3)
+    """The precise methods blow no budget but an empty one."""
+    checks = {} if integrator in PLAIN else {"energy": 0}
+    spec = spec_of(binary(e=0.9), 20, 0.1, integrator=INTEGRATORS[integrator], checks=checks)
+    result = run(spec, code=3)
     assert (result.summary["status"], result.summary["verdict"]) == ("completed", "fail")
     assert result.checks["energy"]["status"] == "fail"
     assert result.last.time == result.diagnostics["time"][-1] == 20

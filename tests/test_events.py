@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from scenes import (
     INTEGRATORS,
+    KEPLER_MAPS,
+    PLAIN,
     assert_close,
     belt,
     binary,
@@ -81,13 +83,13 @@ def test_removal_books_the_energy_and_keeps_the_other_checks_passing(run, integr
     )
 
 
-@each_integrator
+@pytest.mark.parametrize("integrator", [name for name in INTEGRATORS if name not in KEPLER_MAPS])
 @pytest.mark.parametrize("direction", [1, -1])
 def test_many_escapes_are_listed_once_each_in_order_of_time(run, integrator, direction):
     gas = {"type": "box", "name": "gas", "role": "light", "count": 1500, "dispersion": 1}
     checks = {"escape": {"distance": 3, "remove": True}}
     spec = spec_of([body("star"), gas], direction * 2.1, 0.25, force="none", checks=checks)
-    result = run(spec | {"integrator": integrator}, code=3)
+    result = run(spec | {"integrator": INTEGRATORS[integrator]}, code=3)
     x, v, ids = (result.first.light[key] for key in ("Coordinates", "Velocities", "ParticleIDs"))
     a, b, c = (v * v).sum(1), direction * (x * v).sum(1), (x * x).sum(1) - 9
     times = (np.sqrt(b * b - a * c) - b) / a
@@ -122,9 +124,18 @@ FALLS = {
 }
 
 
-@each_integrator
-@pytest.mark.parametrize("fall", FALLS)
-def test_a_head_on_fall_never_exits_0(run, integrator, fall):
+@pytest.mark.parametrize(
+    ("name", "fall"),
+    # A method that adapts its step follows a softened fall through.
+    [
+        (name, fall)
+        for name in INTEGRATORS
+        for fall in FALLS
+        if name in {*PLAIN, "wisdom-holman"} or not FALLS[fall][1]
+    ],
+)
+def test_a_head_on_fall_never_exits_0(run, name, fall):
+    integrator = INTEGRATORS[name]
     scene, softening = FALLS[fall]
     sections = {"force": {"softening": softening}, "checks": {"energy": "off"}}
     offset = np.random.default_rng(list(FALLS).index(fall)).random()

@@ -13,7 +13,8 @@ static const peri_param time_params[] = {
             "Below it: run backwards."},
     {PERI_KEY(REAL, peri_time_config, step), .dimension = PERI_TIME, .range = PERI_POSITIVE,
      .doc = "The length of a step, positive in both directions. Left out: chosen from the scene's "
-            "shortest orbit or periapsis passage, and reported."},
+            "shortest orbit or periapsis passage, and reported. An adaptive integrator starts with "
+            "it, and keeps it where no force sets a step."},
     {0},
 };
 
@@ -52,7 +53,8 @@ static const peri_param output_params[] = {
 
 static const peri_param checks_params[] = {
     {PERI_KEY(INTEGER, peri_checks_config, every), .range = PERI_POSITIVE,
-     .doc = "Steps between checks, which also run on the final state. Left out: 127, or 19 from 32 "
+     .doc = "Steps between checks, which also run on the final state. Left out: a prime that keeps "
+            "their cost under a tenth of the run; 127 for most integrators, or 19 from 32 "
             "heavy particles up."},
     {PERI_KEY(SWITCHES, peri_checks_config, chosen), .family = &peri_check_family},
     {0},

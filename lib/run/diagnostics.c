@@ -35,8 +35,14 @@ static const peri_series radii_series = {
     .dimension = PERI_LENGTH,
     .doc = "Hold 10%, 50% and 90% of the group's mass, about its geometric median"};
 
+static bool steps_adapt(const peri_config *config) {
+    return ((const peri_integrator_kind *)config->integrator.kind)->stepping == PERI_ADAPTIVE_STEPS;
+}
+
 static double checks_in_run(const peri_config *config) {
     const peri_time_config *time = config->time;
+    if (steps_adapt(config))
+        return DEFAULT_ROWS; /* unknown, so their rows are thinned by time */
     return fabs(time->end - time->start) / time->step / (double)config->checks->every;
 }
 
@@ -126,7 +132,13 @@ peri_status peri_diagnostics_state(peri_diagnostics *self, double now, peri_arch
 
 bool peri_diagnostics_follow_check(const peri_diagnostics *self,
                                    const peri_simulation *simulation) {
-    return !peri_given(self->cadence.every) && simulation->checks.rounds % self->stride == 0;
+    if (peri_given(self->cadence.every))
+        return false;
+    if (!steps_adapt(simulation->config))
+        return simulation->checks.rounds % self->stride == 0;
+    const peri_time_config *time = simulation->config->time;
+    return fabs(simulation->survey.moment.time - self->cadence.last) * DEFAULT_ROWS >=
+           fabs(time->end - time->start);
 }
 
 static double *put_totals(double *row, const peri_simulation *simulation) {

@@ -73,10 +73,8 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                                          &self->particles, &self->catalog, environment->log,
                                          error));
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
-    const double subdivision =
-        integrator->subdivision ? integrator->subdivision(config->integrator.config) : 1;
-    peri_review_step(config->time, subdivision, &self->particles, &self->catalog, &self->gravity,
-                     config->units, environment->log);
+    peri_review_step(config->time, &config->integrator, &self->particles, &self->catalog,
+                     &self->gravity, config->units, environment->log);
     if (config->checks->every == PERI_NO_INTEGER)
         config->checks->every = default_check_interval(integrator, self->heavy_at_start);
     return PERI_OK;

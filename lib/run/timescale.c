@@ -10,6 +10,10 @@
 #define STEPS_PER_RADIAN 50.0
 #define FEWEST_STEPS_PER_RADIAN 3.0
 
+/* A Kepler map needs about 2.5 steps for the radian at periapsis (Wisdom 2015). */
+#define KEPLER_STEPS_PER_RADIAN 5.0
+#define FEWEST_KEPLER_STEPS_PER_RADIAN 1.0
+
 /* Checks, checkpoints and signals wait for the end of a longest block step. */
 #define FEWEST_LONGEST_STEPS 100.0
 
@@ -34,6 +38,8 @@ typedef struct review {
     const peri_particles *particles;
     const peri_catalog *catalog;
     const peri_law *law;
+    peri_stepping stepping;
+    bool follows_passages; /* close ones come out right at any step */
     double direction, duration, subdivision;
     double step;     /* that resolves what has been seen */
     double shortest; /* timescale */
@@ -54,8 +60,10 @@ static double pair_gm(const review *self, particle own, particle other) {
     return fabs(self->law->G) * (own_mass + other.columns->mass[other.row]);
 }
 
-static void note(review *self, double timescale, double step, particle own, particle partner) {
-    self->step = peri_min(self->step, step);
+static void note(review *self, double timescale, double resolved, particle own, particle partner) {
+    const bool kepler = self->stepping == PERI_KEPLER_STEPS;
+    self->step =
+        peri_min(self->step, resolved / (kepler ? KEPLER_STEPS_PER_RADIAN : STEPS_PER_RADIAN));
     if (timescale < self->shortest) {
         self->shortest = timescale;
         self->fastest = own;
@@ -90,8 +98,7 @@ static void note_rebound(review *self, particle own, particle other, double r, d
     const double turning = r * pow(barrier / energy, 1 / power);
     const double impact = peri_norm(peri_cross(pair.x, pair.v)) / speed;
     const double closest = hypot(peri_max(turning, impact), softening);
-    note(self, closest / speed, resolved_approach(self, own, closest, r) / speed / STEPS_PER_RADIAN,
-         own, other);
+    note(self, closest / speed, resolved_approach(self, own, closest, r) / speed, own, other);
 }
 
 /* Seen from afar, `other` and its close companions are one body, as a binary is for its planets. */
@@ -124,9 +131,11 @@ static void note_periapsis(review *self, particle own, particle other, double so
     const double periapsis = hypot(peri_conic_from_state(pair, gm).periapsis, softening);
     const double resolved = resolved_approach(self, own, periapsis, r);
     /* The error made at periapsis is relative to the energy there, which may dwarf the orbit's. */
-    const double share = peri_min(1, peri_max(0.01, 2 * fabs(energy) * resolved / gm));
+    const double share = self->stepping == PERI_KEPLER_STEPS
+                             ? 1
+                             : peri_min(1, peri_max(0.01, 2 * fabs(energy) * resolved / gm));
     note(self, periapsis > 0 ? passage_time(periapsis, energy, gm) : 0,
-         passage_time(resolved, energy, gm) * sqrt(share) / STEPS_PER_RADIAN, own, other);
+         passage_time(resolved, energy, gm) * sqrt(share), own, other);
 }
 
 static void note_pair(review *self, particle own, particle other) {
@@ -137,8 +146,15 @@ static void note_pair(review *self, particle own, particle other) {
     const double speed = peri_norm(pair.v);
     const double now =
         peri_min(1 / sqrt(gm * peri_law_pair(self->law, r2, radii).weight), r / speed);
-    note(self, now, now / STEPS_PER_RADIAN, own, other);
-
+    if (self->follows_passages) {
+        const double inverse_a = 2 / r - speed * speed / gm;
+        const double mean = inverse_a > 0 ? pow(inverse_a, -1.5) / sqrt(gm) : now;
+        /* An orbit near escape is followed for a small part of its period. */
+        const double timescale = peri_min(mean, peri_max(now, self->duration / 20));
+        note(self, mean, timescale, own, other);
+        return;
+    }
+    note(self, now, now, own, other);
     if (r2 == 0 || self->duration < 0.3 * now)
         return;
     if (self->law->G < 0)
@@ -185,9 +201,9 @@ static void review_particle(review *self, particle own) {
         note_pair(self, own, (particle){heavy, pull.row});
     } else {
         const double timescale = sqrt(reach) / pull.total;
-        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){.row = MEAN_FIELD});
+        note(self, timescale, timescale, own, (particle){.row = MEAN_FIELD});
     }
-    if (dominates(tide) && !(dominates(pull) && pull.row == tide.row))
+    if (dominates(tide) && !self->follows_passages && !(dominates(pull) && pull.row == tide.row))
         note_pair(self, own, (particle){heavy, tide.row});
 }
 
@@ -207,7 +223,7 @@ static void review_fields(review *self, const peri_methods *fields, const peri_c
             state.x = peri_add_scaled(state.x, DEEPEST_IN_FIELDS * self->duration, state.v);
         const double timescale = peri_fields_timescale(
             fields, self->law->G, state, crowded(self, own) ? DEEPEST_IN_CROWD : DEEPEST_IN_FIELDS);
-        note(self, timescale, timescale / STEPS_PER_RADIAN, own, (particle){.row = FIELDS});
+        note(self, timescale, timescale, own, (particle){.row = FIELDS});
     }
 }
 
@@ -232,6 +248,8 @@ static double heavy_mass(const review *self, particle who) {
 }
 
 static const char *other_remedies(const review *self) {
+    if (self->stepping == PERI_KEPLER_STEPS)
+        return self->follows_passages ? "" : ", or integrator: hybrid";
     const bool has_levels = self->subdivision > 1;
     if (!self->partner.columns && self->partner.row == FIELDS)
         return has_levels ? ", or more integrator.levels" : "";
@@ -241,8 +259,9 @@ static const char *other_remedies(const review *self) {
 
 static void warn_if_long(const review *self, const peri_time_config *time, const char *unit,
                          const peri_log *log) {
-    if (self->duration == 0 ||
-        time->step * FEWEST_STEPS_PER_RADIAN <= self->shortest * self->subdivision)
+    const bool kepler = self->stepping == PERI_KEPLER_STEPS;
+    const double fewest = kepler ? FEWEST_KEPLER_STEPS_PER_RADIAN : FEWEST_STEPS_PER_RADIAN;
+    if (self->duration == 0 || time->step * fewest <= self->shortest * self->subdivision)
         return;
     /* Both of a pair have its timescale, but it is the planet that is said to orbit the star. */
     const bool swap =
@@ -259,7 +278,8 @@ static void warn_if_long(const review *self, const peri_time_config *time, const
                      "%g%s is too long: the orbit of %s about %s turns by a radian in %.3g%s at "
                      "its closest; use a step of %g or less%s",
                      time->step, unit, fastest.text, partner.text, self->shortest, unit,
-                     round_down(self->shortest * self->subdivision / 10), other_remedies(self));
+                     round_down(self->shortest * self->subdivision / (kepler ? 2.5 : 10)),
+                     other_remedies(self));
 }
 
 static double longest_step(const review *self) {
@@ -267,25 +287,42 @@ static double longest_step(const review *self) {
     return peri_max(self->step, peri_min(self->step * self->subdivision, most));
 }
 
-void peri_review_step(peri_time_config *time, double subdivision, const peri_particles *particles,
-                      const peri_catalog *catalog, const peri_gravity *gravity,
-                      const peri_units *units, const peri_log *log) {
+/* Whether nothing disturbs the conics, so that a Kepler map is exact at any step. */
+static bool are_conics(const peri_particles *particles, const peri_gravity *gravity) {
+    const peri_law *law = &gravity->setup.law;
+    return particles->heavy.count + (particles->light.count > 0) <= 2 &&
+           peri_gravity_isolated(gravity) && law->softening == 0 && !law->by_radii &&
+           gravity->relativity.inverse_c2 == 0;
+}
+
+static void review_scene(review *self, const peri_gravity *gravity) {
+    const peri_columns *roles[] = {&self->particles->heavy, &self->particles->light};
+    /* An adaptive step starts from the heavy particles' needs, so that light ones change no bit. */
+    for (size_t k = 0; k < (self->stepping == PERI_ADAPTIVE_STEPS ? 1 : 2); k++) {
+        if (!gravity->kind->inert)
+            review_role(self, roles[k]);
+        if (peri_fields_centre(&gravity->fields))
+            review_fields(self, &gravity->fields, roles[k]);
+    }
+}
+
+void peri_review_step(peri_time_config *time, const peri_method *integrator,
+                      const peri_particles *particles, const peri_catalog *catalog,
+                      const peri_gravity *gravity, const peri_units *units, const peri_log *log) {
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)integrator->kind;
+    const bool exact = kind->stepping == PERI_KEPLER_STEPS && are_conics(particles, gravity);
     review self = {.particles = particles,
                    .catalog = catalog,
                    .law = &gravity->setup.law,
+                   .stepping = kind->stepping,
+                   .follows_passages =
+                       kind->stepping == PERI_KEPLER_STEPS && (kind->resolves_encounters || exact),
                    .direction = peri_direction(time),
                    .duration = fabs(time->end - time->start),
-                   .subdivision = subdivision,
+                   .subdivision = kind->subdivision ? kind->subdivision(integrator->config) : 1,
                    .step = INFINITY,
                    .shortest = INFINITY};
-    if (!gravity->kind->inert) {
-        review_role(&self, &particles->heavy);
-        review_role(&self, &particles->light);
-    }
-    if (peri_fields_centre(&gravity->fields)) {
-        review_fields(&self, &gravity->fields, &particles->heavy);
-        review_fields(&self, &gravity->fields, &particles->light);
-    }
+    review_scene(&self, gravity);
     char unit[PERI_UNIT_NAME_SIZE + 1] = "";
     if (units->physical)
         (void)snprintf(unit, sizeof unit, " %s", units->time.name);
@@ -293,8 +330,10 @@ void peri_review_step(peri_time_config *time, double subdivision, const peri_par
         const bool found = isnormal(self.step);
         time->step = round_down(found ? longest_step(&self)
                                       : (self.duration > 0 ? self.duration / 1000 : 1));
-        peri_say(log, PERI_NOTE, "time.step is %g%s, chosen from %s", time->step, unit,
+        peri_say(log, PERI_NOTE, "time.step is %g%s%s, chosen from %s", time->step, unit,
+                 found && kind->stepping == PERI_ADAPTIVE_STEPS ? " at first" : "",
                  found ? "the scene's fastest orbit" : "the length of the run");
     }
-    warn_if_long(&self, time, unit, log);
+    if (kind->stepping != PERI_ADAPTIVE_STEPS && !exact)
+        warn_if_long(&self, time, unit, log);
 }

@@ -1,11 +1,10 @@
 /* Chooses a step from the initial state, and warns of one that is too long. */
 #pragma once
 
-#include "force/gravity.h"
-#include "model/catalog.h"
+#include "integrate/integrator.h"
 #include "run/config.h"
 
-/* Fills in `time->step` where it was left out. The shortest step is that over `subdivision`. */
-void peri_review_step(peri_time_config *time, double subdivision, const peri_particles *particles,
-                      const peri_catalog *catalog, const peri_gravity *gravity,
-                      const peri_units *units, const peri_log *log);
+/* Fills in `time->step` where it was left out. */
+void peri_review_step(peri_time_config *time, const peri_method *integrator,
+                      const peri_particles *particles, const peri_catalog *catalog,
+                      const peri_gravity *gravity, const peri_units *units, const peri_log *log);
