@@ -32,6 +32,7 @@ CASES = {
     "elements": (ASTEROIDS, LOOSE, TIGHT),
     "periodic": (binary(e=0.3), {"period": 2 * np.pi, **LOOSE}, {"period": 3, **LOOSE}),
     "escape": (ASTEROIDS, {"distance": 10}, {"distance": 2.5}),
+    "convergence": (TRIPLE, LOOSE, TIGHT),
     "force_error": (TRIPLE, {"limit": 2}, TIGHT),
     "virial": (binary(e=0.3), {"limit": 0.31}, {"limit": 0.2}),
 }

@@ -20,6 +20,7 @@ typedef struct peri_check_context {
     const peri_ledger *ledger;
     peri_census *census;
     peri_events *events;
+    const peri_survey *rerun; /* at the time of a check; NULL where it has failed */
     size_t heavy_at_start;    /* decisions rest on this count, so that a restart makes the same */
     bool encounters_resolved; /* by the integrator */
     double start, step;
@@ -64,6 +65,8 @@ typedef struct peri_check_kind {
     const char *unmeasured; /* the reason to give where it could measure, but never did */
     bool counts_events;     /* its value is the number of events that bear its name */
     bool at_least;          /* its value passes from the limit up, so the smallest is the worst */
+    bool needs_rerun;       /* of the scene at a finer step */
+    bool may_remove;        /* particles, so a rerun needs it too */
     bool guard;             /* vouches for nothing, so it is reported only where it finds a fault */
     /* Sets the limit and `unable`, and adds particle columns. It runs at every restart too. */
     peri_status (*start)(peri_check *check, peri_error *error);

@@ -110,6 +110,7 @@ const peri_check_kind peri_check_escape = {
              .table = {PERI_TABLE(escape_config, params), .shorthand = "distance"}},
     .own_size = sizeof(escape),
     .counts_events = true,
+    .may_remove = true,
     .start = start,
     .hook = {.heavy = watch_heavy, .watches = watches, .light = watch_light},
 };

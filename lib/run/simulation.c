@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "model/stored.h"
 #include "run/edits.h"
+#include "run/rerun.h"
 #include "run/timescale.h"
 #include "scene/scene.h"
 
@@ -132,7 +133,8 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     self->config = config;
     PERI_TRY(create_law(self, environment, error));
     PERI_TRY(create_scene(self, environment, arena, error));
-    return create_machinery(self, environment->log, error);
+    PERI_TRY(create_machinery(self, environment->log, error));
+    return peri_rerun_create(self, environment, NULL, error);
 }
 
 static peri_status scene_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
@@ -152,7 +154,8 @@ static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
 
 peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
     PERI_TRY(scene_state(self, archive, error));
-    return machinery_state(self, archive, error);
+    PERI_TRY(machinery_state(self, archive, error));
+    return peri_rerun_save(self->rerun, archive, error);
 }
 
 peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
@@ -163,12 +166,14 @@ peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
     PERI_TRY(scene_state(self, archive, error));
     choose_force(self, environment);
     PERI_TRY(create_machinery(self, environment->log, error));
-    return machinery_state(self, archive, error);
+    PERI_TRY(machinery_state(self, archive, error));
+    return peri_rerun_create(self, environment, archive, error);
 }
 
 void peri_simulation_free(peri_simulation *self) {
     if (self->integrator)
         self->integrator->ops->destroy(self->integrator);
+    peri_rerun_free(self->rerun);
     peri_checks_free(&self->checks);
     peri_census_free(&self->census);
     peri_survey_free(&self->survey);
@@ -177,17 +182,22 @@ void peri_simulation_free(peri_simulation *self) {
     peri_free(self->events.items);
 }
 
+static double copies(const peri_simulation *self) {
+    return self->rerun ? 2 : 1;
+}
+
 double peri_simulation_stored_bytes(const peri_simulation *self) {
     const peri_particles *particles = &self->particles;
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    return (double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
-           (double)light->count * (peri_bytes_per_particle(light->radius) + extras);
+    return copies(self) *
+           ((double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
+            (double)light->count * (peri_bytes_per_particle(light->radius) + extras));
 }
 
 double peri_simulation_bytes(const peri_simulation *self) {
     return peri_simulation_stored_bytes(self) +
-           (double)self->particles.heavy.count * HEAVY_OVERHEAD;
+           copies(self) * (double)self->particles.heavy.count * HEAVY_OVERHEAD;
 }
 
 typedef struct finite_search {
@@ -242,7 +252,7 @@ peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
     self->ledger = peri_ledger_open(&self->survey.totals);
     peri_census_begin(&self->census, &self->survey);
     peri_checks_begin(&self->checks, &self->survey);
-    return PERI_OK;
+    return peri_rerun_begin(self->rerun, error);
 }
 
 static peri_status after_steps(peri_simulation *self, int64_t steps_before, peri_error *error) {
@@ -257,6 +267,7 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
     PERI_TRY(self->integrator->ops->advance(self->integrator, steps, until, arrived, error));
+    peri_rerun_follow(self->rerun, self->integrator->clock.time);
     return after_steps(self, before, error);
 }
 
@@ -270,6 +281,7 @@ peri_status peri_simulation_finish(peri_simulation *self, double time, peri_erro
 peri_status peri_simulation_check(peri_simulation *self, peri_error *error) {
     PERI_TRY(peri_survey_weigh(&self->survey, error));
     peri_ledger_note(&self->ledger, &self->survey.totals);
+    self->checks.context.rerun = peri_rerun_look(self->rerun, self->survey.moment.time);
     peri_checks_measure(&self->checks, &self->survey);
     return PERI_OK;
 }

@@ -11,6 +11,8 @@ typedef struct peri_environment {
     double memory; /* bytes that the run may use */
 } peri_environment;
 
+typedef struct peri_rerun peri_rerun;
+
 /* Its parts point at each other, so it must not move. Starts as {0}. */
 typedef struct peri_simulation {
     peri_config *config;
@@ -25,6 +27,7 @@ typedef struct peri_simulation {
     peri_census census;
     peri_checks checks;
     peri_events events; /* of the last advance, in order */
+    peri_rerun *rerun;  /* NULL unless a check needs one */
 } peri_simulation;
 
 /* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults

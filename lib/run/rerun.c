@@ -1,0 +1,143 @@
+#include "run/rerun.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* Its events are dropped, so they are collected a few steps at a time. */
+enum { STEPS_AT_ONCE = 1024, SCOPE_SIZE = 64 };
+
+struct peri_rerun {
+    peri_simulation simulation;
+    peri_arena arena;
+    peri_config config;
+    peri_time_config time;
+    peri_checks_config checks;
+    const peri_log *log;
+    bool broken;
+};
+
+static const peri_check_kind *kind_of(const peri_method *check) {
+    return (const peri_check_kind *)check->kind;
+}
+
+/* Of the checks it keeps those that change the course of a run. */
+static peri_status refine(peri_rerun *self, const peri_config *config, peri_error *error) {
+    const peri_methods *chosen = &config->checks->chosen;
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    self->config = *config;
+    self->config.time = &self->time;
+    self->config.checks = &self->checks;
+    self->time = *config->time;
+    self->time.step /= 2;
+    self->checks = *config->checks;
+    peri_methods *kept = &self->checks.chosen;
+    *kept = (peri_methods){
+        0, peri_arena_alloc(&self->arena, chosen->count, sizeof(peri_method), error)};
+    if (!kept->items)
+        return PERI_FAILED;
+    for (size_t i = 0; i < chosen->count; i++)
+        if (kind_of(&chosen->items[i])->may_remove)
+            kept->items[kept->count++] = chosen->items[i];
+    if (!integrator->refine)
+        return PERI_OK;
+    void *finer = peri_arena_alloc(&self->arena, 1, integrator->info.table.size, error);
+    if (!finer)
+        return PERI_FAILED;
+    memcpy(finer, config->integrator.config, integrator->info.table.size);
+    integrator->refine(finer);
+    self->config.integrator.config = finer;
+    return PERI_OK;
+}
+
+/* Puts the rerun's fields beside the run's, under scopes of their own. */
+typedef struct prefixed {
+    peri_archive base;
+    peri_archive *inner;
+    char scope[SCOPE_SIZE];
+} prefixed;
+
+static const char *own_scope(prefixed *self, const char *scope) {
+    (void)snprintf(self->scope, sizeof self->scope, "rerun_%s", scope);
+    return self->scope;
+}
+
+static peri_status field(peri_archive *archive, const char *scope, const char *name,
+                         peri_storage storage, void *values, size_t count, peri_error *error) {
+    prefixed *self = (prefixed *)archive;
+    return self->inner->field(self->inner, own_scope(self, scope), name, storage, values, count,
+                              error);
+}
+
+static peri_status length(peri_archive *archive, const char *scope, const char *name, size_t *count,
+                          peri_error *error) {
+    prefixed *self = (prefixed *)archive;
+    return self->inner->length(self->inner, own_scope(self, scope), name, count, error);
+}
+
+static prefixed beside(peri_archive *archive) {
+    return (prefixed){.base = {archive->loading, field, length}, .inner = archive};
+}
+
+peri_status peri_rerun_create(peri_simulation *run, const peri_environment *environment,
+                              peri_archive *archive, peri_error *error) {
+    const peri_methods *chosen = &run->config->checks->chosen;
+    bool needed = false;
+    for (size_t i = 0; i < chosen->count; i++)
+        needed |= kind_of(&chosen->items[i])->needs_rerun;
+    if (!needed)
+        return PERI_OK;
+    const peri_environment quiet = {environment->kernels, NULL,
+                                    environment->memory - peri_simulation_bytes(run)};
+    peri_rerun *self = run->rerun = peri_alloc(1, sizeof *self, error);
+    if (!self)
+        return PERI_FAILED;
+    self->log = environment->log;
+    PERI_TRY(refine(self, run->config, error));
+    if (!archive)
+        return peri_simulation_create(&self->simulation, &self->config, &quiet, &self->arena,
+                                      error);
+    prefixed own = beside(archive);
+    PERI_TRY(peri_archive_flag(archive, "rerun", "broken", &self->broken, error));
+    return peri_simulation_restore(&self->simulation, &self->config, &quiet, &own.base, error);
+}
+
+void peri_rerun_free(peri_rerun *self) {
+    if (!self)
+        return;
+    peri_simulation_free(&self->simulation);
+    peri_arena_free(&self->arena);
+    peri_free(self);
+}
+
+peri_status peri_rerun_save(peri_rerun *self, peri_archive *archive, peri_error *error) {
+    if (!self)
+        return PERI_OK;
+    prefixed own = beside(archive);
+    PERI_TRY(peri_archive_flag(archive, "rerun", "broken", &self->broken, error));
+    return peri_simulation_save(&self->simulation, &own.base, error);
+}
+
+peri_status peri_rerun_begin(peri_rerun *self, peri_error *error) {
+    return self ? peri_simulation_begin(&self->simulation, error) : PERI_OK;
+}
+
+static void give_up(peri_rerun *self, const peri_error *why) {
+    self->broken = true;
+    peri_say(self->log, PERI_WARNING, "the rerun at a finer step cannot go on: %s", why->message);
+}
+
+void peri_rerun_follow(peri_rerun *self, double time) {
+    peri_error why;
+    for (bool arrived = false; self && !self->broken && !arrived;)
+        if (peri_simulation_advance(&self->simulation, STEPS_AT_ONCE, time, &arrived, &why) !=
+            PERI_OK)
+            give_up(self, &why);
+}
+
+const peri_survey *peri_rerun_look(peri_rerun *self, double time) {
+    peri_error why;
+    peri_rerun_follow(self, time);
+    if (self && !self->broken && peri_simulation_look(&self->simulation, time, &why) != PERI_OK)
+        give_up(self, &why);
+    return self && !self->broken ? &self->simulation.survey : NULL;
+}

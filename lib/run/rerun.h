@@ -1,0 +1,22 @@
+/* The same scene at a finer step, kept abreast of a run for the checks that compare with it. */
+#pragma once
+
+#include "run/simulation.h"
+
+/* Makes `run->rerun` if a check needs one: from the scene, or from `archive` unless that is NULL.
+ */
+PERI_MUST_USE peri_status peri_rerun_create(peri_simulation *run,
+                                            const peri_environment *environment,
+                                            peri_archive *archive, peri_error *error);
+
+/* The rest do nothing for a NULL rerun. */
+void peri_rerun_free(peri_rerun *self);
+PERI_MUST_USE peri_status peri_rerun_save(peri_rerun *self, peri_archive *archive,
+                                          peri_error *error);
+PERI_MUST_USE peri_status peri_rerun_begin(peri_rerun *self, peri_error *error);
+
+/* Takes the whole steps up to `time`. A rerun that cannot go on warns, and stays behind. */
+void peri_rerun_follow(peri_rerun *self, double time);
+
+/* NULL where it has not got that far. */
+const peri_survey *peri_rerun_look(peri_rerun *self, double time);
