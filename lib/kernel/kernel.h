@@ -41,6 +41,9 @@ typedef struct peri_kernels {
     void (*kick)(const peri_columns *columns, double time);  /* v += time a */
     void (*drift)(const peri_columns *columns, double time); /* x += time v */
     void (*kick_drift)(const peri_columns *columns, double kick, double drift);
+    /* Moves x, v and any tangent along conics about the origin, whose G M is `mu` plus the row's
+     * entry in the padded column `own_mu`, unless that is NULL. Rows past the count stay. */
+    void (*drift_kepler)(const peri_columns *columns, double mu, const double *own_mu, double time);
     void (*copy_motion)(const peri_columns *to, const peri_columns *from); /* x, v and a */
     /* The first row from `row` on whose acceleration has turned by over 40 degrees or grown or
      * shrunk over threefold, or whose velocity has not followed it; or else the count. */

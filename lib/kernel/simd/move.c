@@ -79,6 +79,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .kick = kick,
     .drift = drift,
     .kick_drift = kick_drift,
+    .drift_kepler = OF_SET(peri_drift_kepler),
     .copy_motion = copy_motion,
     .next_jolted = next_jolted,
 };

@@ -13,6 +13,8 @@ bool OF_SET(peri_are_few)(const peri_law *law, size_t count);
 void OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy);
 void OF_SET(peri_step_few)(const peri_law *law, const peri_columns *heavy, const peri_chain *chain,
                            double step, size_t steps, const peri_columns *trail);
+void OF_SET(peri_drift_kepler)(const peri_columns *columns, double mu, const double *own_mu,
+                               double time);
 void OF_SET(peri_pull_leaves)(const peri_multipoles *field, const peri_receiver *receiver,
                               const uint32_t *leaves, size_t leaf_count, peri_point *points,
                               size_t count);
