@@ -32,6 +32,12 @@ static inline const peri_arc *peri_path_arcs(const peri_path *path, size_t piece
     return path->arcs + piece * path->bodies->count;
 }
 
+typedef struct peri_path_point {
+    peri_vec3 x, v, a;
+} peri_path_point;
+
+peri_path_point peri_arc_at(const peri_arc *arc, double step, double fraction);
+
 /* Writes x, v and a of every body at `fraction` of a piece. At 0 and 1 they are exact. */
 void peri_path_show(const peri_path *path, size_t piece, double fraction, const peri_columns *out);
 

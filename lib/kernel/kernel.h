@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/multipole.h"
+#include "kernel/radau.h"
 #include "kernel/sources.h"
 #include "kernel/zone.h"
 
@@ -51,6 +52,7 @@ typedef struct peri_kernels {
                           size_t row);
     peri_find_in_zone *find_in_zone;
     const peri_multipole_kernels *multipole;
+    const peri_radau_kernels *radau;
 } peri_kernels;
 
 /* The set called `name`, or for NULL the fastest that this processor has. */

@@ -23,11 +23,13 @@ typedef struct peri_radau_place {
 
 /* Polynomials are in u = 2 s - 1, where s is the fraction of the step, from the constant up. */
 typedef struct peri_radau_body {
-    peri_nodes pull[3];  /* the acceleration at the nodes, as far as it has converged */
-    peri_nodes fresh[3]; /* the same, from the latest places */
-    peri_nodes strength; /* the sum of the squares of the pulls that make up `fresh` */
-    peri_nodes sums[3];  /* by peri_radau_sum */
-    peri_nodes curve[3]; /* the acceleration of the latest step as a polynomial */
+    peri_nodes pull[3];   /* the acceleration at the nodes, as far as it has converged */
+    peri_nodes excess[3]; /* pull - a */
+    peri_nodes coast[3];  /* the shift under a constant a */
+    peri_nodes fresh[3];  /* the same, from the latest places */
+    peri_nodes strength;  /* the sum of the squares of the pulls that make up `fresh` */
+    peri_nodes sums[3];   /* by peri_radau_sum */
+    peri_nodes curve[3];  /* the acceleration of the latest step as a polynomial */
     double x[3], v[3], a[3];
     double x_low[3], v_low[3]; /* what x and v have lost to rounding */
     double blur;               /* a squared acceleration too small to count in this step */
@@ -42,6 +44,7 @@ typedef enum peri_radau_sum {
     PERI_SUM_X_REST,
     PERI_SUM_JERK,
     PERI_SUM_SNAP,
+    PERI_SUM_CRACKLE,
     PERI_SUM_TOP /* the coefficient of s^7 */
 } peri_radau_sum;
 
@@ -66,11 +69,26 @@ extern const peri_radau_tables peri_radau_table;
 typedef struct peri_radau_haste {
     double rate;      /* (step / timescale)^2, after Pham, Rein and Spiegel (2024) */
     double roughness; /* (the highest coefficient / the acceleration)^2 */
-    size_t body;      /* which has that rate */
 } peri_radau_haste;
 
+/* Position, velocity and Newtonian acceleration at the nodes, or a displacement of them. */
+typedef struct peri_radau_motion {
+    peri_nodes x[3], v[3], a[3];
+} peri_radau_motion;
+
+/* A particle and the dominant body, for the post-Newtonian term. */
+typedef struct peri_radau_pair {
+    double gm, own_share, centre_share; /* the shares include 1 / c^2 */
+    const peri_radau_motion *own, *centre;
+    const peri_radau_motion *own_change, *centre_change; /* the tangent's, or NULL */
+} peri_radau_pair;
+
 typedef struct peri_radau_kernels {
-    /* Sets `pull` from `curve` at u = origin + 2 ratio s. */
+    /* Sets `base`, `coast` and `blur`. An acceleration does not count where it changes the last
+     * 17 bits of v alone, or moves x by a share of itself whose square is under `blur_x`. */
+    void (*launch)(peri_radau_body *bodies, peri_radau_place *places, size_t count, double step,
+                   double blur_x);
+    /* Sets `pull` from `curve` at u = origin + 2 ratio s, or to a where the ratio is 0. */
     void (*predict)(peri_radau_body *bodies, size_t count, double origin, double ratio);
     /* Sets `shift` from `pull`. */
     void (*place)(const peri_radau_body *bodies, peri_radau_place *places, size_t count,
@@ -80,14 +98,25 @@ typedef struct peri_radau_kernels {
                         peri_radau_body *bodies);
     void (*pull_one)(const peri_law *law, const peri_radau_place *sources, size_t count, size_t own,
                      const peri_radau_place *place, peri_radau_body *body);
-    /* Moves `fresh` to `pull`, and returns the square of the largest relative change. */
+    /* The same for a tangent. `changes` displace the sources; NULL leaves them in place. */
+    void (*pull_tangent)(const peri_law *law, const peri_radau_place *sources,
+                         const peri_radau_place *changes, size_t count, size_t own,
+                         const peri_radau_place *place, const peri_radau_place *change,
+                         peri_radau_body *tangent);
+    /* Takes the acceleration from `fresh`. */
+    void (*move)(const peri_radau_body *body, const peri_radau_place *place, double step,
+                 peri_radau_motion *motion);
+    /* Adds the term, or its change, to `fresh` of both. `centre` may be NULL. */
+    void (*pull_relativity)(const peri_radau_pair *pair, peri_radau_body *own,
+                            peri_radau_body *centre);
+    /* Moves `fresh` to `pull`, and returns the sum of the squared relative changes. */
     double (*settle)(peri_radau_body *bodies, size_t count);
     /* Sets `sums` and `curve`. */
     peri_radau_haste (*judge)(peri_radau_body *bodies, size_t count);
     /* Takes x, v and a to the end of the step by `sums`. */
     void (*commit)(peri_radau_body *bodies, size_t count, double step);
-    /* The product of a matrix with pull - a. */
-    void (*apply)(const peri_radau_matrix matrix, const peri_radau_body *body, peri_nodes out[3]);
+    /* Sets `bend`, before the commit. */
+    void (*draw)(const peri_radau_body *bodies, peri_arc *arcs, size_t count);
     /* Places bodies along their arcs of length `whole`, over `step` from `offset` on. */
     void (*trace)(const peri_arc *arcs, peri_radau_place *places, size_t count, double whole,
                   double offset, double step);

@@ -75,6 +75,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .pull_few = OF_SET(peri_pull_few),
     .step_few = OF_SET(peri_step_few),
     .multipole = &OF_SET(peri_multipole_kernels),
+    .radau = &OF_SET(peri_radau_kernels),
     .find_in_zone = OF_SET(peri_find_in_zone),
     .kick = kick,
     .drift = drift,

@@ -22,3 +22,4 @@ void OF_SET(peri_pull_range)(const peri_multipoles *field, size_t first, size_t 
                              peri_point *points, size_t count);
 
 extern const peri_multipole_kernels OF_SET(peri_multipole_kernels);
+extern const peri_radau_kernels OF_SET(peri_radau_kernels);

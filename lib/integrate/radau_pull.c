@@ -1,0 +1,148 @@
+/* The forces at the nodes of a Gauss-Radau step: pairs, fields and relativity. */
+#include "base/parallel.h"
+#include "integrate/radau_step.h"
+
+/* Up to here each pair is summed once, for both its bodies. Above it each body sums for itself,
+ * which threads can share. */
+enum { MOST_MUTUAL = 96 };
+
+static const peri_law *law_of(const peri_radau *self) {
+    return &self->settings.gravity->setup.law;
+}
+
+static size_t source_count(const peri_radau *self) {
+    return self->settings.gravity->kind->inert ? 0 : self->heavy->count;
+}
+
+static const peri_radau_place *sources_of(const peri_radau *self) {
+    return self->arcs ? self->sources : self->flock.places;
+}
+
+static void pull_body(void *context, size_t i) {
+    const peri_radau *self = context;
+    self->kernels->pull_one(law_of(self), sources_of(self), source_count(self),
+                            self->arcs ? SIZE_MAX : i, &self->flock.places[i],
+                            &self->flock.bodies[i]);
+}
+
+static void pull_tangent(void *context, size_t i) {
+    const peri_radau *self = context;
+    self->kernels->pull_tangent(law_of(self), sources_of(self),
+                                self->arcs ? NULL : self->tangents.places, source_count(self),
+                                self->arcs ? SIZE_MAX : i, &self->flock.places[i],
+                                &self->tangents.places[i], &self->tangents.bodies[i]);
+}
+
+static void for_each_body(peri_radau *self, void (*work)(void *context, size_t i)) {
+    if (self->count == 1)
+        work(self, 0);
+    else
+        peri_parallel(self->count, (double)(source_count(self) + 1) * PERI_NODES, work, self);
+}
+
+/* For a light particle, the dominant body's motion stands after the particle's own. */
+static size_t centre_of(const peri_radau *self) {
+    return self->arcs ? 1 : self->dominant;
+}
+
+static void put_node(peri_nodes nodes[3], size_t n, peri_vec3 value) {
+    nodes[0].at[n] = value.x;
+    nodes[1].at[n] = value.y;
+    nodes[2].at[n] = value.z;
+}
+
+void peri_radau_trace_sources(peri_radau *self) {
+    self->kernels->trace(self->arcs, self->sources, self->heavy->count, self->whole, self->offset,
+                         self->step);
+    if (self->dominant == SIZE_MAX)
+        return;
+    peri_radau_motion *centre = &self->flock.motions[centre_of(self)];
+    for (size_t n = 0; n < PERI_NODES; n++) {
+        const double lapse = self->offset + peri_radau_table.fractions.at[n] * self->step;
+        const peri_path_point point =
+            peri_arc_at(&self->arcs[self->dominant], self->whole, lapse / self->whole);
+        put_node(centre->x, n, point.x);
+        put_node(centre->v, n, point.v);
+        put_node(centre->a, n, point.a);
+    }
+    self->tangents.motions[centre_of(self)] = (peri_radau_motion){0};
+}
+
+static void add_relativity(const peri_radau *self, const peri_radau_flock *to) {
+    const size_t centre = centre_of(self);
+    const double centre_mass = self->heavy->mass[self->dominant];
+    for (size_t i = 0; i < self->count; i++)
+        self->kernels->move(&to->bodies[i], &to->places[i], self->step, &to->motions[i]);
+    for (size_t i = 0; i < self->count; i++) {
+        if (i == centre)
+            continue;
+        const double mass = self->arcs ? 0 : self->heavy->mass[i];
+        const double share = self->settings.gravity->relativity.inverse_c2 / (centre_mass + mass);
+        const peri_radau_pair pair = {.gm = law_of(self)->G * (centre_mass + mass),
+                                      .own_share = share * centre_mass,
+                                      .centre_share = share * mass,
+                                      .own = &self->flock.motions[i],
+                                      .centre = &self->flock.motions[centre],
+                                      .own_change = to == &self->flock ? NULL : &to->motions[i],
+                                      .centre_change = &to->motions[centre]};
+        self->kernels->pull_relativity(&pair, &to->bodies[i],
+                                       self->arcs ? NULL : &to->bodies[centre]);
+    }
+}
+
+/* Bodies go a few at a time, and node by node, because each node has its own time. */
+enum { FIELD_ROWS = 32 };
+
+static void add_fields(const peri_radau *self, const peri_radau_flock *to, size_t first) {
+    double room[4][3][FIELD_ROWS];
+    peri_columns point = {.count = self->count - first};
+    point.count = point.count < FIELD_ROWS ? point.count : FIELD_ROWS;
+    const bool tangent = to != &self->flock;
+    for (int k = 0; k < 3; k++) {
+        point.x[k] = room[0][k];
+        point.a[k] = room[1][k];
+        point.dx[k] = tangent ? room[2][k] : NULL;
+        point.da[k] = tangent ? room[3][k] : NULL;
+    }
+    double *const *result = tangent ? point.da : point.a;
+    const peri_radau_place *places = self->flock.places + first, *changes = to->places + first;
+    peri_frame frame = {.gravity = self->settings.gravity};
+    for (size_t n = 0; n < PERI_NODES; n++) {
+        for (size_t i = 0; i < point.count; i++) {
+            for (int k = 0; k < 3; k++) {
+                room[0][k][i] = places[i].base[k] + places[i].shift[k].at[n];
+                room[2][k][i] = changes[i].base[k] + changes[i].shift[k].at[n];
+                room[1][k][i] = room[3][k][i] = 0;
+            }
+        }
+        frame.time = self->time + peri_radau_table.fractions.at[n] * self->step;
+        peri_frame_add_fields(&frame, &point);
+        for (size_t i = 0; i < point.count; i++)
+            for (int k = 0; k < 3; k++)
+                to->bodies[first + i].fresh[k].at[n] += result[k][i];
+    }
+}
+
+static void complete(const peri_radau *self, const peri_radau_flock *to) {
+    if (!peri_gravity_isolated(self->settings.gravity))
+        for (size_t first = 0; first < self->count; first += FIELD_ROWS)
+            add_fields(self, to, first);
+    if (self->dominant != SIZE_MAX)
+        add_relativity(self, to);
+    for (int k = 0; self->pinned && k < 3; k++)
+        to->bodies[0].fresh[k] = (peri_nodes){0};
+}
+
+void peri_radau_pull(peri_radau *self) {
+    if (!self->arcs && source_count(self) && self->count <= MOST_MUTUAL)
+        self->kernels->pull_mutual(law_of(self), self->flock.places, self->count,
+                                   self->flock.bodies);
+    else
+        for_each_body(self, pull_body);
+    complete(self, &self->flock);
+}
+
+void peri_radau_pull_tangents(peri_radau *self) {
+    for_each_body(self, pull_tangent);
+    complete(self, &self->tangents);
+}

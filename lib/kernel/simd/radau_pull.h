@@ -1,0 +1,221 @@
+/* The pulls at the nodes of a Gauss-Radau step. It needs what pair.h needs. */
+#pragma once
+
+#include "kernel/simd/pair_tangent.h"
+#include "model/post_newtonian.h"
+
+/* `n` is the first node of each vector. */
+#define EACH_VECTOR(n) for (size_t n = 0; (n) < PERI_NODES; (n) += LANES)
+#define EACH_AXIS(k) UNROLLED for (int k = 0; (k) < 3; (k)++)
+
+INLINE reals dot(const reals a[3], const reals b[3]) {
+    return FMA(a[2], b[2], FMA(a[1], b[1], a[0] * b[0]));
+}
+
+/* 1 / r^3. Unlike over_cube, the series goes on until its remainder, which has one sign, is lost in
+ * the rounding, and it is added last. */
+INLINE reals inverse_cube(reals r2) {
+    const int method = ROOT_METHOD;
+    if (method != BY_ESTIMATE)
+        return 1 / (r2 * SQRT(r2));
+    const reals y = ESTIMATE_INVERSE_ROOT(r2), y2 = y * y, y3 = y * y2, e = FMA(-r2, y2, splat(1));
+    const reals series =
+        FMA(FMA(splat(2.4609375), e, splat(2.1875)), e * e, FMA(splat(1.875), e, splat(1.5)));
+    return FMA(y3 * e, series, y3);
+}
+
+/* From one place to another. For G m = 1, the pull is weight * d. */
+typedef struct line {
+    reals d[3], r2, weight;
+} line;
+
+INLINE void separate(const peri_radau_place *from, const peri_radau_place *to, size_t n,
+                     reals d[3]) {
+    EACH_AXIS(k) {
+        const reals moved = load(to->shift[k].at + n) - load(from->shift[k].at + n);
+        d[k] = (to->base[k] - from->base[k]) + moved;
+    }
+}
+
+INLINE line line_between(bool newtonian, const peri_law *law, const peri_radau_place *from,
+                         const peri_radau_place *to, size_t n) {
+    line l;
+    separate(from, to, n, l.d);
+    l.r2 = dot(l.d, l.d);
+    if (newtonian) {
+        l.weight = inverse_cube(l.r2 + law->softening * law->softening);
+        return l;
+    }
+    const reals softening = splat(peri_law_softening(law, from->radius + to->radius));
+    l.weight = softened_pairs(law, splat(1), l.r2, softening, 0, false).weight;
+    return l;
+}
+
+typedef struct total {
+    reals a[3], strength;
+} total;
+
+INLINE total total_of(const peri_radau_body *body, size_t n) {
+    total sum;
+    EACH_AXIS(k) sum.a[k] = load(body->fresh[k].at + n);
+    sum.strength = load(body->strength.at + n);
+    return sum;
+}
+
+INLINE void keep_total(peri_radau_body *body, size_t n, const total *sum) {
+    EACH_AXIS(k) store(body->fresh[k].at + n, sum->a[k]);
+    store(body->strength.at + n, sum->strength);
+}
+
+INLINE void add_pull(total *sum, const line *l, double gm) {
+    const reals weight = gm * l->weight;
+    EACH_AXIS(k) sum->a[k] = FMA(weight, l->d[k], sum->a[k]);
+    sum->strength = FMA(weight * l->r2, weight, sum->strength);
+}
+
+/* The sums run backwards, because a sun usually stands first and is best added last. */
+INLINE void mutual(bool newtonian, const peri_law *law, const peri_radau_place *places,
+                   size_t count, peri_radau_body *bodies) {
+    EACH_VECTOR(n) {
+        for (size_t i = 0; i < count; i++)
+            keep_total(&bodies[i], n, &(total){0});
+        for (size_t i = count; i-- > 1;) {
+            total own = total_of(&bodies[i], n);
+            const peri_radau_place from = places[i];
+            for (size_t j = i; j-- > 0;) {
+                const line l = line_between(newtonian, law, &from, &places[j], n);
+                total other = total_of(&bodies[j], n);
+                add_pull(&own, &l, places[j].gm);
+                add_pull(&other, &l, -from.gm);
+                keep_total(&bodies[j], n, &other);
+            }
+            keep_total(&bodies[i], n, &own);
+        }
+    }
+}
+
+static void pull_mutual(const peri_law *law, const peri_radau_place *places, size_t count,
+                        peri_radau_body *bodies) {
+    if (peri_law_is_newtonian(law))
+        mutual(true, law, places, count, bodies);
+    else
+        mutual(false, law, places, count, bodies);
+}
+
+INLINE void one(bool newtonian, const peri_law *law, const peri_radau_place *sources, size_t count,
+                size_t own, const peri_radau_place *place, peri_radau_body *body) {
+    EACH_VECTOR(n) {
+        total sum = {0};
+        for (size_t j = count; j-- > 0;) {
+            if (j == own)
+                continue;
+            const line l = line_between(newtonian, law, place, &sources[j], n);
+            add_pull(&sum, &l, sources[j].gm);
+        }
+        keep_total(body, n, &sum);
+    }
+}
+
+static void pull_one(const peri_law *law, const peri_radau_place *sources, size_t count, size_t own,
+                     const peri_radau_place *place, peri_radau_body *body) {
+    if (peri_law_is_newtonian(law))
+        one(true, law, sources, count, own, place, body);
+    else
+        one(false, law, sources, count, own, place, body);
+}
+
+static void pull_tangent(const peri_law *law, const peri_radau_place *sources,
+                         const peri_radau_place *changes, size_t count, size_t own,
+                         const peri_radau_place *place, const peri_radau_place *change,
+                         peri_radau_body *tangent) {
+    static const peri_radau_place in_place;
+    const bool newtonian = peri_law_is_newtonian(law);
+    EACH_VECTOR(n) {
+        total sum = {0};
+        for (size_t j = count; j-- > 0;) {
+            if (j == own)
+                continue;
+            const line l = line_between(newtonian, law, place, &sources[j], n);
+            const reals gm = splat(sources[j].gm), weight = gm * l.weight;
+            const reals softening =
+                splat(peri_law_softening(law, place->radius + sources[j].radius));
+            const reals slope = newtonian
+                                    ? inverse_square_slope(weight, FMA(softening, softening, l.r2))
+                                    : softened_slope(law, gm, l.r2, softening, weight);
+            reals e[3];
+            separate(change, changes ? &changes[j] : &in_place, n, e);
+            add_pair_tangent(weight, slope, l.d, e, sum.a);
+            sum.strength = FMA(weight * weight, dot(e, e), sum.strength);
+        }
+        keep_total(tangent, n, &sum);
+    }
+}
+
+/* As in post_newtonian.h. */
+typedef struct relative {
+    reals r[3], u[3], w[3];
+} relative;
+
+INLINE relative relative_to(const peri_radau_motion *own, const peri_radau_motion *centre,
+                            size_t n) {
+    relative m;
+    EACH_AXIS(k) {
+        m.r[k] = load(own->x[k].at + n) - load(centre->x[k].at + n);
+        m.u[k] = load(own->v[k].at + n) - load(centre->v[k].at + n);
+        m.w[k] = load(own->a[k].at + n) - load(centre->a[k].at + n);
+    }
+    return m;
+}
+
+INLINE void correction(double gm, const relative *m, reals term[3]) {
+    const reals r2 = dot(m->r, m->r), cube = inverse_cube(r2), inverse = cube * r2;
+    const reals inverse_r2 = inverse * inverse, depth = gm * inverse, u2 = dot(m->u, m->u);
+    const reals along_r = PERI_PN_ALONG_R(depth, inverse_r2, u2);
+    const reals along_u = PERI_PN_ALONG_U(depth, inverse_r2, dot(m->r, m->u), dot(m->u, m->w));
+    const reals inertia = PERI_PN_INERTIA(depth, u2);
+    EACH_AXIS(k) term[k] = FMA(along_r, m->r[k], FMA(along_u, m->u[k], -inertia * m->w[k]));
+}
+
+/* A central difference, good to about 1e-10 of a term that is itself small. */
+INLINE void correction_change(double gm, const relative *m, const relative *change, reals term[3]) {
+    const reals r2 = dot(m->r, m->r), depth = gm / SQRT(r2);
+    const reals size = SQRT(dot(change->r, change->r) / r2 +
+                            dot(change->u, change->u) / (dot(m->u, m->u) + depth) +
+                            dot(change->w, change->w) / (dot(m->w, m->w) + depth * depth / r2));
+    const reals reach = 1e-5 / pick((mask)(size > 0), size, splat(1));
+    reals sides[2][3];
+    for (int side = 0; side < 2; side++) {
+        const reals by = side ? reach : -reach;
+        relative moved;
+        EACH_AXIS(k) {
+            moved.r[k] = FMA(by, change->r[k], m->r[k]);
+            moved.u[k] = FMA(by, change->u[k], m->u[k]);
+            moved.w[k] = FMA(by, change->w[k], m->w[k]);
+        }
+        correction(gm, &moved, sides[side]);
+    }
+    EACH_AXIS(k) term[k] = (sides[1][k] - sides[0][k]) * (0.5 / reach);
+}
+
+INLINE void add_term(peri_radau_body *body, size_t n, double share, const reals term[3]) {
+    EACH_AXIS(k) {
+        store(body->fresh[k].at + n, FMA(splat(share), term[k], load(body->fresh[k].at + n)));
+    }
+}
+
+static void pull_relativity(const peri_radau_pair *pair, peri_radau_body *own,
+                            peri_radau_body *centre) {
+    EACH_VECTOR(n) {
+        const relative m = relative_to(pair->own, pair->centre, n);
+        reals term[3];
+        if (pair->own_change) {
+            const relative change = relative_to(pair->own_change, pair->centre_change, n);
+            correction_change(pair->gm, &m, &change, term);
+        } else {
+            correction(pair->gm, &m, term);
+        }
+        add_term(own, n, pair->own_share, term);
+        if (centre)
+            add_term(centre, n, -pair->centre_share, term);
+    }
+}
