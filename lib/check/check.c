@@ -2,13 +2,23 @@
 
 extern const peri_check_kind peri_check_energy, peri_check_momentum, peri_check_angular_momentum,
     peri_check_light_energy, peri_check_periodic, peri_check_elements, peri_check_escape,
-    peri_check_convergence, peri_check_force_error, peri_check_virial, peri_check_head_on;
+    peri_check_convergence, peri_check_chaos, peri_check_force_error, peri_check_virial,
+    peri_check_head_on;
 
 static const peri_kind *const kinds[] = {
-    &peri_check_energy.info,       &peri_check_momentum.info,    &peri_check_angular_momentum.info,
-    &peri_check_light_energy.info, &peri_check_periodic.info,    &peri_check_elements.info,
-    &peri_check_escape.info,       &peri_check_convergence.info, &peri_check_force_error.info,
-    &peri_check_virial.info,       &peri_check_head_on.info,     NULL,
+    &peri_check_energy.info,
+    &peri_check_momentum.info,
+    &peri_check_angular_momentum.info,
+    &peri_check_light_energy.info,
+    &peri_check_periodic.info,
+    &peri_check_elements.info,
+    &peri_check_escape.info,
+    &peri_check_convergence.info,
+    &peri_check_chaos.info,
+    &peri_check_force_error.info,
+    &peri_check_virial.info,
+    &peri_check_head_on.info,
+    NULL,
 };
 
 static const peri_param params[] = {

@@ -4,6 +4,7 @@
 #include "base/param.h"
 #include "check/census.h"
 #include "check/ledger.h"
+#include "model/dataset.h"
 #include "model/hook.h"
 
 /* The keys that every check takes. */
@@ -23,6 +24,7 @@ typedef struct peri_check_context {
     const peri_survey *rerun; /* at the time of a check; NULL where it has failed */
     size_t heavy_at_start;    /* decisions rest on this count, so that a restart makes the same */
     bool encounters_resolved; /* by the integrator */
+    bool closing;             /* hooks are seeing the part of a step that ends the run */
     double start, step;
     uint64_t seed;
     const peri_log *log;
@@ -55,8 +57,16 @@ typedef struct peri_check {
     double value; /* the worst so far, or the number of events; NaN before any measurement */
     double time;  /* of that worst value, or of the first event */
     peri_culprit culprits[2];
-    peri_detail details[PERI_MAX_DETAILS]; /* named by `start` */
+    peri_detail details[PERI_MAX_DETAILS];    /* named by `start` */
+    peri_dataset datasets[PERI_MAX_DATASETS]; /* likewise */
+    bool may_recover; /* set by `measure`: a failure may not last, so `stop` waits */
 } peri_check;
+
+/* A row of the diagnostics that a check adds. */
+typedef struct peri_check_series {
+    const char *name, *doc; /* NULL for none */
+    double (*present)(const peri_check *check);
+} peri_check_series;
 
 /* Every operation is optional but `start`, and only `start` and `destroy` see an unable check. */
 typedef struct peri_check_kind {
@@ -74,6 +84,7 @@ typedef struct peri_check_kind {
     void (*measure)(peri_check *check, const peri_survey *survey);
     /* Where present, `measure` runs at these times and not with the other checks. */
     double (*next_time)(const peri_check *check);
+    peri_check_series series;
     peri_hook hook; /* its context becomes the check */
     peri_status (*state)(peri_check *check, peri_archive *archive, peri_error *error);
     void (*destroy)(peri_check *check);

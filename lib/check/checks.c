@@ -124,7 +124,8 @@ bool peri_check_is_reported(const peri_check *check) {
 
 bool peri_checks_want_stop(const peri_checks *checks) {
     FOR_EACH_CHECK (check, checks) {
-        if (check->common->stop && peri_check_status_of(check) == PERI_CHECK_FAIL)
+        if (check->common->stop && !check->may_recover &&
+            peri_check_status_of(check) == PERI_CHECK_FAIL)
             return true;
     }
     return false;

@@ -58,6 +58,11 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
         return PERI_REJECT(error, config->origin, "levels",
                            "block steps work with order 2, not %s; use order: 2, or levels: 1",
                            orders[config->order]);
+    if (peri_has_tangent(&system->particles->heavy))
+        return PERI_REJECT(
+            error, config->origin, "levels",
+            "block steps do not work with checks.chaos, as changes of level would pass for chaos; "
+            "use levels: 1, or an adaptive integrator such as gauss-radau");
     const peri_gravity *gravity = system->gravity;
     if (gravity->relativity.inverse_c2 != 0)
         return PERI_REJECT(error, config->origin, "levels",

@@ -9,13 +9,14 @@
 /* Given the derivative at the start, GSL's stepper evaluates ten more, and one at the end. */
 enum { STAGES = 11 };
 
-/* GSL's vectors hold x, then v, as six columns of `stride` values. It treats each value on its own,
- * so no particle's bits depend on which others share the vector. */
+/* GSL's vectors hold x, then v, as six columns of `stride` values, and then a tangent in the same
+ * way. It treats each value on its own, so no particle's bits depend on which others share the
+ * vector. */
 typedef struct workspace {
-    size_t stride;
+    size_t stride, size;
     gsl_odeiv2_step *gsl;
     double *y, *y_error, *rate_in, *rate_out;
-    peri_columns stage; /* padded, as the kernels need */
+    peri_columns stage, tangent; /* padded, as the kernels need */
 } workspace;
 
 static void free_workspace(void *opaque) {
@@ -24,13 +25,22 @@ static void free_workspace(void *opaque) {
         gsl_odeiv2_step_free(work->gsl);
     peri_free(work->y);
     peri_columns_free(&work->stage);
+    peri_columns_free(&work->tangent);
     peri_free(work);
 }
 
-static peri_status fill_workspace(workspace *work, size_t count, peri_error *error) {
+static peri_status fill_workspace(workspace *work, size_t count, bool with_tangent,
+                                  peri_error *error) {
     work->stride = count ? count : 1;
-    const size_t size = 6 * work->stride;
+    const size_t size = work->size = (with_tangent ? 12 : 6) * work->stride;
     PERI_TRY(peri_columns_create(&work->stage, count, false, error));
+    if (with_tangent)
+        PERI_TRY(peri_columns_create(&work->tangent, count, false, error));
+    for (int k = 0; k < 3; k++) {
+        work->stage.dx[k] = work->tangent.x[k];
+        work->stage.dv[k] = work->tangent.v[k];
+        work->stage.da[k] = work->tangent.a[k];
+    }
     work->y = peri_alloc(size, 4 * sizeof(double), error);
     if (!work->y)
         return PERI_FAILED;
@@ -42,9 +52,9 @@ static peri_status fill_workspace(workspace *work, size_t count, peri_error *err
     return work->gsl ? PERI_OK : PERI_FAIL(error, "out of memory for rk4 on %zu particles", count);
 }
 
-static void *create_workspace(size_t count, peri_error *error) {
+static void *create_workspace(size_t count, bool with_tangent, peri_error *error) {
     workspace *work = peri_alloc(1, sizeof *work, error);
-    if (work && fill_workspace(work, count, error) != PERI_OK) {
+    if (work && fill_workspace(work, count, with_tangent, error) != PERI_OK) {
         free_workspace(work);
         return NULL;
     }
@@ -58,9 +68,10 @@ typedef struct problem {
 } problem;
 
 static void gather(const problem *ode, double *vector, double *const columns[3]) {
-    const size_t count = ode->stage.count;
+    const size_t count = columns[0] ? ode->stage.count : 0; /* a copy has no tangent */
     for (size_t k = 0; k < 3; k++) {
-        memcpy(vector + k * ode->stride, columns[k], count * sizeof(double));
+        if (count)
+            memcpy(vector + k * ode->stride, columns[k], count * sizeof(double));
         memset(vector + k * ode->stride + count, 0, (ode->stride - count) * sizeof(double));
     }
 }
@@ -75,9 +86,17 @@ static int derivative(double time, const double y[], double rate[], void *contex
     const size_t half = 3 * ode->stride;
     scatter(ode, ode->stage.x, y);
     scatter(ode, ode->stage.v, y + half);
+    if (peri_has_tangent(&ode->stage)) {
+        scatter(ode, ode->stage.dx, y + 2 * half);
+        scatter(ode, ode->stage.dv, y + 3 * half);
+    }
     peri_accelerate(ode->stepper, time, &ode->stage);
     memcpy(rate, y + half, half * sizeof(double));
     gather(ode, rate + half, ode->stage.a);
+    if (peri_has_tangent(&ode->stage)) {
+        gather(ode, rate + 2 * half, ode->stage.dv);
+        gather(ode, rate + 3 * half, ode->stage.da);
+    }
     return GSL_SUCCESS;
 }
 
@@ -89,7 +108,13 @@ static void step(peri_stepper *stepper, const peri_columns *columns, double time
     gather(&ode, work->y + half, columns->v);
     gather(&ode, work->rate_in, columns->v);
     gather(&ode, work->rate_in + half, columns->a);
-    const gsl_odeiv2_system system = {derivative, NULL, 2 * half, &ode};
+    if (peri_has_tangent(&work->stage)) {
+        gather(&ode, work->y + 2 * half, columns->dx);
+        gather(&ode, work->y + 3 * half, columns->dv);
+        gather(&ode, work->rate_in + 2 * half, columns->dv);
+        gather(&ode, work->rate_in + 3 * half, columns->da);
+    }
+    const gsl_odeiv2_system system = {derivative, NULL, work->size, &ode};
     const peri_frame *first = stepper->frame;
     const int result = gsl_odeiv2_step_apply(work->gsl, time, h, work->y, work->y_error,
                                              work->rate_in, work->rate_out, &system);
@@ -100,6 +125,11 @@ static void step(peri_stepper *stepper, const peri_columns *columns, double time
     scatter(&ode, columns->x, work->y);
     scatter(&ode, columns->v, work->y + half);
     scatter(&ode, columns->a, work->rate_out + half);
+    if (peri_has_tangent(columns)) {
+        scatter(&ode, columns->dx, work->y + 2 * half);
+        scatter(&ode, columns->dv, work->y + 3 * half);
+        scatter(&ode, columns->da, work->rate_out + 3 * half);
+    }
 }
 
 static peri_status create(peri_integrator **integrator, const void *config,

@@ -5,8 +5,14 @@
 static void step(peri_stepper *stepper, const peri_columns *columns, double time, double h) {
     const peri_chain *chain = stepper->chain;
     double lag = 0;
+    peri_columns tangent;
+    if (peri_has_tangent(columns))
+        tangent = peri_tangent_of(columns);
     for (size_t stage = 0; stage < chain->stages; stage++) {
         stepper->kernels->kick_drift(columns, h * chain->kicks[stage], h * chain->drifts[stage]);
+        if (peri_has_tangent(columns))
+            stepper->kernels->kick_drift(&tangent, h * chain->kicks[stage],
+                                         h * chain->drifts[stage]);
         time += h * chain->drifts[stage];
         lag += chain->drifts[stage] - chain->kicks[stage];
         if (stepper->role == PERI_HEAVY)
@@ -14,6 +20,8 @@ static void step(peri_stepper *stepper, const peri_columns *columns, double time
         peri_accelerate(stepper, time, columns);
     }
     stepper->kernels->kick(columns, h * chain->kicks[chain->stages]);
+    if (peri_has_tangent(columns))
+        stepper->kernels->kick(&tangent, h * chain->kicks[chain->stages]);
 }
 
 peri_status peri_splitting_create(peri_integrator **integrator, const peri_chain *chain,

@@ -80,6 +80,7 @@ static bool steps_in_registers(const tiled *self) {
     const peri_gravity *gravity = self->system.gravity;
     return self->scheme.chain.stages && !gravity->setup.has_light && gravity->kind->pairwise &&
            peri_gravity_isolated(gravity) && gravity->relativity.inverse_c2 == 0 &&
+           !peri_has_tangent(heavy_of(self)) &&
            self->kernels->are_few(&gravity->setup.law, heavy_of(self)->count);
 }
 
@@ -255,8 +256,8 @@ static peri_status create_workspaces(tiled *self, peri_error *error) {
     if (!self->workspaces)
         return PERI_FAILED;
     for (size_t i = 0; i < count; i++) {
-        self->workspaces[i] =
-            self->scheme.create_workspace(i ? light : heavy_of(self)->count, error);
+        self->workspaces[i] = self->scheme.create_workspace(
+            i ? light : heavy_of(self)->count, peri_has_tangent(heavy_of(self)), error);
         if (!self->workspaces[i])
             return PERI_FAILED;
         self->workspace_count++;

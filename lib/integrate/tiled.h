@@ -30,10 +30,10 @@ static inline void peri_accelerate(peri_stepper *stepper, double time,
 typedef struct peri_scheme {
     peri_chain chain; /* what `step` does, where it is such a chain; else without stages */
     size_t stages;    /* calls of peri_accelerate in one step */
-    /* The acceleration is up to date on entry, and must be so on return. */
+    /* The acceleration is up to date on entry, and must be so on return. A tangent goes along. */
     void (*step)(peri_stepper *stepper, const peri_columns *columns, double time, double step);
     /* Optional: scratch for stepping up to `count` particles. NULL on failure. */
-    void *(*create_workspace)(size_t count, peri_error *error);
+    void *(*create_workspace)(size_t count, bool with_tangent, peri_error *error);
     void (*free_workspace)(void *workspace);
 } peri_scheme;
 

@@ -118,7 +118,8 @@ double peri_snapshot_time(const char *path) {
 
 double peri_snapshot_bytes(size_t particles, bool with_radius,
                            const peri_snapshot_options *options) {
-    const int reals = 7 + with_radius + 3 * options->acceleration + options->potential;
+    const int reals = 7 + with_radius + 3 * options->acceleration + options->potential +
+                      (int)options->dataset_count;
     const size_t real = options->single_precision ? sizeof(float) : sizeof(double);
     const size_t row = (size_t)reals * real + sizeof(uint64_t) + sizeof(int32_t);
     return STRUCTURE_BYTES + (double)particles * (double)row;

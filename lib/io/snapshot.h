@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "model/catalog.h"
+#include "model/dataset.h"
 #include "model/particles.h"
 
 enum { PERI_SNAPSHOT_FORMAT = 1 };
@@ -12,6 +13,8 @@ typedef struct peri_snapshot_options {
     bool single_precision;
     int compression;    /* gzip level; 0 for none */
     const bool *groups; /* which groups to write; NULL for all */
+    size_t dataset_count;
+    peri_dataset datasets[PERI_MAX_DATASETS];
 } peri_snapshot_options;
 
 typedef struct peri_snapshot {

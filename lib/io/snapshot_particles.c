@@ -14,16 +14,19 @@ typedef enum field_kind {
     RADIUS,
     ACCELERATION,
     POTENTIAL,
-    FIELD_KINDS
+    FIRST_EXTRA,
+    FIELD_KINDS = FIRST_EXTRA + PERI_MAX_DATASETS
 } field_kind;
 
 _Static_assert((int)FIELD_KINDS <= (int)PERI_MAX_FIELDS, "the writer lists every field");
 
-static const struct {
+typedef struct field_layout {
     const char *name;
     size_t width;
     peri_dimension dimension;
-} layout[FIELD_KINDS] = {
+} field_layout;
+
+static const field_layout layout[FIRST_EXTRA] = {
     [COORDINATES] = {"Coordinates", 3, PERI_LENGTH},
     [VELOCITIES] = {"Velocities", 3, PERI_SPEED},
     [MASSES] = {"Masses", 1, PERI_MASS},
@@ -57,7 +60,16 @@ double peri_snapshot_cgs(const peri_units *units, peri_dimension dimension) {
     return peri_units_si(units, dimension) * pow(100, power.length) * pow(1000, power.mass);
 }
 
+static field_layout layout_of(const peri_snapshot_writer *writer, field_kind kind) {
+    if (kind < FIRST_EXTRA)
+        return layout[kind];
+    const peri_dataset *extra = &writer->options->datasets[kind - FIRST_EXTRA];
+    return (field_layout){extra->name, 1, extra->dimension};
+}
+
 static bool is_wanted(const peri_snapshot_writer *writer, field_kind kind) {
+    if (kind >= FIRST_EXTRA)
+        return kind - FIRST_EXTRA < writer->options->dataset_count;
     if (kind == RADIUS)
         return writer->columns[PERI_HEAVY]->radius || writer->columns[PERI_LIGHT]->radius;
     if (kind == ACCELERATION)
@@ -94,10 +106,11 @@ static void create_datasets(part *p) {
     for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
         if (!is_wanted(writer, kind))
             continue;
-        p->datasets[kind] = peri_h5_dataset(
-            file, group, layout[kind].name, type_of(writer, kind),
-            peri_h5_rows(writer->count[p->role], layout[kind].width), writer->options->compression);
-        describe(writer, p->datasets[kind], layout[kind].dimension);
+        const field_layout field = layout_of(writer, kind);
+        p->datasets[kind] = peri_h5_dataset(file, group, field.name, type_of(writer, kind),
+                                            peri_h5_rows(writer->count[p->role], field.width),
+                                            writer->options->compression);
+        describe(writer, p->datasets[kind], field.dimension);
     }
 }
 
@@ -151,7 +164,9 @@ static void widen_bounds(const part *p) {
 }
 
 static const double *real_column(const part *p, field_kind kind, size_t axis) {
-    const double *const columns[FIELD_KINDS] = {
+    if (kind >= FIRST_EXTRA)
+        return p->source.extra[p->writer->options->datasets[kind - FIRST_EXTRA].column];
+    const double *const columns[FIRST_EXTRA] = {
         [COORDINATES] = p->source.x[axis],  [VELOCITIES] = p->source.v[axis],
         [MASSES] = p->source.mass,          [RADIUS] = p->source.radius,
         [ACCELERATION] = p->source.a[axis], [POTENTIAL] = p->potential};
@@ -160,13 +175,15 @@ static const double *real_column(const part *p, field_kind kind, size_t axis) {
 
 static void pack_doubles(const part *p, field_kind kind, size_t axis) {
     const double *column = real_column(p, kind, axis);
+    const size_t width = layout_of(p->writer, kind).width;
     double *packed = p->packed;
     for (size_t i = 0; i < p->count; i++)
-        packed[i * layout[kind].width + axis] = column ? column[p->rows[i]] : 0;
+        packed[i * width + axis] = column ? column[p->rows[i]] : 0;
 }
 
 static void pack_floats(const part *p, field_kind kind, size_t axis) {
     const double *column = real_column(p, kind, axis);
+    const size_t width = layout_of(p->writer, kind).width;
     float *packed = p->packed;
     for (size_t i = 0; i < p->count; i++) {
         const double value = column ? column[p->rows[i]] : 0;
@@ -174,10 +191,10 @@ static void pack_floats(const part *p, field_kind kind, size_t axis) {
             peri_h5_fail(&p->writer->file,
                          "%s holds %g, which is too large for single precision; "
                          "set output.precision to double, or choose larger units",
-                         layout[kind].name, value);
+                         layout_of(p->writer, kind).name, value);
             return;
         }
-        packed[i * layout[kind].width + axis] = (float)value;
+        packed[i * width + axis] = (float)value;
     }
 }
 
@@ -189,7 +206,7 @@ static void pack(const part *p, field_kind kind) {
         for (size_t i = 0; i < p->count; i++)
             ((int32_t *)p->packed)[i] = p->source.group[p->rows[i]];
     else
-        for (size_t axis = 0; axis < layout[kind].width; axis++)
+        for (size_t axis = 0; axis < layout_of(p->writer, kind).width; axis++)
             (p->writer->options->single_precision ? pack_floats : pack_doubles)(p, kind, axis);
 }
 
@@ -227,8 +244,8 @@ static void write_role(peri_snapshot_writer *writer, int role) {
 void peri_snapshot_write_particles(peri_snapshot_writer *writer) {
     for (field_kind kind = 0; kind < FIELD_KINDS; kind++)
         if (is_wanted(writer, kind))
-            writer->fields[writer->field_count++] =
-                (peri_snapshot_field){layout[kind].name, layout[kind].width, type_of(writer, kind)};
+            writer->fields[writer->field_count++] = (peri_snapshot_field){
+                layout_of(writer, kind).name, layout_of(writer, kind).width, type_of(writer, kind)};
     for (int role = 0; role < 2; role++)
         if (writer->count[role] > 0)
             write_role(writer, role);

@@ -51,6 +51,9 @@ typedef struct peri_kernels {
     size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, double step,
                           size_t row);
     peri_find_in_zone *find_in_zone;
+    /* Does what peri_growth_follow does, for each row and its own tangent. `records` has a column
+     * for each part. It stays within the count, and returns whether a tangent needs rescaling. */
+    bool (*follow_growth)(const peri_columns *light, double *const records[], double elapsed);
     const peri_multipole_kernels *multipole;
     const peri_radau_kernels *radau;
 } peri_kernels;

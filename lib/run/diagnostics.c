@@ -64,13 +64,15 @@ static peri_series of_group(peri_series series, const peri_group *group) {
 }
 
 static peri_status describe(peri_diagnostics *self, const peri_catalog *catalog,
-                            peri_error *error) {
-    size_t with_radii = 0;
+                            const peri_checks *checks, peri_error *error) {
+    size_t with_radii = 0, of_checks = 0;
+    for (size_t i = 0; i < checks->count; i++)
+        of_checks += checks->items[i].kind->series.name != NULL;
     for (size_t g = 0; g < catalog->group_count; g++)
         with_radii += peri_has_lagrangian_radii(&catalog->groups[g]);
     if (with_radii)
         PERI_TRY(peri_lagrangian_create(&self->lagrangian, catalog, error));
-    self->series_count = PERI_COUNT_OF(total_series) + with_radii +
+    self->series_count = PERI_COUNT_OF(total_series) + of_checks + with_radii +
                          self->light_group_count * PERI_COUNT_OF(group_series) +
                          self->tracks.count * PERI_TRACK_SERIES;
     peri_series *series = self->series = peri_alloc(self->series_count, sizeof *series, error);
@@ -78,6 +80,11 @@ static peri_status describe(peri_diagnostics *self, const peri_catalog *catalog,
         return PERI_FAILED;
     memcpy(series, total_series, sizeof total_series);
     series += PERI_COUNT_OF(total_series);
+    for (size_t i = 0; i < checks->count; i++) {
+        const peri_check_series *own = &checks->items[i].kind->series;
+        if (own->name)
+            *series++ = (peri_series){.name = own->name, .width = 1, .doc = own->doc};
+    }
     for (size_t i = 0; i < self->light_group_count; i++)
         for (size_t k = 0; k < PERI_COUNT_OF(group_series); k++)
             *series++ = of_group(group_series[k], &catalog->groups[self->light_groups[i]]);
@@ -97,7 +104,7 @@ peri_status peri_diagnostics_create(peri_diagnostics *self, const peri_simulatio
     self->stride = (int64_t)peri_max(1, round(checks_in_run(simulation->config) / DEFAULT_ROWS));
     PERI_TRY(peri_tracks_create(&self->tracks, simulation, error));
     PERI_TRY(find_light_groups(self, &simulation->catalog, error));
-    return describe(self, &simulation->catalog, error);
+    return describe(self, &simulation->catalog, &simulation->checks, error);
 }
 
 void peri_diagnostics_free(peri_diagnostics *self) {
@@ -168,6 +175,11 @@ peri_status peri_diagnostics_add_row(peri_diagnostics *self, peri_simulation *si
                                      peri_error *error) {
     PERI_TRY(peri_survey_weigh(&simulation->survey, error));
     double *cell = put_totals(self->row, simulation);
+    for (size_t i = 0; i < simulation->checks.count; i++) {
+        const peri_check *check = &simulation->checks.items[i];
+        if (check->kind->series.name)
+            *cell++ = check->kind->series.present(check);
+    }
     if (self->light_group_count)
         peri_census_take(&simulation->census, &simulation->survey);
     for (size_t i = 0; i < self->light_group_count; i++) {

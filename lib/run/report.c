@@ -59,15 +59,18 @@ static void add_state(peri_text *text, const peri_node *summary) {
         peri_text_add(text, "  %s\n", peri_summary_text(summary, "error"));
 }
 
-/* Whatever else a check has found. */
+bool peri_summary_is_detail(const char *key) {
+    static const char *const usual[] = {"status", "value", "limit", "reason", "time", "who"};
+    for (size_t k = 0; k < PERI_COUNT_OF(usual); k++)
+        if (strcmp(key, usual[k]) == 0)
+            return false;
+    return true;
+}
+
 static void add_details(peri_text *text, const peri_node *check) {
-    static const char *const usual[] = {"status", "value", "limit", "time", "who"};
     for (size_t i = 0; check->shape == PERI_MAPPING && i < check->count; i++) {
         const char *key = check->entries[i].key;
-        bool is_usual = false;
-        for (size_t k = 0; k < PERI_COUNT_OF(usual); k++)
-            is_usual |= strcmp(key, usual[k]) == 0;
-        if (!is_usual)
+        if (peri_summary_is_detail(key))
             peri_text_add(text, "; %s %.6g", key, peri_summary_number(check, key));
     }
 }

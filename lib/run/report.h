@@ -18,3 +18,6 @@ void peri_report_add(peri_text *text, const peri_node *summary);
 
 /* What ran, and how. */
 void peri_report_add_details(peri_text *text, const peri_node *summary);
+
+/* Whether a key of a check's entry holds one of its further results. */
+bool peri_summary_is_detail(const char *key);

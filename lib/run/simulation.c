@@ -274,6 +274,7 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
 peri_status peri_simulation_finish(peri_simulation *self, double time, peri_error *error) {
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
+    self->checks.context.closing = true;
     PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
     return after_steps(self, before, error);
 }

@@ -8,6 +8,17 @@
 /* Higher levels gain little on floating-point data, and cost several times as much. */
 enum { GZIP_LEVEL = 1 };
 
+static peri_status add_datasets(peri_snapshot_options *options, const peri_check *check,
+                                peri_error *error) {
+    for (size_t k = 0; k < PERI_MAX_DATASETS && check->datasets[k].name; k++) {
+        if (options->dataset_count == PERI_MAX_DATASETS)
+            return PERI_FAIL(error, "no room for the dataset %s; turn a check off",
+                             check->datasets[k].name);
+        options->datasets[options->dataset_count++] = check->datasets[k];
+    }
+    return PERI_OK;
+}
+
 peri_status peri_snapshots_create(peri_snapshots *self, const peri_simulation *simulation,
                                   peri_arena *arena, const peri_log *log, peri_error *error) {
     const peri_output_config *output = simulation->config->output;
@@ -20,6 +31,8 @@ peri_status peri_snapshots_create(peri_snapshots *self, const peri_simulation *s
                                 .single_precision = output->precision,
                                 .compression = output->compression ? GZIP_LEVEL : 0,
                                 .groups = output->groups.items ? self->groups : NULL};
+    for (size_t i = 0; i < simulation->checks.count; i++)
+        PERI_TRY(add_datasets(&self->options, &simulation->checks.items[i], error));
     return PERI_OK;
 }
 

@@ -1,5 +1,5 @@
 /* A line is a checksum in hexadecimal and then these fields, each after a tab; three more for each
- * check follow. */
+ * check follow, and for each of its details, which has the name CHECK.DETAIL and no status. */
 #include "sweep/rows.h"
 
 #include "run/report.h"
@@ -37,6 +37,20 @@ static void add_field(peri_text *text, const char *field) {
     }
 }
 
+static void add_check(peri_text *text, const peri_entry *entry) {
+    const peri_node *check = entry->value;
+    add_field(text, entry->key);
+    add_field(text, peri_summary_text(check, "status"));
+    add_field(text, peri_summary_text(check, "value"));
+    for (size_t i = 0; check->shape == PERI_MAPPING && i < check->count; i++) {
+        const char *key = check->entries[i].key;
+        if (!peri_summary_is_detail(key))
+            continue;
+        peri_text_add(text, "\t%s.%s\t", entry->key, key);
+        add_field(text, peri_summary_text(check, key));
+    }
+}
+
 void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
                         const peri_outcome *outcome) {
     const peri_node *summary = outcome->summary ? outcome->summary : &peri_empty_node,
@@ -49,11 +63,8 @@ void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
                                                        : peri_summary_text(summary, "verdict"));
     add_field(text, peri_summary_text(summary, "time"));
     add_field(text, outcome->error);
-    for (size_t i = 0; checks->shape == PERI_MAPPING && i < checks->count; i++) {
-        add_field(text, checks->entries[i].key);
-        add_field(text, peri_summary_text(checks->entries[i].value, "status"));
-        add_field(text, peri_summary_text(checks->entries[i].value, "value"));
-    }
+    for (size_t i = 0; checks->shape == PERI_MAPPING && i < checks->count; i++)
+        add_check(text, &checks->entries[i]);
     if (!text->failed)
         memcpy(text->data + start, checksum_of(text->data + fields, text->length - fields).digits,
                CHECKSUM_DIGITS);

@@ -90,6 +90,30 @@ static peri_status add_check(table *self, const char *name) {
     return PERI_OK;
 }
 
+static const char **detail_column(table *self, size_t first, const char *name) {
+    for (size_t k = first; k < self->width; k++)
+        if (strcmp(self->columns[k].name, name) == 0)
+            return (const char **)self->columns[k].cells;
+    return add_column(self, name, PERI_CELL_REAL);
+}
+
+/* In the order in which the cases first have them. */
+static peri_status add_details(table *self) {
+    const size_t first = self->width;
+    for (size_t i = 0; i < self->rows->count; i++) {
+        const peri_row *row = self->rows->items[i];
+        for (size_t k = 0; row && k < row->check_count; k++) {
+            if (!strchr(row->checks[k].name, '.'))
+                continue;
+            const char **cells = detail_column(self, first, row->checks[k].name);
+            if (!cells)
+                return PERI_FAILED;
+            cells[i] = row->checks[k].value;
+        }
+    }
+    return PERI_OK;
+}
+
 static peri_status add_outcomes(table *self) {
     const char **statuses = add_column(self, "status", PERI_CELL_TEXT);
     const char **verdicts = add_column(self, "verdict", PERI_CELL_TEXT);
@@ -125,6 +149,7 @@ static peri_status add_columns(table *self, const peri_plan *plan) {
     PERI_TRY(add_outcomes(self));
     for (const peri_kind *const *kind = peri_check_family.kinds; *kind; kind++)
         PERI_TRY(add_check(self, (*kind)->name));
+    PERI_TRY(add_details(self));
     return add_errors(self);
 }
 

@@ -71,6 +71,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .pull_double = OF_SET(peri_pull_double),
     .pull_mixed = OF_SET(peri_pull_mixed),
     .pull_tangent = OF_SET(peri_pull_tangent),
+    .follow_growth = OF_SET(peri_follow_growth),
     .are_few = OF_SET(peri_are_few),
     .pull_few = OF_SET(peri_pull_few),
     .step_few = OF_SET(peri_step_few),

@@ -53,7 +53,7 @@ void OF_SET(peri_pull_double)(const peri_sources *sources, const peri_targets *t
 }
 
 bool OF_SET(peri_are_few)(const peri_law *law, size_t count) {
-    return count <= LANES && is_newtonian(law);
+    return count <= LANES && peri_law_is_newtonian(law);
 }
 
 INLINE void accelerate_few(const peri_law *law, const peri_columns *heavy, const reals x[3],

@@ -113,14 +113,11 @@ INLINE void add_sources(variant how, const peri_sources *sources, const peri_tar
     }
 }
 
-INLINE bool is_newtonian(const peri_law *law) {
-    return law->exponent == 2 && law->kernel == PERI_KERNEL_PLUMMER && !law->by_radii;
-}
-
 /* Calls `pull` with the variant that fits. */
 #define DISPATCH(pull, sources, targets)                                                           \
     do {                                                                                           \
-        const bool newtonian = is_newtonian((sources)->law), potential = (targets)->potential;     \
+        const bool newtonian = peri_law_is_newtonian((sources)->law),                              \
+                   potential = (targets)->potential;                                               \
         if (newtonian && potential)                                                                \
             pull((variant){true, true}, sources, targets);                                         \
         else if (newtonian)                                                                        \

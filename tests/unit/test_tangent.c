@@ -1,0 +1,181 @@
+/* The variational equations against differences of the pulls, and the growth of tangents. */
+#include "base/memory.h"
+#include "base/random.h"
+#include "force/gravity.h"
+#include "kernel/growth.h"
+#include "support.h"
+
+extern const peri_kernels peri_kernels_avx512_emulated;
+extern const peri_force_kind peri_force_direct, peri_force_none;
+
+enum { MOST = 40, LIGHT = 11 };
+
+/* The sets that this processor has, and the emulated one. Ends with NULL. */
+static const peri_kernels *sets[5];
+
+static int find_sets(void **state) {
+    (void)state;
+    static const char *const names[] = {"portable", "avx2", "avx512"};
+    size_t count = 0;
+    peri_error error;
+    for (size_t i = 0; i < PERI_COUNT_OF(names); i++)
+        count += peri_kernels_choose(names[i], &sets[count], &error) == PERI_OK;
+    sets[count] = &peri_kernels_avx512_emulated;
+    return count == 0;
+}
+
+/* The same cloud each time, with the role `moved` displaced by `shift` times its tangent. */
+static peri_particles cloud(size_t heavy, bool with_tangent, peri_role moved, double shift) {
+    peri_particles all = {0};
+    peri_error error;
+    assert_int_equal(peri_columns_create(&all.heavy, heavy, true, &error), PERI_OK);
+    assert_int_equal(peri_columns_create(&all.light, LIGHT, true, &error), PERI_OK);
+    if (with_tangent)
+        assert_int_equal(peri_particles_add_tangent(&all, &error), PERI_OK);
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        const peri_columns *columns = role == PERI_HEAVY ? &all.heavy : &all.light;
+        const peri_stream stream = peri_stream_of(role, "cloud");
+        for (size_t i = 0; i < columns->count; i++) {
+            for (uint64_t k = 0; k < 3; k++) {
+                const double dx = peri_normal(stream, i, 3 + k);
+                columns->x[k][i] = peri_normal(stream, i, k) + (role == moved ? shift * dx : 0);
+                if (with_tangent) {
+                    columns->dx[k][i] = dx;
+                    columns->da[k][i] = 7; /* must not last */
+                }
+            }
+            columns->mass[i] = peri_uniform(stream, i, 6);
+            columns->radius[i] = 0.6 * peri_uniform(stream, i, 7);
+        }
+    }
+    return all;
+}
+
+static peri_particles pulled(const peri_gravity *gravity, peri_particles all) {
+    peri_frame frame;
+    peri_error error;
+    assert_int_equal(peri_frame_create(&frame, gravity, all.heavy.count, &error), PERI_OK);
+    assert_int_equal(peri_frame_pull_all(&frame, 0, &all, &error), PERI_OK);
+    peri_frame_free(&frame);
+    return all;
+}
+
+static const peri_columns *of_role(const peri_particles *all, peri_role role) {
+    return role == PERI_HEAVY ? &all->heavy : &all->light;
+}
+
+/* By central differences of order 4. */
+static void assert_derivative(const peri_gravity *gravity, size_t heavy, peri_role role) {
+    static const double h = 0x1p-15, shifts[] = {-2, -1, 1, 2}, weights[] = {1, -8, 8, -1};
+    double expected[3][MOST] = {0};
+    for (size_t s = 0; s < PERI_COUNT_OF(shifts); s++) {
+        peri_particles moved = pulled(gravity, cloud(heavy, false, role, shifts[s] * h));
+        for (int k = 0; k < 3; k++)
+            for (size_t i = 0; i < of_role(&moved, role)->count; i++)
+                expected[k][i] += weights[s] * of_role(&moved, role)->a[k][i] / (12 * h);
+        peri_particles_free(&moved);
+    }
+    peri_particles with = pulled(gravity, cloud(heavy, true, role, 0));
+    peri_particles without = pulled(gravity, cloud(heavy, false, role, 0));
+    const peri_columns *found = of_role(&with, role);
+    for (int k = 0; k < 3; k++) {
+        assert_memory_equal(found->a[k], of_role(&without, role)->a[k],
+                            found->count * sizeof(double));
+        for (size_t i = 0; i < found->count; i++)
+            assert_near(found->da[k][i], expected[k][i],
+                        1e-9 * (1 + peri_norm(peri_get(found->da, i))));
+    }
+    peri_particles_free(&with);
+    peri_particles_free(&without);
+}
+
+static const peri_law laws[] = {
+    {1.5, 2, 0, false, PERI_KERNEL_PLUMMER},   {1, 2, 0.3, false, PERI_KERNEL_PLUMMER},
+    {1, 2, 0.7, false, PERI_KERNEL_SPLINE},    {1, 2, 0.9, false, PERI_KERNEL_CLAMP},
+    {1, 2, 0, true, PERI_KERNEL_SPLINE},       {-1, 3, 0, true, PERI_KERNEL_PLUMMER},
+    {1, 0, 0.1, false, PERI_KERNEL_PLUMMER},   {1, 1, 0, true, PERI_KERNEL_CLAMP},
+    {1, 2.5, 0.2, false, PERI_KERNEL_PLUMMER}, {1, -1, 0, false, PERI_KERNEL_PLUMMER}};
+
+static void every_law_has_its_derivative(void **state) {
+    (void)state;
+    for (const peri_kernels **set = sets; *set; set++)
+        for (size_t i = 0; i < PERI_COUNT_OF(laws); i++) {
+            const peri_gravity gravity = {
+                .kind = &peri_force_direct,
+                .setup = {.law = laws[i], .kernels = *set, .has_light = true}};
+            assert_derivative(&gravity, 3, PERI_HEAVY);
+            assert_derivative(&gravity, MOST, PERI_HEAVY);
+            assert_derivative(&gravity, 5, PERI_LIGHT);
+        }
+}
+
+static void the_scalar_slope_is_that_of_the_weight(void **state) {
+    (void)state;
+    const double h = 1e-6;
+    for (size_t i = 0; i < PERI_COUNT_OF(laws); i++)
+        for (int n = 0; n < 30; n++) {
+            const double r2 = 0.05 * pow(1.2, n), slope = peri_law_slope(&laws[i], r2, 0.4);
+            const double rise = peri_law_pair(&laws[i], r2 + h, 0.4).weight -
+                                peri_law_pair(&laws[i], r2 - h, 0.4).weight;
+            assert_near(slope, rise / h, 1e-7 * (1 + fabs(slope)));
+        }
+}
+
+static void every_field_has_its_derivative(void **state) {
+    (void)state;
+    for (const peri_kind *const *kind = peri_field_family.kinds; *kind; kind++)
+        for (int wide = 0; wide < 2; wide++) {
+            double config[16] = {0}, value = wide ? 9 : 0.6;
+            assert_true((*kind)->table.size <= sizeof config);
+            for (const peri_param *param = (*kind)->table.params; param->key; param++)
+                if (param->type == PERI_TYPE_REAL)
+                    config[param->offset / sizeof(double)] = value += 0.15;
+            peri_field_config common = {.position = {0.1, -0.2, 0.3}};
+            peri_method field = {.kind = *kind, .common = &common, .config = config};
+            const peri_gravity gravity = {.kind = &peri_force_none,
+                                          .setup = {.law = laws[0], .kernels = sets[0]},
+                                          .fields = {1, &field}};
+            assert_derivative(&gravity, MOST, PERI_HEAVY);
+            assert_derivative(&gravity, 0, PERI_LIGHT);
+        }
+}
+
+/* A length of exp(rate t) has Y = rate t, and so a MEGNO of rate t / 2, at any steps. */
+static void exponential_growth_gives_its_rate(void **state) {
+    (void)state;
+    for (const peri_kernels **set = sets; *set; set++) {
+        peri_particles all = cloud(0, true, PERI_LIGHT, 0);
+        double storage[PERI_GROWTH_PARTS][LIGHT + 1] = {0}, *records[PERI_GROWTH_PARTS];
+        double scalar[PERI_GROWTH_PARTS] = {0};
+        for (int part = 0; part < PERI_GROWTH_PARTS; part++)
+            records[part] = storage[part];
+        for (int step = 1; step <= 9; step++) {
+            const double time = step * step;
+            for (size_t i = 0; i < LIGHT; i++) {
+                const double length = exp(0.08 * ((double)i + 0.5) * time);
+                peri_put(all.light.dx, i, (peri_vec3){0, 0.6 * length, 0});
+                peri_put(all.light.dv, i, (peri_vec3){0, 0, 0.4 * length});
+                records[PERI_GROWTH_WEIGHT][i] = 4;
+            }
+            assert_int_equal((*set)->follow_growth(&all.light, records, time), step == 9);
+            peri_growth_follow(scalar, time, 0.2 * time);
+        }
+        assert_near(scalar[PERI_GROWTH_LYAPUNOV_TIME], 5, 1e-13);
+        assert_true(isnan(records[PERI_GROWTH_LYAPUNOV_TIME][0]));
+        for (size_t i = 1; i < LIGHT; i++)
+            assert_near(1 / records[PERI_GROWTH_LYAPUNOV_TIME][i], 0.08 * ((double)i + 0.5), 1e-12);
+        for (int part = 0; part < PERI_GROWTH_PARTS; part++)
+            assert_true(storage[part][LIGHT] == 0);
+        peri_particles_free(&all);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_law_has_its_derivative),
+        cmocka_unit_test(the_scalar_slope_is_that_of_the_weight),
+        cmocka_unit_test(every_field_has_its_derivative),
+        cmocka_unit_test(exponential_growth_gives_its_rate),
+    };
+    return cmocka_run_group_tests(tests, find_sets, NULL);
+}
