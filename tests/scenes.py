@@ -85,3 +85,12 @@ def heavy_energy(snapshot):
 def assert_close(actual, expected, *, rtol=0.0, atol=0.0):
     """NumPy's comparison, without its default tolerance and without letting NaN equal NaN."""
     np.testing.assert_allclose(actual, expected, rtol=rtol, atol=atol, equal_nan=False)
+
+
+def triangle(mass=1):
+    """Lagrange's three equal bodies with sides of 1, which turn at the rate sqrt(3 mass)."""
+    corners = np.exp(2j * np.pi * np.arange(3) / 3) / np.sqrt(3)
+    return [
+        body(f"corner-{k}", mass, [z.real, z.imag, 0], [v.real, v.imag, 0])
+        for k, (z, v) in enumerate(zip(corners, 1j * np.sqrt(3 * mass) * corners, strict=True))
+    ]

@@ -15,6 +15,7 @@ from scenes import (
     registered,
     separation,
     spec_of,
+    triangle,
 )
 
 FALLING = [{"type": "uniform", "acceleration": [0, 0, -1]}]
@@ -33,7 +34,7 @@ CASES = {
     "periodic": (binary(e=0.3), {"period": 2 * np.pi, **LOOSE}, {"period": 3, **LOOSE}),
     "escape": (ASTEROIDS, {"distance": 10}, {"distance": 2.5}),
     "convergence": (TRIPLE, LOOSE, TIGHT),
-    "chaos": (binary(e=0.3), {"limit": 4}, {"limit": 0.1}),
+    "chaos": (triangle(4), {"limit": 20}, {"limit": 4}),
     "force_error": (TRIPLE, {"limit": 2}, TIGHT),
     "virial": (binary(e=0.3), {"limit": 0.31}, {"limit": 0.2}),
 }
