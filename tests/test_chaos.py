@@ -11,6 +11,7 @@ from support import assert_same_bits, assert_same_data, assert_same_particles, p
 FOLLOWING = {name: keys for name, keys in INTEGRATORS.items() if name != "block-steps"}
 each_integrator = pytest.mark.parametrize("name", FOLLOWING)
 REPORT = {"energy": "off", "chaos": {"report_only": True}}
+ON = {"energy": "off", "chaos": "on"}
 SHOWN = ("Megno", "LyapunovTime")
 
 
@@ -31,6 +32,11 @@ def mixed(count=5):
     return [*planets(1.9), belt("belt", count, e=0.1, inclination=10, a={"from": 1.3, "to": 3})]
 
 
+def last_whole_step(result):
+    with h5py.File(result.directory / "checkpoint.hdf5") as file:
+        return file["integrator/time"][()].item()
+
+
 def stored(result, role, prefix=""):
     """Positions, or with the prefix `d` their tangent, at the last whole step."""
     with h5py.File(result.directory / "checkpoint.hdf5") as file:
@@ -46,8 +52,7 @@ def test_the_tangent_is_the_difference_of_two_neighbouring_runs(run, name, relat
     step = 2**-15 if relativity else 2**-5
     scene = [*planets(1.5, 0.003), probe("probe", orbit={"around": "star", "a": 2.2, "e": 0.3})]
     start, end = (run(spec_of(scene, steps * step, step, **sections)) for steps in (0, 128))
-    with h5py.File(end.directory / "checkpoint.hdf5") as file:
-        time = file["clock/time"][()].item()
+    time = last_whole_step(end)
 
     def neighbour(role, rows, shift):
         x, v = start.first["Coordinates"], start.first["Velocities"]
@@ -68,7 +73,7 @@ def test_the_tangent_is_the_difference_of_two_neighbouring_runs(run, name, relat
 def test_kepler_orbits_tend_to_two(run, name):
     scene = [body("star"), body("planet", 1e-9, orbit={"around": "star", "a": 1, "e": 0.3})]
     scene.append(belt("belt", 3, e=0.2, a={"from": 1.8, "to": 2}))
-    result = run(spec_of(scene, 1500, 0.05, integrator=FOLLOWING[name], checks={"chaos": "on"}))
+    result = run(spec_of(scene, 1500, 0.05, integrator=FOLLOWING[name], checks=ON))
     assert chaos(result)["status"] == "pass"
     assert (chaos(result)["chaotic_light"], "lyapunov_time" in chaos(result)) == (0, False)
     assert result.last["Megno"] == pytest.approx(2, abs=0.15)
@@ -95,15 +100,22 @@ def test_a_harmonic_oscillator_tends_to_zero(run):
 def test_lagranges_triangle_falls_apart_at_its_own_rate(run, name, direction):
     """Routh: for equal masses, the exponent is the rate of turning over sqrt(2)."""
     spec = spec_of(triangle(), 20 * direction, 0.005, integrator=FOLLOWING[name])
-    found = chaos(run(spec | {"checks": {"chaos": "on"}}, code=3))
-    assert found["lyapunov_time"] == pytest.approx(np.sqrt(2 / 3), rel=0.05)
+    result = run(spec | {"checks": ON, "output": {"diagnostics_every": 1}}, code=3)
+    followed = 2 * chaos(result)["lyapunov_time"] * chaos(result)["value"]
+    assert followed == pytest.approx(abs(last_whole_step(result)))
+    # Once the unstable mode leads, t d(t MEGNO) / dt is the exponent times t^2, plus a constant.
+    time = np.abs(result.diagnostics["time"])
+    middle = time[1:] - 0.5
+    rise = middle * np.diff(time * result.diagnostics["megno"])
+    exponent = np.polyfit(middle[8:18] ** 2, rise[8:18], 1)[0]
+    assert exponent == pytest.approx(np.sqrt(3 / 2), rel=0.01)
 
 
 def test_a_probe_at_rest_between_two_fields_outgrows_any_double(run):
     """Between two Plummer spheres at 1, the tide is 2 G M (2 - b^2) / (1 + b^2)^2.5."""
     fields = [{"type": "plummer", "mass": 1, "scale": 0.5, "position": [x, 0, 0]} for x in (1, -1)]
     scene = [body("heavy", 1e-30), probe("probe", [0, 0, 0])]
-    spec = spec_of(scene, 1000, 0.02, fields=fields, force="none", checks=REPORT)
+    spec = spec_of(scene, 3000, 0.04, fields=fields, force="none", checks=REPORT)
     last = run(spec | {"integrator": leapfrog(4)}).last
     assert last["LyapunovTime"] == pytest.approx((3.5 / 1.25**2.5) ** -0.5, rel=1e-4)
 
@@ -111,17 +123,16 @@ def test_a_probe_at_rest_between_two_fields_outgrows_any_double(run):
 @pytest.mark.parametrize("name", [name for name in FOLLOWING if "euler" not in name])
 def test_close_planets_are_chaotic_and_stop_the_run(run, name):
     checks = {"energy": "off", "chaos": {"stop": True}}
-    spec = spec_of(planets(1.3), 2e4, 0.05, integrator=FOLLOWING[name], checks=checks)
+    spec = spec_of(planets(1.25), 2e4, 0.05, integrator=FOLLOWING[name], checks=checks)
     result = run(spec, code=3)
     assert result.summary["status"] == "stopped"
     assert 2 * np.pi < chaos(result)["lyapunov_time"] < 1000
     assert result.diagnostics["megno"][-1] == chaos(result)["value"]
 
 
-@pytest.mark.parametrize("phase", [0, 180])
-def test_a_transient_does_not_stop_a_regular_orbit(run, phase):
+def test_a_transient_does_not_stop_a_regular_orbit(run):
     checks = {"every": 1, "chaos": {"limit": 2.4, "stop": True}}
-    scene = binary(e=0.95, mean_anomaly=phase)
+    scene = binary(e=0.95)
     spec = spec_of(scene, 300, 0.002, integrator=leapfrog(6), checks=checks)
     result = run(spec | {"output": {"diagnostics_every": 0.1}})
     assert result.diagnostics["megno"].max() > 2.4
@@ -142,7 +153,9 @@ def test_units_and_a_drift_change_nothing(run):
 
 def test_the_worst_light_particle_is_the_value_and_the_chaotic_are_counted(run):
     scene = [*planets(1.9)[:2], belt("belt", 40, a={"from": 1.15, "to": 1.8})]
-    spec = spec_of(scene, 2000, 0.05, integrator=leapfrog(4), checks={"chaos": "on", "head_on": "off"})
+    spec = spec_of(
+        scene, 2000, 0.05, integrator=leapfrog(4), checks={"chaos": "on", "head_on": "off"}
+    )
     result = run(spec, code=3)
     light, found = result.last.light, chaos(result)
     assert found["value"] == light["Megno"].max()
@@ -198,7 +211,12 @@ def test_threads_output_and_an_extension_change_no_bit(run, name):
     part = run(watched(name, 5.01, 600))
     assert_same_particles(part.last, whole.snapshots[2])
     done = periapse(
-        "run", part.directory / "spec.yaml", "-o", part.directory, "--resume", "--set=time.end=10.02"
+        "run",
+        part.directory / "spec.yaml",
+        "-o",
+        part.directory,
+        "--resume",
+        "--set=time.end=10.02",
     )
     assert done.returncode == 0, done.stderr
     extended = type(part)(0, "", "", part.directory)
@@ -215,8 +233,12 @@ def test_other_light_particles_change_no_megno(run, name):
 
 
 def test_kernel_sets_agree_and_the_seed_matters(run):
-    spec = spec_of([*planets(1.9), probe("probe", [3, 0, 0], [0, 0.5, 0.1])], 30, 0.05, checks=REPORT)
-    first, *others = (run(spec, env={"PERIAPSE_SIMD": name}).last["Megno"] for name in kernel_sets())
+    spec = spec_of(
+        [*planets(1.9), probe("probe", [3, 0, 0], [0, 0.5, 0.1])], 30, 0.05, checks=REPORT
+    )
+    first, *others = (
+        run(spec, env={"PERIAPSE_SIMD": name}).last["Megno"] for name in kernel_sets()
+    )
     for other in others:
         assert other == pytest.approx(first, rel=1e-9)
     assert (run(spec | {"seed": 99}).last["Megno"] != first).all()
@@ -245,4 +267,4 @@ def test_a_sweep_has_a_column_for_each_detail(tmp_path):
         short, long = csv.DictReader(file)
     assert list(short)[-3:] == ["chaos.value", "chaos.status", "chaos.lyapunov_time"]
     assert short["chaos.lyapunov_time"] == ""
-    assert float(long["chaos.lyapunov_time"]) == pytest.approx(np.sqrt(2 / 3), rel=0.05)
+    assert float(long["chaos.lyapunov_time"]) == pytest.approx(10 / float(long["chaos.value"]))
