@@ -54,13 +54,13 @@ typedef struct fastest {
 } fastest;
 
 /* The speed of a particle at the periapsis of its two-body orbit, or the circular speed where it
- * stands if that is more. A radial orbit counts as it is now: the checks look after its fall. */
+ * stands if that is more. It is infinite for a straight fall. */
 static double top_speed(double gm, peri_state about) {
     const double r = peri_norm(about.x), u2 = peri_dot(about.v, about.v);
     const double h = peri_norm(peri_cross(about.x, about.v)), twice_energy = u2 - 2 * gm / r;
     const double now = sqrt(peri_max(u2, gm / r));
     if (h == 0)
-        return now;
+        return twice_energy > 0 && peri_dot(about.x, about.v) > 0 ? now : INFINITY;
     return peri_max(now, gm / h + sqrt(peri_max(0, (gm / h) * (gm / h) + twice_energy)));
 }
 
@@ -83,7 +83,7 @@ static void warn_of_speed(const peri_dominant *dominant, const peri_particles *p
     fastest found = {0};
     find_fastest(dominant, &particles->heavy, true, &found);
     find_fastest(dominant, &particles->light, false, &found);
-    const double share = found.speed * sqrt(dominant->inverse_c2);
+    const double share = peri_min(1, found.speed * sqrt(dominant->inverse_c2));
     if (share > MOST_SPEED)
         peri_warn_at(log, origin, "relativity",
                      "the orbit of %s reaches %.2g of the speed of light, and the first "

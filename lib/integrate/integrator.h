@@ -13,7 +13,8 @@ typedef struct peri_system {
     const peri_catalog *catalog;
     const peri_gravity *gravity;
     const peri_hooks *hooks;
-    double start, step; /* the step is negative where time runs backwards */
+    const peri_events *events; /* what the hooks have found in this advance */
+    double start, step;        /* the step is negative where time runs backwards */
     const peri_log *log;
     const peri_origin *origin; /* of the integrator's section */
 } peri_system;
