@@ -243,6 +243,8 @@ def test_output_between_steps_is_as_accurate_as_the_steps(run, integrator, force
 def test_overflow_ends_in_failure(run, integrator, force, role):
     scene = [body("star"), body("bullet", 0, [1, 1, 0], [1e150, 0, 0], role=role)]
     spec = small_spec(scene, 1e160, 1e159, integrator, force, checks={"energy": "off"})
+    if integrator in ADAPTIVE:
+        spec["integrator"] = integrator  # without the longest step
     result = run(spec, code=1)
     assert (result.summary["status"], result.summary["verdict"]) == ("failed", "fail")
     assert "finite" in result.stderr

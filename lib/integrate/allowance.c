@@ -54,34 +54,52 @@ static double share_of(double error, double allowed) {
     return error > 0 ? peri_min(1e300, error / allowed) : 0;
 }
 
+/* One particle at the end of a trial. */
+typedef struct outcome {
+    peri_state about, error;
+    peri_vec3 a;
+    double turn;  /* the change of its acceleration */
+    double grain; /* the rounding of its coordinates */
+} outcome;
+
+/* What the rounding of the positions does to the velocity through the force's gradient, up to 1e-4
+ * of the kick. No step mends it, so without this a close pair far from the origin would crawl. */
+static double noise_of(const outcome *end, double speed, double h) {
+    return peri_min(1e-4 * h * size_of(end->a), end->grain * end->turn / speed);
+}
+
 /* GSL reports success for a NaN, and its control passes over one. */
-static double ratio_of(const peri_allowance *allowance, peri_state about, peri_vec3 a,
-                       peri_state error, double h) {
-    if (!is_finite(about.x) || !is_finite(about.v) || !is_finite(a) || !is_finite(error.x) ||
-        !is_finite(error.v))
+static double ratio_of(const peri_allowance *allowance, const outcome *end, double h) {
+    if (!is_finite(end->about.x) || !is_finite(end->about.v) || !is_finite(end->a) ||
+        !is_finite(end->error.x) || !is_finite(end->error.v))
         return INFINITY;
-    const double reach = size_of(about.x) + h * size_of(about.v);
-    const double speed = size_of(about.v) + h * size_of(a);
-    return peri_max(share_of(size_of(error.x), allowance->position + allowance->relative * reach),
-                    share_of(size_of(error.v), allowance->velocity + allowance->relative * speed));
+    const double reach = size_of(end->about.x) + h * size_of(end->about.v);
+    const double speed = size_of(end->about.v) + h * size_of(end->a);
+    const double in_x = allowance->position + allowance->relative * reach;
+    const double in_v = allowance->velocity + allowance->relative * speed + noise_of(end, speed, h);
+    return peri_max(share_of(size_of(end->error.x), in_x), share_of(size_of(end->error.v), in_v));
 }
 
 peri_excess peri_allowance_judge(const peri_allowance *allowance, const peri_system *system,
                                  const peri_trial *trial, double step) {
     const peri_columns *starts[] = {&system->particles->heavy, &system->particles->light};
     const peri_columns *ends[] = {&trial->end.heavy, &trial->end.light};
-    const peri_state centre = centre_of(system, starts[PERI_HEAVY]);
+    peri_state centre = centre_of(system, starts[PERI_HEAVY]);
+    centre.x = peri_add_scaled(centre.x, step, centre.v);
     peri_excess worst = {0};
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         for (size_t i = 0; i < ends[role]->count; i++) {
+            const peri_state own = peri_state_of(ends[role], i);
             const peri_vec3 a = peri_get(ends[role]->a, i);
-            peri_state about = peri_relative(peri_state_of(ends[role], i), centre);
-            about.x = peri_add_scaled(about.x, -step, centre.v);
-            const double ratio =
-                ratio_of(allowance, about, a, peri_trial_error(trial, role, i), fabs(step));
+            const outcome end = {.about = peri_relative(own, centre),
+                                 .error = peri_trial_error(trial, role, i),
+                                 .a = a,
+                                 .turn = size_of(peri_sub(a, peri_get(starts[role]->a, i))),
+                                 .grain = 0x1p-52 * size_of(own.x)};
+            const double ratio = ratio_of(allowance, &end, fabs(step));
             if (ratio > worst.ratio)
                 worst = (peri_excess){ratio, role, i, worst.forces_changed};
-            worst.forces_changed |= size_of(peri_sub(a, peri_get(starts[role]->a, i))) != 0;
+            worst.forces_changed |= end.turn != 0;
         }
     return worst;
 }
