@@ -100,14 +100,14 @@ def test_a_harmonic_oscillator_tends_to_zero(run):
 def test_lagranges_triangle_falls_apart_at_its_own_rate(run, name, direction):
     """Routh: for equal masses, the exponent is the rate of turning over sqrt(2)."""
     spec = spec_of(triangle(), 20 * direction, 0.005, integrator=FOLLOWING[name])
-    result = run(spec | {"checks": ON, "output": {"diagnostics_every": 1}}, code=3)
+    result = run(spec | {"checks": ON | {"every": 5}}, code=3)
     followed = 2 * chaos(result)["lyapunov_time"] * chaos(result)["value"]
     assert followed == pytest.approx(abs(last_whole_step(result)))
-    # Once the unstable mode leads, t d(t MEGNO) / dt is the exponent times t^2, plus a constant.
+    # Once the unstable mode leads, t MEGNO is exponent t^2 / 2 + b ln t + c.
     time = np.abs(result.diagnostics["time"])
-    middle = time[1:] - 0.5
-    rise = middle * np.diff(time * result.diagnostics["megno"])
-    exponent = np.polyfit(middle[8:18] ** 2, rise[8:18], 1)[0]
+    late = (time > 8) & (time < 19)
+    t, megno = time[late], result.diagnostics["megno"][late]
+    exponent = np.linalg.lstsq(np.transpose([t**2 / 2, np.log(t), t**0]), t * megno)[0][0]
     assert exponent == pytest.approx(np.sqrt(3 / 2), rel=0.01)
 
 
