@@ -50,6 +50,16 @@ def test_an_example_passes_all_its_checks(example, name):
     assert "warning" not in result.stderr
 
 
+def test_relativity_adds_43_arcseconds_a_century_to_mercury_in_the_solar_system(example):
+    def advance(*assignments):
+        rows = example("solar-system", *assignments).diagnostics
+        longitude = rows["tracks/mercury/node"] + rows["tracks/mercury/argument"]
+        return np.polyfit(rows["time"] / 100, longitude * 3600, 1)[0]
+
+    assert advance() - advance("force.relativity=false") == pytest.approx(42.98, abs=0.1)
+    assert advance() == pytest.approx(0.16047689 * 3600, rel=0.02)  # Standish and Williams
+
+
 def test_the_outer_planets_end_where_other_integrators_put_them(example):
     last = example("outer-planets").last
     jupiter = [2.61107957011, -5.07952549679, -2.24472067785]
