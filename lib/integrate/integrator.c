@@ -4,6 +4,7 @@ extern const peri_integrator_kind peri_integrator_leapfrog, peri_integrator_eule
     peri_integrator_symplectic_euler, peri_integrator_rk4;
 extern const peri_integrator_kind peri_integrator_rkf45, peri_integrator_rk8pd;
 extern const peri_integrator_kind peri_integrator_gauss_radau;
+extern const peri_integrator_kind peri_integrator_wisdom_holman;
 
 static const peri_kind *const kinds[] = {
     &peri_integrator_leapfrog.info,
@@ -13,6 +14,7 @@ static const peri_kind *const kinds[] = {
     &peri_integrator_rkf45.info,
     &peri_integrator_rk8pd.info,
     &peri_integrator_gauss_radau.info,
+    &peri_integrator_wisdom_holman.info,
     NULL,
 };
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernel/multipole.h"
+#include "kernel/orbits.h"
 #include "kernel/radau.h"
 #include "kernel/sources.h"
 #include "kernel/zone.h"
@@ -45,6 +46,16 @@ typedef struct peri_kernels {
     /* Moves x, v and any tangent along conics about the origin, whose G M is `mu` plus the row's
      * entry in the padded column `own_mu`, unless that is NULL. Rows past the count stay. */
     void (*drift_kepler)(const peri_columns *columns, double mu, const double *own_mu, double time);
+    /* Takes planets that are_few through whole Wisdom-Holman steps in registers. `jacobi` is a
+     * chain as in integrate/jacobi.h, whose tangent needs inverse_c2 = 0. The inertial motion after
+     * step k goes to trail[k]. */
+    void (*step_planets)(const peri_planets *planets, const peri_columns *jacobi, double step,
+                         size_t steps, const peri_columns *trail);
+    /* Takes inertial x, v and any tangent through a stage about the centres that the column
+     * `choices` picks from two tables (NULL: the first of each). What is left to do is to pull the
+     * tile, and to kick it by the stage's closing time. */
+    void (*orbit_light)(const peri_columns *tile, const double *choices, const peri_centre *before,
+                        const peri_centre *after, const peri_stage *stage);
     void (*copy_motion)(const peri_columns *to, const peri_columns *from); /* x, v and a */
     /* The first row from `row` on whose acceleration has turned by over 40 degrees or grown or
      * shrunk over threefold, or whose velocity has not followed it; or else the count. */

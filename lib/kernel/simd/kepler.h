@@ -144,8 +144,9 @@ INLINE gauss_terms vary_gauss_terms(const conics *c, const doubles g[6], doubles
                          -c->mu * inverse_end * FMA(-g[2], end_stretch, d[2])};
 }
 
-/* `body` is relative to the centre. Unless `tangent` is NULL, it moves by the exact derivative. */
-INLINE void kepler_drift(motion *body, motion *tangent, doubles mu, doubles time) {
+/* `body` is relative to the centre. Unless `tangent` is NULL, it moves by the exact derivative.
+ * Returns 1 / r at the end. */
+INLINE doubles kepler_drift(motion *body, motion *tangent, doubles mu, doubles time) {
     const conics c = conics_of(body, mu);
     doubles g[6] = {0};
     const double_mask failed = solve_by_series(&c, time, g);
@@ -174,4 +175,5 @@ INLINE void kepler_drift(motion *body, motion *tangent, doubles mu, doubles time
         add_gauss_terms(tangent, &varied, body);
     }
     add_gauss_terms(body, &terms, body);
+    return inverse_end;
 }

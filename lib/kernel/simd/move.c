@@ -82,6 +82,8 @@ const peri_kernels OF_SET(peri_kernels) = {
     .drift = drift,
     .kick_drift = kick_drift,
     .drift_kepler = OF_SET(peri_drift_kepler),
+    .step_planets = OF_SET(peri_step_planets),
+    .orbit_light = OF_SET(peri_orbit_light),
     .copy_motion = copy_motion,
     .next_jolted = next_jolted,
 };

@@ -1,0 +1,16 @@
+/* Who orbits whom: the heavy bodies from the inside out, and the centre of each light particle. */
+#pragma once
+
+#include "integrate/integrator.h"
+
+/* Fills `rows` with the most massive body, then each time with the one that has the smallest orbit
+ * about those before it. The order in which the bodies are listed plays no part. */
+void peri_hierarchy_order(const peri_columns *heavy, double G, size_t *rows);
+
+/* A light particle orbits the barycentre of the bodies that stay inside its periapsis. Writes how
+ * many those are besides the first. `centres` holds these barycentres, and `ordered` the bodies. */
+void peri_hierarchy_choose_centres(const peri_columns *ordered, const peri_centre *centres,
+                                   const peri_columns *light, double *choices);
+
+/* Warns where no body dominates, and of satellites. */
+void peri_hierarchy_warn(const peri_system *system);

@@ -1,0 +1,66 @@
+/* The heavy bodies of a Wisdom-Holman map, in Jacobi coordinates. All sums run from the inside
+ * out, so the order in which the scene lists the bodies changes no bit. */
+#pragma once
+
+#include "integrate/integrator.h"
+
+/* A chain is a set of columns with a row for each body but the first, taken from the barycentre of
+ * those inside it, and then a row for the barycentre of all. Its `a` is the kick: the acceleration
+ * less the Kepler term. Chains and inertial columns have a tangent either both or neither. */
+typedef struct peri_jacobi {
+    const peri_gravity *gravity;
+    const peri_columns *heavy;
+    size_t *rows;         /* of the heavy columns, from the inside out */
+    peri_columns ordered; /* scratch for inertial motion in that order, with the bodies' masses */
+    peri_columns tangent; /* storage for that of `ordered` */
+    /* By row of a chain: the body's mass, that of those inside, its share of both, and G times
+     * both. */
+    double *mass, *inner_mass, *share, *mu;
+} peri_jacobi;
+
+/* Free it also after a failure. `heavy` may lose rows later, but not gain any. */
+PERI_MUST_USE peri_status peri_jacobi_create(peri_jacobi *self, const peri_gravity *gravity,
+                                             const peri_columns *heavy, peri_error *error);
+void peri_jacobi_free(peri_jacobi *self);
+
+/* Takes in the masses, once `rows` is filled in. */
+void peri_jacobi_weigh(peri_jacobi *self);
+
+/* Without it there are no conics, and particles drift on straight lines. */
+bool peri_jacobi_has_mass(const peri_jacobi *self);
+
+/* Pulls `inertial`, and makes a chain of it. */
+PERI_MUST_USE peri_status peri_jacobi_enter(const peri_jacobi *self, const peri_columns *inertial,
+                                            peri_frame *frame, double time,
+                                            const peri_columns *chain, peri_error *error);
+
+/* Replaces the tangent of the chain with that of `inertial`. */
+void peri_jacobi_enter_tangent(const peri_jacobi *self, const peri_columns *inertial,
+                               const peri_columns *chain);
+
+/* Takes the chain through a stage that ends at `time`, under any force, and writes `inertial`. The
+ * frame is left ready to pull light particles that take the same stage. */
+PERI_MUST_USE peri_status peri_jacobi_move(const peri_jacobi *self, const peri_columns *chain,
+                                           const peri_stage *stage, peri_frame *frame, double time,
+                                           const peri_columns *inertial, peri_error *error);
+
+/* Leaves the frame so too, after a stage that a kernel has taken. */
+PERI_MUST_USE peri_status peri_jacobi_prepare_frame(const peri_jacobi *self,
+                                                    const peri_columns *inertial,
+                                                    const peri_stage *stage, peri_frame *frame,
+                                                    double time, peri_error *error);
+
+/* Whether kernels->step_planets can take these bodies. If so, it fills in `planets`. */
+bool peri_jacobi_as_planets(const peri_jacobi *self, peri_planets *planets);
+
+/* The barycentres of the first body, of the first two, and so on. */
+void peri_jacobi_centres(const peri_jacobi *self, const peri_columns *inertial,
+                         peri_centre *centres);
+
+PERI_MUST_USE peri_status peri_jacobi_state(peri_jacobi *self, const peri_columns *chain,
+                                            peri_archive *archive, peri_error *error);
+
+/* The motion in `storage` as `count` rows, with the motion in `tangent` as its tangent unless that
+ * is NULL. */
+peri_columns peri_columns_joined(const peri_columns *storage, const peri_columns *tangent,
+                                 size_t count);

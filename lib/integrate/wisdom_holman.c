@@ -1,0 +1,57 @@
+#include "integrate/hierarchy.h"
+#include "integrate/kepler_map.h"
+
+typedef struct wisdom_holman_config {
+    const peri_origin *origin;
+    int corrector; /* an index into `orders` and `pairs` */
+} wisdom_holman_config;
+
+static const char *const orders[] = {"0", "3", "5", "7", "11", "17", NULL};
+static const int pairs[] = {0, 1, 2, 3, 5, 8};
+
+static const peri_param params[] = {
+    {PERI_KEY(OPTION, wisdom_holman_config, corrector), .options = orders, .fallback = "11",
+     .doc = "The order of the symplectic corrector, or 0 for none. It makes the output more "
+            "accurate by about the star's mass over the planets', and costs that many steps at "
+            "each output and check."},
+    {0},
+};
+
+static peri_status accept(const peri_system *system, peri_error *error) {
+    const peri_gravity *gravity = system->gravity;
+    const peri_law *law = &gravity->setup.law;
+    if (gravity->kind->inert)
+        return PERI_REJECT(error, system->origin, "method",
+                           "wisdom-holman follows Kepler orbits, and there are none with "
+                           "force.method: none; use leapfrog");
+    if (law->G <= 0 || law->exponent != 2)
+        return PERI_REJECT(error, system->origin, "method",
+                           "wisdom-holman follows Kepler orbits, which need G above 0 and "
+                           "force.exponent 2, not %g and %g; use leapfrog or gauss-radau",
+                           law->G, law->exponent);
+    if (!peri_gravity_is_exact(gravity))
+        return PERI_REJECT(error, system->origin, "method",
+                           "wisdom-holman subtracts the star's pull from the force, which would "
+                           "leave mostly the error of an approximate one; use force: {method: "
+                           "direct, precision: double}, or leapfrog");
+    return PERI_OK;
+}
+
+static peri_status create(peri_integrator **integrator, const void *config,
+                          const peri_system *system, peri_error *error) {
+    const wisdom_holman_config *own = config;
+    PERI_TRY(accept(system, error));
+    peri_hierarchy_warn(system);
+    return peri_kepler_map_create(integrator, pairs[own->corrector], system, error);
+}
+
+const peri_integrator_kind peri_integrator_wisdom_holman = {
+    .info = {.name = "wisdom-holman",
+             .doc = "For planets, asteroids and comets about one dominant body. It solves their "
+                    "Kepler orbits exactly, so 20 steps to the shortest period are enough. "
+                    "Symplectic, but not for close encounters.",
+             .table = {PERI_TABLE(wisdom_holman_config, params)}},
+    .stepping = PERI_KEPLER_STEPS,
+    .check_interval = 1999,
+    .create = create,
+};
