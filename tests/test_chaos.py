@@ -138,6 +138,12 @@ def test_a_transient_does_not_stop_a_regular_orbit(run):
     assert result.diagnostics["megno"].max() > 2.4
 
 
+@pytest.mark.parametrize("kind", ["hernquist", "nfw"])
+def test_a_body_at_rest_on_a_cusp_is_not_chaotic(run, kind):
+    fields = [{"type": kind, "mass": 1, "scale": 1}]
+    assert chaos(run(spec_of([body("hole")], 10, 0.01, fields=fields, checks=ON)))["value"] == 0
+
+
 def test_units_and_a_drift_change_nothing(run):
     def megno(units, velocity):
         orbits = [{"around": "star", "a": f"{a} au", "e": 0.1} for a in (1, 2.3)]

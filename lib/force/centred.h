@@ -55,9 +55,11 @@ static inline void peri_centred_add_tangent(peri_formula_at *weight, peri_formul
 #pragma omp simd
     for (size_t i = 0; i < columns->count; i++) {
         const double x = px[i] - centre.x, y = py[i] - centre.y, z = pz[i] - centre.z;
-        const double across = x * x + y * y, w = weight(formula, across, z);
+        const double across = x * x + y * y, fall = falloff(formula, across, z);
+        /* Right on a cusp the pull has no derivative, and a body that rests there feels no tide. */
+        const double w = weight(formula, across, z) * (fall < 0.5 / PERI_CUSP_GUARD);
         const double up = stretch ? stretch(formula, across, z) * z : z;
-        const double loss = falloff(formula, across, z) * (x * dx[i] + y * dy[i] + up * dz[i]);
+        const double loss = fall * (x * dx[i] + y * dy[i] + up * dz[i]);
         dax[i] -= w * (dx[i] - loss * x);
         day[i] -= w * (dy[i] - loss * y);
         daz[i] -= w * ((stiffness ? stiffness(formula, across, z) * dz[i] : dz[i]) - loss * up);
