@@ -51,7 +51,7 @@ scene:
             node: 131.78422574, argument: 273.18053653, mean_anomaly: 259.91520804}
 recenter: true
 
-integrator: {method: leapfrog, order: 8}
+integrator: wisdom-holman
 force: {relativity: true}
 time: {end: 1000, step: 2 day}
 
@@ -60,7 +60,7 @@ output:
   track: [mercury, venus, earth, mars, jupiter, saturn, uranus, neptune]
 
 checks:
-  energy: 1e-9
+  energy: 1e-11
   momentum: on
   angular_momentum: on
   escape: {distance: 100, stop: true}

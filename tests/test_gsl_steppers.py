@@ -104,11 +104,11 @@ def test_no_step_exceeds_the_longest(run, method):
 
 @each_method
 @pytest.mark.parametrize("role", ["heavy", "light"])
-@pytest.mark.parametrize("offset", [0, 1e4])
+@pytest.mark.parametrize("offset", [0, 1e4, 1e8])
 def test_a_head_on_fall_fails_and_names_the_pair_and_the_time(run, method, role, offset):
     star = body("star", 0.5 if role == "heavy" else 1, [offset, 0, 0])
     scene = [
-        body("far", 1e-9, [0, 1e5, 0]),
+        body("far", 1e-9, [offset, 1e5, 0]),
         star,
         body("stone", 0.5, [offset + 1, 0, 0], role=role),
     ]
@@ -118,7 +118,8 @@ def test_a_head_on_fall_fails_and_names_the_pair_and_the_time(run, method, role,
     assert '"star"' in message
     assert '"stone"' in message
     time = float(re.search(r"t = ([\d.]+)", message)[1])
-    assert time == pytest.approx(np.pi / np.sqrt(8), rel=1e-5)
+    left = (offset * 2**-36) ** 1.5  # bounds the fall from where the coordinates give out
+    assert time == pytest.approx(np.pi / np.sqrt(8), abs=1e-5 + left)
     assert [snapshot.time for snapshot in result.snapshots][:3] == [0, 0.5, 1]
     assert result.summary["status"] == "failed"
 

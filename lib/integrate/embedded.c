@@ -57,14 +57,27 @@ static double fitted(const embedded *self, double step) {
     return (time + copysign(peri_min(fabs(step), self->longest), step)) - time;
 }
 
-static peri_status fail(const embedded *self, peri_excess worst, peri_error *error) {
+static const peri_columns *columns_of(const embedded *self, peri_role role) {
     const peri_particles *particles = self->system.particles;
-    const peri_columns *columns = worst.role == PERI_HEAVY ? &particles->heavy : &particles->light;
+    return role == PERI_HEAVY ? &particles->heavy : &particles->light;
+}
+
+static bool is_hopeless(const embedded *self, peri_excess worst, double shorter) {
+    /* A few roundings of the time long, the shorter step may round to the same one. */
+    return shorter == self->step ||
+           peri_step_has_collapsed(self->system.start, self->base.clock.time, shorter) ||
+           peri_pair_has_collapsed(self->system.gravity, columns_of(self, PERI_HEAVY),
+                                   columns_of(self, worst.role), worst.row);
+}
+
+static peri_status fail(const embedded *self, peri_excess worst, peri_error *error) {
+    const peri_columns *heavy = columns_of(self, PERI_HEAVY),
+                       *columns = columns_of(self, worst.role);
     const double time = self->base.clock.time;
     if (isinf(worst.ratio))
         return peri_fail_not_finite(self->system.catalog, columns, worst.row, time, error);
-    return peri_fail_stalled(self->system.catalog, &particles->heavy, columns, worst.row, time,
-                             self->step, error);
+    return peri_fail_stalled(self->system.catalog, heavy, columns, worst.row, time, self->step,
+                             error);
 }
 
 /* Shortens `step` until its trial passes, and proposes the one to follow. */
@@ -82,10 +95,8 @@ static peri_status find_step(embedded *self, double *next, peri_error *error) {
                 *next = self->system.step;
             return PERI_OK;
         }
-        /* A few roundings of the time long, the shorter step may round to the same one. */
         const double shorter = fitted(self, *next);
-        if (shorter == self->step ||
-            peri_step_has_collapsed(self->system.start, self->base.clock.time, shorter))
+        if (is_hopeless(self, worst, shorter))
             return fail(self, worst, error);
         self->step = shorter;
     }

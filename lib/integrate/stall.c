@@ -19,6 +19,18 @@ static size_t partner_of(const peri_columns *heavy, const peri_columns *columns,
     return partner;
 }
 
+bool peri_pair_has_collapsed(const peri_gravity *gravity, const peri_columns *heavy,
+                             const peri_columns *columns, size_t row) {
+    const peri_law *law = &gravity->setup.law;
+    const size_t partner = partner_of(heavy, columns, row);
+    if (partner == heavy->count || gravity->kind->inert || law->exponent < 1)
+        return false;
+    const double radii = peri_radius_of(columns, row) + peri_radius_of(heavy, partner);
+    const peri_vec3 x = peri_get(columns->x, row);
+    const double distance = peri_norm(peri_sub(x, peri_get(heavy->x, partner)));
+    return peri_law_softening(law, radii) == 0 && distance < 0x1p-36 * peri_norm(x);
+}
+
 peri_status peri_fail_stalled(const peri_catalog *catalog, const peri_columns *heavy,
                               const peri_columns *columns, size_t row, double time, double step,
                               peri_error *error) {
