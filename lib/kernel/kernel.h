@@ -65,6 +65,10 @@ typedef struct peri_kernels {
     /* Does what peri_growth_follow does, for each row and its own tangent. `records` has a column
      * for each part. It stays within the count, and returns whether a tangent needs rescaling. */
     bool (*follow_growth)(const peri_columns *light, double *const records[], double elapsed);
+    void (*translate)(const peri_columns *columns, peri_state by); /* adds to x and v */
+    /* Kicks v and any tangent by a, less the Newtonian pull of `centre` and less `recoil`. */
+    void (*kick_beside)(const peri_columns *columns, const peri_source *centre, peri_vec3 recoil,
+                        double time);
     const peri_multipole_kernels *multipole;
     const peri_radau_kernels *radau;
 } peri_kernels;

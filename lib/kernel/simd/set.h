@@ -10,6 +10,9 @@ void OF_SET(peri_pull_tangent)(const peri_sources *sources, const peri_columns *
                                const peri_columns *targets, size_t first_source);
 peri_find_in_zone OF_SET(peri_find_in_zone);
 bool OF_SET(peri_follow_growth)(const peri_columns *light, double *const records[], double elapsed);
+void OF_SET(peri_translate)(const peri_columns *columns, peri_state by);
+void OF_SET(peri_kick_beside)(const peri_columns *columns, const peri_source *centre,
+                              peri_vec3 recoil, double time);
 bool OF_SET(peri_are_few)(const peri_law *law, size_t count);
 void OF_SET(peri_pull_few)(const peri_law *law, const peri_columns *heavy);
 void OF_SET(peri_step_few)(const peri_law *law, const peri_columns *heavy, const peri_chain *chain,
