@@ -5,6 +5,7 @@ extern const peri_integrator_kind peri_integrator_leapfrog, peri_integrator_eule
 extern const peri_integrator_kind peri_integrator_rkf45, peri_integrator_rk8pd;
 extern const peri_integrator_kind peri_integrator_gauss_radau;
 extern const peri_integrator_kind peri_integrator_wisdom_holman;
+extern const peri_integrator_kind peri_integrator_hybrid;
 
 static const peri_kind *const kinds[] = {
     &peri_integrator_leapfrog.info,
@@ -15,6 +16,7 @@ static const peri_kind *const kinds[] = {
     &peri_integrator_rk8pd.info,
     &peri_integrator_gauss_radau.info,
     &peri_integrator_wisdom_holman.info,
+    &peri_integrator_hybrid.info,
     NULL,
 };
 

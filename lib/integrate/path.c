@@ -76,6 +76,16 @@ peri_path_point peri_arc_at(const peri_arc *arc, double step, double fraction) {
     return (peri_path_point){vector_of(x), vector_of(v), vector_of(a)};
 }
 
+peri_path_point peri_path_between(const peri_path_point *from, const peri_path_point *to,
+                                  double step, double fraction) {
+    peri_arc arc = {.x = {{from->x.x, from->x.y, from->x.z}, {to->x.x, to->x.y, to->x.z}},
+                    .v = {{from->v.x, from->v.y, from->v.z}, {to->v.x, to->v.y, to->v.z}},
+                    .a = {{from->a.x, from->a.y, from->a.z}, {to->a.x, to->a.y, to->a.z}}};
+    for (int k = 0; k < 3; k++)
+        fit(&arc, k, step);
+    return peri_arc_at(&arc, step, fraction);
+}
+
 void peri_path_show(const peri_path *path, size_t piece, double fraction, const peri_columns *out) {
     const peri_arc *arcs = peri_path_arcs(path, piece);
     for (size_t i = 0; i < path->bodies->count; i++) {

@@ -38,6 +38,10 @@ typedef struct peri_path_point {
 
 peri_path_point peri_arc_at(const peri_arc *arc, double step, double fraction);
 
+/* On the quintic that fits both ends of a step. */
+peri_path_point peri_path_between(const peri_path_point *from, const peri_path_point *to,
+                                  double step, double fraction);
+
 /* Writes x, v and a of every body at `fraction` of a piece. At 0 and 1 they are exact. */
 void peri_path_show(const peri_path *path, size_t piece, double fraction, const peri_columns *out);
 

@@ -1,4 +1,5 @@
 #include "integrate/hierarchy.h"
+#include "integrate/kepler_force.h"
 #include "integrate/kepler_map.h"
 
 typedef struct wisdom_holman_config {
@@ -17,30 +18,10 @@ static const peri_param params[] = {
     {0},
 };
 
-static peri_status accept(const peri_system *system, peri_error *error) {
-    const peri_gravity *gravity = system->gravity;
-    const peri_law *law = &gravity->setup.law;
-    if (gravity->kind->inert)
-        return PERI_REJECT(error, system->origin, "method",
-                           "wisdom-holman follows Kepler orbits, and there are none with "
-                           "force.method: none; use leapfrog");
-    if (law->G <= 0 || law->exponent != 2)
-        return PERI_REJECT(error, system->origin, "method",
-                           "wisdom-holman follows Kepler orbits, which need G above 0 and "
-                           "force.exponent 2, not %g and %g; use leapfrog or gauss-radau",
-                           law->G, law->exponent);
-    if (!peri_gravity_is_exact(gravity))
-        return PERI_REJECT(error, system->origin, "method",
-                           "wisdom-holman subtracts the star's pull from the force, which would "
-                           "leave mostly the error of an approximate one; use force: {method: "
-                           "direct, precision: double}, or leapfrog");
-    return PERI_OK;
-}
-
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
     const wisdom_holman_config *own = config;
-    PERI_TRY(accept(system, error));
+    PERI_TRY(peri_require_kepler_force(system, "wisdom-holman", error));
     peri_hierarchy_warn(system);
     return peri_kepler_map_create(integrator, pairs[own->corrector], system, error);
 }

@@ -1,0 +1,229 @@
+/* The heavy bodies take a batch of steps, and then each tile of light particles follows. */
+#include "integrate/hybrid.h"
+
+#include "base/parallel.h"
+#include "integrate/clock.h"
+
+/* A batch holds about this many heavy bodies in all, and ends early at this many arcs of path. */
+enum { BATCH_BODIES = 2048, LONGEST_BATCH = 64, BATCH_ARCS = 1 << 15 };
+
+static peri_columns *heavy_of(const peri_hybrid *self) {
+    return &self->system.particles->heavy;
+}
+
+static peri_columns *light_of(const peri_hybrid *self) {
+    return &self->system.particles->light;
+}
+
+/* All that follows from the masses. A resumed run finds the same again, so none of it is saved. */
+static void refresh(peri_hybrid *self) {
+    if (!self->stale)
+        return;
+    const peri_columns *heavy = heavy_of(self);
+    const double G = self->system.gravity->setup.law.G;
+    size_t centre = 0;
+    self->mass = 0;
+    for (size_t i = 0; i < heavy->count; i++) {
+        self->mass += heavy->mass[i];
+        if (heavy->mass[i] > heavy->mass[centre])
+            centre = i;
+    }
+    self->closeness.centre = centre;
+    self->closeness.gm = heavy->count ? G * heavy->mass[centre] : 0;
+    for (size_t i = 0; i < heavy->count; i++) {
+        const double share = heavy->mass[i] > 0 ? heavy->mass[i] / heavy->mass[centre] : 0;
+        const double reach = self->hill * cbrt(share / 3);
+        self->closeness.hill2[i] = reach * reach;
+        self->own_gm[i] = G * heavy->mass[i];
+    }
+    for (peri_hybrid_step *step = self->steps; step < self->steps + self->capacity; step++) {
+        step->before = peri_columns_with_motion(heavy, &step->storage[0]);
+        step->after = peri_columns_with_motion(heavy, &step->storage[1]);
+    }
+    self->stale = self->now_known = false;
+}
+
+static void begin_batch(peri_hybrid *self) {
+    refresh(self);
+    self->taken = 0;
+    peri_path_begin(&self->path, heavy_of(self));
+}
+
+static void follow(void *context, size_t index) {
+    peri_hybrid *self = context;
+    const peri_columns tile = peri_tile_slice(light_of(self), index);
+    const peri_hooks hooks = peri_hooks_watching(self->system.hooks, &tile);
+    peri_hybrid_step_tile(self, &tile, &hooks);
+}
+
+static peri_status take_batch(peri_hybrid *self, int64_t most, double length, bool *halted,
+                              peri_error *error) {
+    peri_clock *clock = &self->base.clock;
+    const peri_columns *heavy = heavy_of(self);
+    peri_status status = PERI_OK;
+    begin_batch(self);
+    while (status == PERI_OK && !*halted && (int64_t)self->taken < most &&
+           self->taken < self->capacity && self->path.count * heavy->count < BATCH_ARCS) {
+        peri_hybrid_step *step = &self->steps[self->taken];
+        step->time = peri_time_of_step(&self->system, clock->steps + (int64_t)self->taken);
+        step->length = length;
+        status = peri_hybrid_step_heavy(self, step, heavy, halted, error);
+        self->taken += status == PERI_OK;
+    }
+    /* Also after a failure, since a light particle may have failed in an earlier step. */
+    peri_parallel(peri_tile_count(light_of(self)->count),
+                  (double)(self->taken + 1) * peri_tile_cost(3 * heavy->count + 30), follow, self);
+    PERI_TRY(peri_steppers_status(&self->steppers, error));
+    clock->steps += (int64_t)self->taken;
+    clock->time = peri_time_of_step(&self->system, clock->steps);
+    return status;
+}
+
+static peri_status advance(peri_integrator *base, int64_t steps, double until, bool *arrived,
+                           peri_error *error) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    const int64_t last = peri_last_step_by(&self->system, until);
+    const int64_t goal = last - base->clock.steps < steps ? last : base->clock.steps + steps;
+    for (bool halted = false; base->clock.steps < goal && !halted;)
+        PERI_TRY(take_batch(self, goal - base->clock.steps, self->system.step, &halted, error));
+    *arrived = base->clock.steps >= last;
+    return PERI_OK;
+}
+
+static peri_status finish(peri_integrator *base, double time, peri_error *error) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    const double rest = peri_remainder_to(&self->system, &base->clock, time);
+    bool halted = false;
+    if (rest != 0)
+        PERI_TRY(take_batch(self, 1, rest, &halted, error));
+    base->clock.time = time;
+    return PERI_OK;
+}
+
+static void carry(void *context, const peri_columns *tile) {
+    peri_hybrid_step_tile(context, tile, &(peri_hooks){0});
+}
+
+static peri_status observe(peri_integrator *base, double time, peri_moment *moment,
+                           peri_error *error) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    *moment = (peri_moment){.time = time, .heavy = heavy_of(self), .light = light_of(self)};
+    peri_hybrid_step *step = self->steps;
+    step->time = base->clock.time;
+    step->length = peri_remainder_to(&self->system, &base->clock, time);
+    if (step->length == 0)
+        return PERI_OK;
+    PERI_TRY(peri_columns_require(&self->copy_storage, heavy_of(self)->count, error));
+    self->copy = peri_columns_with_motion(heavy_of(self), &self->copy_storage);
+    self->kernels->copy_motion(&self->copy, heavy_of(self));
+    moment->heavy = &self->copy;
+    moment->carry = carry;
+    moment->context = self;
+    begin_batch(self);
+    self->taken = 1;
+    bool halted;
+    return peri_hybrid_step_heavy(self, step, &self->copy, &halted, error);
+}
+
+static peri_status edited(peri_integrator *base, peri_error *error) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    self->stale = true;
+    return peri_frame_pull_all(&self->steps->end, base->clock.time, self->system.particles, error);
+}
+
+static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
+    ((peri_hybrid *)base)->stale = true;
+    return peri_clock_state(&base->clock, archive, error);
+}
+
+static void destroy(peri_integrator *base) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    for (size_t k = 0; k < self->capacity; k++) {
+        peri_hybrid_step *step = &self->steps[k];
+        for (int end = 0; end < 2; end++) {
+            peri_columns_free(&step->storage[end]);
+            peri_free(step->zones[end]);
+        }
+        peri_frame_free(&step->middle);
+        peri_frame_free(&step->end);
+    }
+    peri_columns *const columns[] = {&self->saved.motion, &self->saved.tangent,
+                                     &self->scratch.motion, &self->scratch.tangent,
+                                     &self->copy_storage};
+    for (size_t i = 0; i < PERI_COUNT_OF(columns); i++)
+        peri_columns_free(columns[i]);
+    peri_huddles_free(&self->huddles);
+    peri_steppers_free(&self->steppers);
+    peri_path_free(&self->path);
+    peri_free(self->now.leader);
+    peri_free(self->tried.leader);
+    peri_free(self->found.leader);
+    peri_free(self->closeness.hill2);
+    peri_free(self->closeness.reach2);
+    peri_free(self->own_gm);
+    peri_free(self->steps);
+    peri_free(self);
+}
+
+static peri_status create_steps(peri_hybrid *self, peri_error *error) {
+    const size_t count = heavy_of(self)->count, fitting = 1 + BATCH_BODIES / (count + 1);
+    const size_t longest = light_of(self)->count ? LONGEST_BATCH : 1;
+    const size_t capacity = fitting < longest ? fitting : longest;
+    self->steps = peri_alloc(capacity, sizeof(peri_hybrid_step), error);
+    if (!self->steps)
+        return PERI_FAILED;
+    self->capacity = capacity;
+    for (peri_hybrid_step *step = self->steps; step < self->steps + capacity; step++) {
+        for (int end = 0; end < 2; end++) {
+            PERI_TRY(peri_columns_create(&step->storage[end], count, false, error));
+            step->zones[end] = peri_alloc(count, sizeof(peri_zone), error);
+            if (!step->zones[end])
+                return PERI_FAILED;
+        }
+        PERI_TRY(peri_frame_create(&step->middle, self->system.gravity, count, error));
+        PERI_TRY(peri_frame_create(&step->end, self->system.gravity, count, error));
+    }
+    return PERI_OK;
+}
+
+static peri_status create_scratch(peri_hybrid *self, peri_error *error) {
+    const size_t count = heavy_of(self)->count;
+    peri_columns *const columns[] = {&self->saved.motion, &self->saved.tangent,
+                                     &self->scratch.motion, &self->scratch.tangent};
+    for (size_t i = 0; i < PERI_COUNT_OF(columns); i++)
+        PERI_TRY(peri_columns_create(columns[i], count, false, error));
+    self->now.leader = peri_alloc(count, sizeof(uint32_t), error);
+    self->tried.leader = peri_alloc(count, sizeof(uint32_t), error);
+    self->found.leader = peri_alloc(count, sizeof(uint32_t), error);
+    self->closeness.hill2 = peri_alloc(count, sizeof(double), error);
+    self->closeness.reach2 = peri_alloc(peri_padded(count), sizeof(double), error);
+    self->own_gm = peri_alloc(peri_padded(count), sizeof(double), error);
+    const bool whole = self->now.leader && self->tried.leader && self->found.leader &&
+                       self->closeness.hill2 && self->closeness.reach2 && self->own_gm;
+    return whole ? PERI_OK : PERI_FAILED;
+}
+
+peri_status peri_hybrid_create(peri_integrator **integrator, double hill, double periapsis,
+                               const peri_system *system, peri_error *error) {
+    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    const peri_kernels *kernels = system->gravity->setup.kernels;
+    peri_hybrid *self = peri_alloc(1, sizeof *self, error);
+    if (!self)
+        return PERI_FAILED;
+    *self = (peri_hybrid){
+        .base = {&ops, {system->start, 0}},
+        .system = *system,
+        .kernels = kernels,
+        .hill = hill,
+        .stale = true,
+        .closeness = {.kernels = kernels, .step = system->step, .periapsis = periapsis}};
+    *integrator = &self->base;
+    const peri_radau_settings settings = {.gravity = system->gravity,
+                                          .catalog = system->catalog,
+                                          .tolerance = PERI_RADAU_TOLERANCE,
+                                          .capacity = heavy_of(self)->count};
+    PERI_TRY(peri_steppers_create(&self->steppers, &settings, error));
+    PERI_TRY(peri_huddles_create(&self->huddles, system, error));
+    PERI_TRY(create_scratch(self, error));
+    return create_steps(self, error);
+}

@@ -1,0 +1,30 @@
+/* Which heavy bodies are too close to each other, or to the centre, for a Wisdom-Holman step. */
+#pragma once
+
+#include "kernel/kernel.h"
+
+/* What counts as close. */
+typedef struct peri_closeness {
+    const peri_kernels *kernels;
+    size_t centre;    /* the row of the body that the others orbit */
+    double step;      /* squared wherever it is used */
+    double periapsis; /* the share of its distance from the centre that a step may take a body */
+    double gm;        /* of the centre */
+    double *hill2;    /* for each row: (its reach / its distance from the centre)^2 */
+    double *reach2;   /* scratch, a padded column */
+} peri_closeness;
+
+typedef struct peri_meetings {
+    uint32_t *leader; /* for each row, the first row that a chain of close pairs joins it to */
+    bool plunge;      /* a body is close to the centre */
+} peri_meetings;
+
+/* Writes the zone of each heavy body. */
+void peri_zones_of(const peri_closeness *closeness, const peri_columns *heavy, peri_zone *zones);
+
+/* After a plunge it looks for no pairs. */
+void peri_meetings_find(peri_meetings *meetings, const peri_closeness *closeness,
+                        const peri_columns *heavy, const peri_zone *zones);
+
+/* Adds those of `more`, and returns whether any was new. */
+bool peri_meetings_add(peri_meetings *meetings, const peri_meetings *more, size_t count);
