@@ -1,3 +1,4 @@
+#include "check/hill.h"
 #include "command.h"
 #include "console.h"
 #include "run/checkpoints.h"
@@ -44,6 +45,7 @@ static peri_status resolve(const arguments *given, peri_sweep *sweep, peri_run *
     }
     PERI_TRY(peri_run_create(run, &spec, &options, error));
     describe_needs(run, log);
+    peri_hill_describe(&run->simulation.checks, log);
     return PERI_OK;
 }
 

@@ -33,6 +33,7 @@ CASES = {
     "elements": (ASTEROIDS, LOOSE, TIGHT),
     "periodic": (binary(e=0.3), {"period": 2 * np.pi, **LOOSE}, {"period": 3, **LOOSE}),
     "escape": (ASTEROIDS, {"distance": 10}, {"distance": 2.5}),
+    "encounter": (binary(e=0.3, mean_anomaly=180), {"distance": 0.6}, {"distance": 0.8}),
     "convergence": (TRIPLE, LOOSE, TIGHT),
     "chaos": (triangle(4), {"limit": 20}, {"limit": 4}),
     "force_error": (TRIPLE, {"limit": 2}, TIGHT),
@@ -57,22 +58,28 @@ def outcome(result, name):
     return result.summary["status"], result.summary["verdict"], result.checks[name]["status"]
 
 
+def excess(result, name):
+    """How far the value lies on the failing side of the limit."""
+    check = result.checks[name]
+    return (check["value"] - check["limit"]) * (-1 if name == "encounter" else 1)
+
+
 def test_every_check_has_a_case():
-    assert set(registered("checks")) == {*CASES, "head_on"}
+    assert set(registered("checks")) == {*CASES, "head_on", "hill"}  # These have their own tests.
 
 
 @each_check
 def test_pass(run, name):
     result = run_case(run, name, {**CASES[name][1], "stop": True}, 0)
     assert outcome(result, name) == ("completed", "pass", "pass")
-    assert result.checks[name]["value"] <= result.checks[name]["limit"]
+    assert excess(result, name) <= 0
 
 
 @each_check
 def test_fail_or_only_report(run, name):
     failed = run_case(run, name, CASES[name][2], 3)
     assert outcome(failed, name) == ("completed", "fail", "fail")
-    assert failed.checks[name]["value"] > failed.checks[name]["limit"]
+    assert excess(failed, name) > 0
     reported = run_case(run, name, {**CASES[name][2], "report_only": True}, 0)
     assert outcome(reported, name) == ("completed", "unchecked", "reported")
     assert reported.checks[name]["value"] == failed.checks[name]["value"]
@@ -110,6 +117,9 @@ def test_a_run_without_steps_passes_nothing(run, name):
         ("periodic", {"period": 2}, {}, "shorter than one period"),
         ("elements", "on", {"scene": "figure-eight", "force": {"exponent": 1}}, "inverse-square"),
         ("elements", "on", {"scene": [body("star")]}, "no watched particle"),
+        ("encounter", 1, {"scene": [body("star")]}, "no watched pair"),
+        ("encounter", {"hill": 1}, {}, "besides the most massive"),
+        ("hill", "on", {"scene": ASTEROIDS}, "two heavy planets"),
         ("force_error", "on", {}, "exact sum itself"),
         ("force_error", "on", {"force": "none"}, "do not pull"),
         ("force_error", "on", {"force": "grid", "scene": [body("star")]}, "feels another"),

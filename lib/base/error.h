@@ -1,6 +1,9 @@
 /* Failures travel up as a status and one message. Only cmd/ prints or exits. */
 #pragma once
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define PERI_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define PERI_MUST_USE __attribute__((warn_unused_result))
 
@@ -20,6 +23,15 @@ typedef struct peri_error {
 
 void peri_error_set(peri_error *error, peri_status status, const char *format, ...)
     PERI_PRINTF(3, 4);
+
+/* Fills the array `message` from a function's `format, ...`, and cuts what is too long. */
+#define PERI_FORMAT_ARGUMENTS(message, format)                                                     \
+    do {                                                                                           \
+        va_list peri_arguments;                                                                    \
+        va_start(peri_arguments, format);                                                          \
+        (void)vsnprintf(message, sizeof(message), format, peri_arguments);                         \
+        va_end(peri_arguments);                                                                    \
+    } while (0)
 
 /* Macros, so that compilers and analysers see that the result is never PERI_OK. */
 #define PERI_FAIL(error, ...) (peri_error_set(error, PERI_FAILED, __VA_ARGS__), PERI_FAILED)

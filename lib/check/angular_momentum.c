@@ -1,17 +1,8 @@
 #include "check/check.h"
 
-static const peri_param params[] = {
-    {PERI_LIMIT_KEY(peri_limit_config, "1e-10", "The largest relative error that passes.")},
-    {0},
-};
-
 static peri_status start(peri_check *check, peri_error *error) {
     (void)error;
-    check->limit = peri_limit_of(check);
-    if (!peri_gravity_isolated(check->context->gravity))
-        check->unable = "an external field changes the angular momentum";
-    peri_check_expect_mutual_forces(check);
-    return PERI_OK;
+    return peri_check_start_conserved(check, "an external field changes the angular momentum");
 }
 
 static void measure(peri_check *check, const peri_survey *survey) {
@@ -24,7 +15,7 @@ const peri_check_kind peri_check_angular_momentum = {
              .doc = "The change of the heavy particles' angular momentum about their barycentre, "
                     "over |L0|. Where that is under 1% of the sum of m |r| |v|, the scale is the "
                     "largest such sum so far.",
-             .table = {PERI_LIMIT_TABLE(peri_limit_config, params)}},
+             .table = {PERI_LIMIT_TABLE(peri_limit_config, peri_conserved_params)}},
     .unmeasured = "no heavy particles move relative to each other",
     .start = start,
     .measure = measure,

@@ -2,23 +2,15 @@
 
 extern const peri_check_kind peri_check_energy, peri_check_momentum, peri_check_angular_momentum,
     peri_check_light_energy, peri_check_periodic, peri_check_elements, peri_check_escape,
-    peri_check_convergence, peri_check_chaos, peri_check_force_error, peri_check_virial,
-    peri_check_head_on;
+    peri_check_encounter, peri_check_hill, peri_check_convergence, peri_check_chaos,
+    peri_check_force_error, peri_check_virial, peri_check_head_on;
 
 static const peri_kind *const kinds[] = {
-    &peri_check_energy.info,
-    &peri_check_momentum.info,
-    &peri_check_angular_momentum.info,
-    &peri_check_light_energy.info,
-    &peri_check_periodic.info,
-    &peri_check_elements.info,
-    &peri_check_escape.info,
-    &peri_check_convergence.info,
-    &peri_check_chaos.info,
-    &peri_check_force_error.info,
-    &peri_check_virial.info,
-    &peri_check_head_on.info,
-    NULL,
+    &peri_check_energy.info,       &peri_check_momentum.info,  &peri_check_angular_momentum.info,
+    &peri_check_light_energy.info, &peri_check_periodic.info,  &peri_check_elements.info,
+    &peri_check_escape.info,       &peri_check_encounter.info, &peri_check_hill.info,
+    &peri_check_convergence.info,  &peri_check_chaos.info,     &peri_check_force_error.info,
+    &peri_check_virial.info,       &peri_check_head_on.info,   NULL,
 };
 
 static const peri_param params[] = {
@@ -43,10 +35,29 @@ void peri_check_offer(peri_check *check, double value, double time, peri_culprit
     check->culprits[0] = culprit;
 }
 
+void peri_check_blame(peri_check *check, double value, const peri_event *event) {
+    const peri_particles *particles = check->context->particles;
+    check->value = value;
+    check->time = event->time;
+    check->culprits[0] = (peri_culprit){event->id, peri_particles_group_of(particles, event->id)};
+    check->culprits[1] = PERI_NOBODY;
+    if (event->other_id != event->id)
+        check->culprits[1] =
+            (peri_culprit){event->other_id, peri_particles_group_of(particles, event->other_id)};
+}
+
+const peri_param peri_conserved_params[] = {
+    {PERI_LIMIT_KEY(peri_limit_config, "1e-10", "The largest relative error that passes.")},
+    {0},
+};
+
 /* A limit up to this leaves room for the rounding of doubles, and for nothing else. */
 #define ROUNDING_LIMIT 1e-10
 
-void peri_check_expect_mutual_forces(const peri_check *check) {
+peri_status peri_check_start_conserved(peri_check *check, const char *in_field) {
+    check->limit = peri_limit_of(check);
+    if (!peri_gravity_isolated(check->context->gravity))
+        check->unable = in_field;
     const peri_force_kind *force = check->context->gravity->kind;
     if (force->tolerance && check->limit <= ROUNDING_LIMIT && !check->unable &&
         !check->common->report_only)
@@ -54,4 +65,5 @@ void peri_check_expect_mutual_forces(const peri_check *check) {
                      "the forces of `%s` are not exactly mutual, so a limit of %g is likely to "
                      "fail; widen it, or use force.method: direct",
                      force->info.name, check->limit);
+    return PERI_OK;
 }

@@ -52,7 +52,8 @@ typedef struct peri_check {
     const peri_check_context *context;
     void *own; /* own_size zeroed bytes */
 
-    const char *unable; /* why it cannot measure in this run; NULL where it can */
+    const char *unable;     /* why it cannot measure in this run; NULL where it can */
+    const char *unmeasured; /* where set, it replaces that of the kind */
     double limit;
     double value; /* the worst so far, or the number of events; NaN before any measurement */
     double time;  /* of that worst value, or of the first event */
@@ -82,6 +83,10 @@ typedef struct peri_check_kind {
     peri_status (*start)(peri_check *check, peri_error *error);
     void (*begin)(peri_check *check, const peri_survey *initial);
     void (*measure)(peri_check *check, const peri_survey *survey);
+    /* An event that bears its name, in the order of time, unless a particle of it is gone. */
+    void (*notice)(peri_check *check, const peri_event *event);
+    /* At the final state, after the last checkpoint. Like `begin`, it may emit events. */
+    void (*conclude)(peri_check *check, const peri_survey *last);
     /* Where present, `measure` runs at these times and not with the other checks. */
     double (*next_time)(const peri_check *check);
     peri_check_series series;
@@ -94,6 +99,9 @@ extern const peri_family peri_check_family;
 
 /* Keeps the worst value, and passes over NaN. The order of calls at one time does not matter. */
 void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit);
+
+/* Takes the value, with the time and the particles of an event. */
+void peri_check_blame(peri_check *check, double value, const peri_event *event);
 
 /* For the many checks whose only key is a limit. */
 typedef struct peri_limit_config {
@@ -110,5 +118,7 @@ static inline double peri_limit_of(const peri_check *check) {
     return ((const peri_limit_config *)check->config)->limit;
 }
 
-/* For a check of what only mutual forces conserve, once its limit and `unable` are set. */
-void peri_check_expect_mutual_forces(const peri_check *check);
+/* For the checks of what only mutual forces conserve: their keys, and all that `start` does.
+ * `in_field` is the reason for skipping one. */
+extern const peri_param peri_conserved_params[];
+peri_status peri_check_start_conserved(peri_check *check, const char *in_field);

@@ -88,23 +88,23 @@ void peri_checks_measure_timed(peri_checks *checks, const peri_survey *survey) {
     }
 }
 
-static peri_culprit identify(const peri_particles *particles, uint64_t id) {
-    return (peri_culprit){id, peri_particles_group_of(particles, id)};
+void peri_checks_conclude(peri_checks *checks, const peri_survey *last) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->conclude)
+            check->kind->conclude(check, last);
+    }
 }
 
 void peri_checks_notice(peri_checks *checks, const peri_event *event) {
     FOR_EACH_CHECK (check, checks) {
-        if (!check->kind->counts_events || strcmp(check->kind->info.name, event->kind) != 0)
+        if (strcmp(check->kind->info.name, event->kind) != 0)
             continue;
-        if (check->value > 0) {
+        if (check->kind->notice)
+            check->kind->notice(check, event);
+        else if (check->value > 0)
             check->value++;
-            continue;
-        }
-        check->value = 1;
-        check->time = event->time;
-        check->culprits[0] = identify(checks->context.particles, event->id);
-        if (event->other_id != event->id)
-            check->culprits[1] = identify(checks->context.particles, event->other_id);
+        else
+            peri_check_blame(check, 1, event);
     }
 }
 
@@ -146,6 +146,8 @@ peri_verdict peri_checks_verdict(const peri_checks *checks) {
 const char *peri_checks_skip_reason(const peri_checks *checks, const peri_check *check) {
     if (check->unable)
         return check->unable;
+    if (check->unmeasured)
+        return check->unmeasured;
     return checks->rounds > 0 && check->kind->unmeasured ? check->kind->unmeasured
                                                          : "no step has been checked";
 }

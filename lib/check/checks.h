@@ -33,6 +33,8 @@ void peri_checks_measure(peri_checks *checks, const peri_survey *survey);
 double peri_checks_next_time(const peri_checks *checks, double limit);
 void peri_checks_measure_timed(peri_checks *checks, const peri_survey *survey);
 
+void peri_checks_conclude(peri_checks *checks, const peri_survey *last);
+
 /* Call it before the event's particles are removed. */
 void peri_checks_notice(peri_checks *checks, const peri_event *event);
 

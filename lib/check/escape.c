@@ -1,5 +1,7 @@
 #include "check/check.h"
 
+#include "model/arc.h"
+
 typedef struct escape_config {
     const peri_origin *origin;
     double distance;
@@ -39,13 +41,13 @@ static bool is_lost(peri_state relative, double distance, double step) {
 }
 
 /* The earliest part of the step at which the particle is lost, by bisection. */
-static double crossing(peri_state before, peri_state after, double distance, double step) {
-    if (is_lost(before, distance, step))
+static double crossing(const peri_arc *arc, double distance) {
+    if (is_lost(peri_arc_at(arc, 0), distance, arc->step))
         return 0;
     double inside = 0, outside = 1;
     while (outside - inside > 0x1p-50) {
         const double middle = 0.5 * (inside + outside);
-        if (is_lost(peri_state_between(before, after, step, middle), distance, step))
+        if (is_lost(peri_arc_at(arc, middle), distance, arc->step))
             outside = middle;
         else
             inside = middle;
@@ -53,21 +55,33 @@ static double crossing(peri_state before, peri_state after, double distance, dou
     return outside;
 }
 
-static void report(const peri_check *check, const peri_leg *leg, size_t i, const peri_leg *heavy,
-                   peri_state after) {
+static peri_kinematics centre_in_motion(const peri_check *check, const peri_columns *heavy) {
+    const peri_state centre = centre_of(check, heavy);
+    peri_vec3 force = {0, 0, 0};
+    double mass = 0;
+    for (size_t j = 0; j < heavy->count; j++) {
+        force = peri_add_scaled(force, heavy->mass[j], peri_get(heavy->a, j));
+        mass += heavy->mass[j];
+    }
+    return (peri_kinematics){centre.x, centre.v, peri_scale(mass > 0 ? 1 / mass : 0, force)};
+}
+
+static void report(const peri_check *check, const peri_leg *leg, size_t i, const peri_leg *heavy) {
     const escape_config *config = check->config;
-    const peri_state centre = centre_of(check, heavy->before);
-    const peri_state before = peri_relative(peri_state_of(leg->before, i), centre);
-    const double part = crossing(before, after, config->distance, leg->step);
-    peri_events_add(
-        check->context->events,
-        &(peri_event){.time = leg->time + part * leg->step,
-                      .kind = "escape",
-                      .id = leg->after->id[i],
-                      .other_id = leg->after->id[i],
-                      .place = peri_leg_state(leg, i, part).x,
-                      .speed = peri_norm(peri_state_between(before, after, leg->step, part).v),
-                      .removes = config->remove});
+    const peri_ends centre = {centre_in_motion(check, heavy->before),
+                              centre_in_motion(check, heavy->after)};
+    const peri_ends ends = peri_ends_add(peri_ends_of(leg, i), -1, centre);
+    const peri_arc arc = peri_arc_through(&ends, leg->step);
+    const double part = crossing(&arc, config->distance);
+    const peri_state there = peri_arc_at(&arc, part);
+    peri_events_add(check->context->events, &(peri_event){.time = leg->time + part * leg->step,
+                                                          .kind = "escape",
+                                                          .id = leg->after->id[i],
+                                                          .other_id = leg->after->id[i],
+                                                          .place = peri_leg_state(leg, i, part).x,
+                                                          .speed = peri_norm(there.v),
+                                                          .distance = peri_norm(there.x),
+                                                          .removes = config->remove});
 }
 
 static bool scan(const peri_check *check, const peri_leg *leg, const peri_leg *heavy) {
@@ -83,7 +97,7 @@ static bool scan(const peri_check *check, const peri_leg *leg, const peri_leg *h
         if (is_lost(after, distance, leg->step)) {
             escaped[i] = 1;
             found = true;
-            report(check, leg, i, heavy, after);
+            report(check, leg, i, heavy);
         }
     }
     return found;

@@ -1,17 +1,8 @@
 #include "check/check.h"
 
-static const peri_param params[] = {
-    {PERI_LIMIT_KEY(peri_limit_config, "1e-10", "The largest relative error that passes.")},
-    {0},
-};
-
 static peri_status start(peri_check *check, peri_error *error) {
     (void)error;
-    check->limit = peri_limit_of(check);
-    if (!peri_gravity_isolated(check->context->gravity))
-        check->unable = "an external field changes the momentum";
-    peri_check_expect_mutual_forces(check);
-    return PERI_OK;
+    return peri_check_start_conserved(check, "an external field changes the momentum");
 }
 
 static void measure(peri_check *check, const peri_survey *survey) {
@@ -24,7 +15,7 @@ const peri_check_kind peri_check_momentum = {
         {.name = "momentum",
          .doc =
              "The change of the heavy particles' momentum, over the largest sum of m |v| so far.",
-         .table = {PERI_LIMIT_TABLE(peri_limit_config, params)}},
+         .table = {PERI_LIMIT_TABLE(peri_limit_config, peri_conserved_params)}},
     .unmeasured = "no heavy particle moves",
     .start = start,
     .measure = measure,

@@ -1,7 +1,6 @@
 #include "io/h5.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,10 +15,7 @@ void peri_h5_fail(peri_h5 *file, const char *format, ...) {
     if (!peri_h5_ok(file))
         return;
     char message[PERI_MESSAGE_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
+    PERI_FORMAT_ARGUMENTS(message, format);
     file->status = is_new(file) ? PERI_FAILED : PERI_BAD_INPUT;
     peri_error_set(file->error, file->status, "%s: %s", file->path, message);
 }

@@ -138,6 +138,7 @@ static hid_t event_type(peri_h5 *file) {
         {"z", offsetof(peri_event, place.z), H5T_NATIVE_DOUBLE},
         {"speed", offsetof(peri_event, speed), H5T_NATIVE_DOUBLE},
         {"energy", offsetof(peri_event, energy), H5T_NATIVE_DOUBLE},
+        {"distance", offsetof(peri_event, distance), H5T_NATIVE_DOUBLE},
     };
     const hid_t type = peri_h5_hold(file, H5Tcreate(H5T_COMPOUND, sizeof(peri_event)));
     for (size_t i = 0; i < PERI_COUNT_OF(members); i++)
@@ -186,6 +187,7 @@ static peri_status events_state(peri_archive *archive, const char *scope, void *
         {"place", PERI_F64, offsetof(peri_event, place), 3},
         {"speed", PERI_F64, offsetof(peri_event, speed), 1},
         {"energy", PERI_F64, offsetof(peri_event, energy), 1},
+        {"distance", PERI_F64, offsetof(peri_event, distance), 1},
         {0}};
     return peri_archive_structs(archive, scope, members, block, count, size, error);
 }

@@ -6,6 +6,7 @@
 #include "kernel/orbits.h"
 #include "kernel/radau.h"
 #include "kernel/sources.h"
+#include "kernel/turning.h"
 #include "kernel/zone.h"
 
 #define PERI_NOT_A_SOURCE SIZE_MAX
@@ -61,6 +62,7 @@ typedef struct peri_kernels {
      * shrunk over threefold, or whose velocity has not followed it; or else the count. */
     size_t (*next_jolted)(const peri_columns *before, const peri_columns *after, double step,
                           size_t row);
+    peri_next_turning *next_turning;
     peri_find_in_zone *find_in_zone;
     /* Does what peri_growth_follow does, for each row and its own tangent. `records` has a column
      * for each part. It stays within the count, and returns whether a tangent needs rescaling. */

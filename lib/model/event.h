@@ -14,6 +14,10 @@ typedef struct peri_event {
     uint64_t id, other_id;           /* equal where one particle is involved */
     peri_vec3 place;
     double speed;
-    double energy; /* booked: what the event added to the heavy particles' energy */
-    bool removes;  /* particle `id` leaves the run at the end of the step */
+    double distance; /* between the two, or of an escaper from the centre */
+    double energy;   /* booked: what the event added to the heavy particles' energy */
+    bool removes;    /* particle `id` leaves the run at the end of the step */
+    /* For the check that emits it. An unlisted event is noticed, and then dropped. */
+    bool unlisted;
+    double value;
 } peri_event;

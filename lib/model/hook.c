@@ -29,22 +29,6 @@ peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *ligh
     return watching;
 }
 
-peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction) {
-    const double s = fraction;
-    const peri_vec3 mean = peri_scale(1 / step, peri_sub(after.x, before.x));
-    const peri_vec3 first = peri_sub(before.v, mean), last = peri_sub(after.v, mean);
-    const peri_vec3 bend = peri_add_scaled(peri_scale(1 - s, first), -s, last);
-    const peri_vec3 turn =
-        peri_add_scaled(peri_scale((1 - s) * (1 - 3 * s), first), s * (3 * s - 2), last);
-    return (peri_state){peri_add_scaled(before.x, s * step, peri_add_scaled(mean, 1 - s, bend)),
-                        peri_add(mean, turn)};
-}
-
-peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction) {
-    return peri_state_between(peri_state_of(leg->before, i), peri_state_of(leg->after, i),
-                              leg->step, fraction);
-}
-
 void peri_events_add(peri_events *events, const peri_event *event) {
 #pragma omp critical(peri_events)
     {

@@ -47,10 +47,6 @@ bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg);
 void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies);
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);
 
-/* Particle `i` at `fraction` of the step, on the cubic that fits x and v at both ends. */
-peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction);
-peri_state peri_state_between(peri_state before, peri_state after, double step, double fraction);
-
 /* Safe to call from many threads. */
 void peri_events_add(peri_events *events, const peri_event *event);
 

@@ -4,25 +4,21 @@
 
 enum { SERIES_TERMS = 9, MAX_ITERATIONS = 64 };
 
-typedef struct stumpff {
-    double c1, c2, c3;
-} stumpff;
-
-static stumpff stumpff_of(double z) {
+peri_stumpff peri_stumpff_of(double z) {
     if (fabs(z) > 1) {
         const double x = sqrt(fabs(z));
         const double c0 = z > 0 ? cos(x) : cosh(x), c1 = (z > 0 ? sin(x) : sinh(x)) / x;
-        return (stumpff){c1, (1 - c0) / z, (1 - c1) / z};
+        return (peri_stumpff){c1, (1 - c0) / z, (1 - c1) / z};
     }
     double c2 = 1, c3 = 1;
     for (int n = 2 * SERIES_TERMS; n > 0; n -= 2) {
         c2 = 1 - z / ((n + 1) * (n + 2)) * c2;
         c3 = 1 - z / ((n + 2) * (n + 3)) * c3;
     }
-    return (stumpff){1 - z * c3 / 6, c2 / 2, c3 / 6};
+    return (peri_stumpff){1 - z * c3 / 6, c2 / 2, c3 / 6};
 }
 
-static double time_at(double e, double s, stumpff c) {
+static double time_at(double e, double s, peri_stumpff c) {
     return s + e * s * s * s * c.c3;
 }
 
@@ -43,7 +39,7 @@ static double anomaly_upper_bound(double e, double time) {
 static double solve_kepler(double e, double time) {
     double s = anomaly_upper_bound(e, time);
     for (int k = 0; k < MAX_ITERATIONS; k++) {
-        const stumpff c = stumpff_of((1 - e) * s * s);
+        const peri_stumpff c = peri_stumpff_of((1 - e) * s * s);
         const double step = (time_at(e, s, c) - time) / (1 + e * s * s * c.c2);
         s -= step;
         if (!(fabs(step) > 1e-9 * s))
@@ -56,7 +52,7 @@ peri_phase peri_phase_at_time(double e, double time_since_periapsis) {
     const double period = e < 1 ? 2 * PERI_PI / peri_mean_motion(e) : (double)INFINITY;
     const double time = remainder(time_since_periapsis, period);
     const double s = copysign(solve_kepler(e, fabs(time)), time);
-    const stumpff c = stumpff_of((1 - e) * s * s);
+    const peri_stumpff c = peri_stumpff_of((1 - e) * s * s);
     const double distance = 1 + e * s * s * c.c2;
     return (peri_phase){{(1 - s * s * c.c2) / distance, sqrt(1 + e) * s * c.c1 / distance},
                         distance};
@@ -94,5 +90,5 @@ double peri_time_at_true_anomaly(double e, double true_anomaly) {
         s = 2 * atan2(root * half.sin, across) / root;
     else if (e > 1)
         s = 2 * atanh(root * half.sin / across) / root;
-    return time_at(e, s, stumpff_of((1 - e) * s * s));
+    return time_at(e, s, peri_stumpff_of((1 - e) * s * s));
 }

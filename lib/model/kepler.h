@@ -26,3 +26,10 @@ double peri_time_at_true_anomaly(double e, double true_anomaly);
 
 /* The mean anomaly that passes in one unit of time, in radians. */
 double peri_mean_motion(double e);
+
+/* Stumpff's functions, which stand in for sine and cosine on a conic of any kind. */
+typedef struct peri_stumpff {
+    double c1, c2, c3;
+} peri_stumpff;
+
+peri_stumpff peri_stumpff_of(double z);

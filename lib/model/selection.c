@@ -29,3 +29,32 @@ peri_status peri_select_groups(const peri_catalog *catalog, peri_texts names,
     }
     return PERI_OK;
 }
+
+peri_status peri_selection_create(peri_selection *selection, const peri_catalog *catalog,
+                                  peri_texts names, const peri_origin *origin, const char *key,
+                                  peri_error *error) {
+    selection->all = selection->has_light = !names.items;
+    selection->groups = peri_alloc(catalog->group_count, sizeof(bool), error);
+    selection->ids = peri_alloc(names.count, sizeof(uint64_t), error);
+    if (!selection->groups || !selection->ids)
+        return PERI_FAILED;
+    for (size_t i = 0; names.items && i < names.count; i++) {
+        int32_t group = peri_catalog_find_group(catalog, names.items[i]);
+        const peri_label *label = peri_catalog_find_label(catalog, names.items[i]);
+        if (group >= 0) {
+            selection->groups[group] = true;
+        } else if (label) {
+            selection->ids[selection->id_count++] = label->id;
+            group = label->group;
+        } else {
+            return reject_name(catalog, names.items[i], origin, key, error);
+        }
+        selection->has_light |= catalog->groups[group].initial_count[PERI_LIGHT] > 0;
+    }
+    return PERI_OK;
+}
+
+void peri_selection_free(peri_selection *selection) {
+    peri_free(selection->groups);
+    peri_free(selection->ids);
+}

@@ -9,3 +9,27 @@
 PERI_MUST_USE peri_status peri_select_groups(const peri_catalog *catalog, peri_texts names,
                                              const peri_origin *origin, const char *key,
                                              bool **chosen, peri_error *error);
+
+/* Groups, and single particles by their names. */
+typedef struct peri_selection {
+    bool all;
+    bool has_light; /* false where no light particle can be among them */
+    bool *groups;
+    uint64_t *ids;
+    size_t id_count;
+} peri_selection;
+
+/* A name is that of a group where there is one. Free the selection also after a failure. */
+PERI_MUST_USE peri_status peri_selection_create(peri_selection *selection,
+                                                const peri_catalog *catalog, peri_texts names,
+                                                const peri_origin *origin, const char *key,
+                                                peri_error *error);
+void peri_selection_free(peri_selection *selection);
+
+static inline bool peri_is_selected(const peri_selection *selection, const peri_columns *columns,
+                                    size_t i) {
+    bool selected = selection->all || selection->groups[columns->group[i]];
+    for (size_t k = 0; k < selection->id_count; k++)
+        selected |= selection->ids[k] == columns->id[i];
+    return selected;
+}

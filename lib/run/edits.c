@@ -75,7 +75,8 @@ static peri_status apply(peri_simulation *self, removals doomed[2], peri_error *
         peri_checks_notice(&self->checks, &event);
         if (event.removes)
             PERI_TRY(doom(self, doomed, &event, error));
-        events->items[kept++] = event;
+        if (!event.unlisted)
+            events->items[kept++] = event;
     }
     events->count = kept;
     const peri_totals before = self->survey.totals;

@@ -130,6 +130,8 @@ static peri_status conclude(peri_run *run, peri_error *error) {
     (void)peri_run_charge(run, PERI_PHASE_INTEGRATE);
     PERI_TRY(peri_record_events(run, error));
     PERI_TRY(peri_simulation_look(simulation, time, error));
+    PERI_TRY(peri_simulation_conclude(simulation, error));
+    PERI_TRY(peri_record_events(run, error));
     peri_checks_measure_timed(&simulation->checks, &simulation->survey);
     if (clock_of(run)->steps > 0)
         PERI_TRY(peri_simulation_check(simulation, error));
@@ -143,6 +145,7 @@ static peri_status conclude(peri_run *run, peri_error *error) {
 static peri_status begin(peri_run *run, peri_error *error) {
     PERI_TRY(peri_simulation_begin(&run->simulation, error));
     (void)peri_run_charge(run, PERI_PHASE_SETUP);
+    PERI_TRY(peri_record_events(run, error));
     return peri_record_due(run, error);
 }
 

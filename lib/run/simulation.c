@@ -253,6 +253,7 @@ peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
     self->ledger = peri_ledger_open(&self->survey.totals);
     peri_census_begin(&self->census, &self->survey);
     peri_checks_begin(&self->checks, &self->survey);
+    PERI_TRY(peri_apply_events(self, error));
     return peri_rerun_begin(self->rerun, error);
 }
 
@@ -278,6 +279,12 @@ peri_status peri_simulation_finish(peri_simulation *self, double time, peri_erro
     self->checks.context.closing = true;
     PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
     return after_steps(self, before, error);
+}
+
+peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error) {
+    self->events.count = 0;
+    peri_checks_conclude(&self->checks, &self->survey);
+    return peri_apply_events(self, error);
 }
 
 peri_status peri_simulation_check(peri_simulation *self, peri_error *error) {

@@ -64,3 +64,6 @@ PERI_MUST_USE peri_status peri_simulation_look(peri_simulation *self, double tim
 
 /* Runs the checks on the survey. */
 PERI_MUST_USE peri_status peri_simulation_check(peri_simulation *self, peri_error *error);
+
+/* Shows the checks the moment last looked at as the final one. They may emit events. */
+PERI_MUST_USE peri_status peri_simulation_conclude(peri_simulation *simulation, peri_error *error);

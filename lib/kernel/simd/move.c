@@ -88,4 +88,5 @@ const peri_kernels OF_SET(peri_kernels) = {
     .orbit_light = OF_SET(peri_orbit_light),
     .copy_motion = copy_motion,
     .next_jolted = next_jolted,
+    .next_turning = OF_SET(peri_next_turning),
 };

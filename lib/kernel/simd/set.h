@@ -24,6 +24,7 @@ void OF_SET(peri_step_planets)(const peri_planets *planets, const peri_columns *
 void OF_SET(peri_orbit_light)(const peri_columns *tile, const double *choices,
                               const peri_centre *before, const peri_centre *after,
                               const peri_stage *stage);
+peri_next_turning OF_SET(peri_next_turning);
 void OF_SET(peri_pull_leaves)(const peri_multipoles *field, const peri_receiver *receiver,
                               const uint32_t *leaves, size_t leaf_count, peri_point *points,
                               size_t count);

@@ -1,0 +1,25 @@
+/* Finds the pairs that pass close to each other, and emits an `encounter` event for each. */
+#pragma once
+
+#include "check/check.h"
+#include "model/selection.h"
+#include "spatial/pairs.h"
+
+typedef struct peri_passes {
+    const peri_check_context *context;
+    peri_selection with;
+    bool in_hill_radii;
+    double limit;
+    double reach; /* from the limit up: a pass beyond it is of no interest */
+    peri_pair_search search;
+} peri_passes;
+
+/* Each minimum of a distance within a step. Threads may share the second. */
+void peri_passes_among(peri_passes *passes, const peri_leg *heavy);
+void peri_passes_of_light(const peri_passes *passes, const peri_leg *tile, const peri_leg *heavy);
+void peri_passes_in_huddle(const peri_passes *passes, const peri_leg *bodies);
+
+/* The pairs at the first or last moment of a run, where a distance may be least without turning.
+ * Those for which it is not least there are emitted too, but unlisted. */
+void peri_passes_at_start(peri_passes *passes, const peri_survey *survey);
+void peri_passes_at_end(peri_passes *passes, const peri_survey *survey);

@@ -1,0 +1,49 @@
+/* How two particles pass each other within one step, forwards or backwards. */
+#pragma once
+
+#include "model/arc.h"
+
+/* A radial speed below this share of the whole is rounding, as on a circular orbit. */
+#define PERI_RADIAL_NOISE 1e-10
+
+/* Only the sign of `direction` counts. */
+static inline bool peri_is_closing(peri_vec3 x, peri_vec3 v, double direction) {
+    const double rate = peri_dot(x, v);
+    return rate * direction < 0 &&
+           rate * rate > PERI_RADIAL_NOISE * PERI_RADIAL_NOISE * peri_dot(x, x) * peri_dot(v, v);
+}
+
+/* Part of a conic, in the universal anomaly and the time since the periapsis. */
+typedef struct peri_swing {
+    double mu, beta, q, mu_e;  /* beta is mu / a, and q the periapsis distance */
+    peri_vec3 towards, across; /* the unit vector to the periapsis, and L x that */
+    double from, to, time;     /* the anomalies at both ends, and the time at the first */
+} peri_swing;
+
+typedef struct peri_approach {
+    peri_ends ends;
+    double step;
+    bool on_conic;
+    peri_arc arc;
+    peri_swing swing;
+} peri_approach;
+
+typedef struct peri_passage {
+    double fraction; /* of the step */
+    peri_state relative;
+} peri_passage;
+
+/* `ends` are of one particle as seen from the other. `mu` is G times the mass that pulls the two
+ * together by Newton's law, or 0 under any other. Where that pull bends the path too sharply for a
+ * polynomial, and outweighs all others, the path is the conic through the first end. */
+peri_approach peri_approach_of(const peri_ends *ends, double step, double mu);
+
+/* Where the two are closest, which may be at an end. */
+peri_passage peri_approach_closest(const peri_approach *approach);
+
+/* Whether the distance passes a minimum. The ends decide, so of two steps that meet at a minimum
+ * just one has it. */
+bool peri_approach_turns(const peri_approach *approach);
+
+/* Where the two first are within `distance`, which may be at the start. False for nowhere. */
+bool peri_approach_enters(const peri_approach *approach, double distance, peri_passage *entry);

@@ -1,0 +1,49 @@
+/* A path over one step, as the polynomial through what is known at both ends. */
+#pragma once
+
+#include "model/hook.h"
+
+typedef struct peri_kinematics {
+    peri_vec3 x, v, a;
+} peri_kinematics;
+
+typedef struct peri_ends {
+    peri_kinematics before, after;
+} peri_ends;
+
+static inline peri_kinematics peri_kinematics_of(const peri_columns *columns, size_t i) {
+    return (peri_kinematics){peri_get(columns->x, i), peri_get(columns->v, i),
+                             peri_get(columns->a, i)};
+}
+
+static inline peri_kinematics peri_kinematics_add(peri_kinematics one, double factor,
+                                                  peri_kinematics other) {
+    return (peri_kinematics){peri_add_scaled(one.x, factor, other.x),
+                             peri_add_scaled(one.v, factor, other.v),
+                             peri_add_scaled(one.a, factor, other.a)};
+}
+
+static inline peri_ends peri_ends_of(const peri_leg *leg, size_t i) {
+    return (peri_ends){peri_kinematics_of(leg->before, i), peri_kinematics_of(leg->after, i)};
+}
+
+/* With a factor of -1, `one` as seen from `other`. */
+static inline peri_ends peri_ends_add(peri_ends one, double factor, peri_ends other) {
+    return (peri_ends){peri_kinematics_add(one.before, factor, other.before),
+                       peri_kinematics_add(one.after, factor, other.after)};
+}
+
+typedef struct peri_arc {
+    double step;
+    peri_vec3 origin;
+    peri_vec3 terms[5]; /* of the mean velocity since the start, by powers of the fraction */
+} peri_arc;
+
+/* The quintic through x, v and a. Where the accelerations are far from those that x and v imply,
+ * they tell of the ends alone, and it is the cubic through x and v. The step is not 0. */
+peri_arc peri_arc_through(const peri_ends *ends, double step);
+
+peri_state peri_arc_at(const peri_arc *arc, double fraction);
+
+/* Particle `i` at `fraction` of the step. */
+peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction);
