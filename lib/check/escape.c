@@ -1,6 +1,6 @@
 #include "check/check.h"
 
-#include "model/arc.h"
+#include "model/hermite.h"
 
 typedef struct escape_config {
     const peri_origin *origin;
@@ -41,13 +41,13 @@ static bool is_lost(peri_state relative, double distance, double step) {
 }
 
 /* The earliest part of the step at which the particle is lost, by bisection. */
-static double crossing(const peri_arc *arc, double distance) {
-    if (is_lost(peri_arc_at(arc, 0), distance, arc->step))
+static double crossing(const peri_hermite *arc, double distance) {
+    if (is_lost(peri_hermite_at(arc, 0), distance, arc->step))
         return 0;
     double inside = 0, outside = 1;
     while (outside - inside > 0x1p-50) {
         const double middle = 0.5 * (inside + outside);
-        if (is_lost(peri_arc_at(arc, middle), distance, arc->step))
+        if (is_lost(peri_hermite_at(arc, middle), distance, arc->step))
             outside = middle;
         else
             inside = middle;
@@ -71,9 +71,9 @@ static void report(const peri_check *check, const peri_leg *leg, size_t i, const
     const peri_ends centre = {centre_in_motion(check, heavy->before),
                               centre_in_motion(check, heavy->after)};
     const peri_ends ends = peri_ends_add(peri_ends_of(leg, i), -1, centre);
-    const peri_arc arc = peri_arc_through(&ends, leg->step);
+    const peri_hermite arc = peri_hermite_through(&ends, leg->step);
     const double part = crossing(&arc, config->distance);
-    const peri_state there = peri_arc_at(&arc, part);
+    const peri_state there = peri_hermite_at(&arc, part);
     peri_events_add(check->context->events, &(peri_event){.time = leg->time + part * leg->step,
                                                           .kind = "escape",
                                                           .id = leg->after->id[i],

@@ -78,8 +78,8 @@ static bool is_watched(const scan *self, size_t i, size_t j) {
 static peri_vec3 place_on(const peri_ends *ends, double step, double fraction) {
     if (step == 0)
         return ends->before.x;
-    const peri_arc arc = peri_arc_through(ends, step);
-    return peri_arc_at(&arc, fraction).x;
+    const peri_hermite arc = peri_hermite_through(ends, step);
+    return peri_hermite_at(&arc, fraction).x;
 }
 
 /* The event of a passage of i by j. The lighter of the two is its `id`, and gives the place. */

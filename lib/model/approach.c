@@ -122,7 +122,7 @@ static bool fits_conic(peri_approach *self, double mu) {
 }
 
 peri_approach peri_approach_of(const peri_ends *ends, double step, double mu) {
-    peri_approach self = {.ends = *ends, .step = step, .arc = peri_arc_through(ends, step)};
+    peri_approach self = {.ends = *ends, .step = step, .arc = peri_hermite_through(ends, step)};
     self.on_conic = fits_conic(&self, mu);
     return self;
 }
@@ -130,7 +130,7 @@ peri_approach peri_approach_of(const peri_ends *ends, double step, double mu) {
 /* `place` runs from 0 to 1 along the path, on a conic with the anomaly and not with the time. */
 static peri_passage passage_at(const peri_approach *self, double place) {
     if (!self->on_conic)
-        return (peri_passage){place, peri_arc_at(&self->arc, place)};
+        return (peri_passage){place, peri_hermite_at(&self->arc, place)};
     const peri_swing *swing = &self->swing;
     const double s = swing->from + place * (swing->to - swing->from);
     const universal g = universal_at(swing, s);

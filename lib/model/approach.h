@@ -1,7 +1,7 @@
 /* How two particles pass each other within one step, forwards or backwards. */
 #pragma once
 
-#include "model/arc.h"
+#include "model/hermite.h"
 
 /* A radial speed below this share of the whole is rounding, as on a circular orbit. */
 #define PERI_RADIAL_NOISE 1e-10
@@ -24,7 +24,7 @@ typedef struct peri_approach {
     peri_ends ends;
     double step;
     bool on_conic;
-    peri_arc arc;
+    peri_hermite arc;
     peri_swing swing;
 } peri_approach;
 

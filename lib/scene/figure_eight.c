@@ -14,18 +14,59 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
 }
 
 /* Li and Liao's initial conditions, which hold for G m = 1. */
+typedef struct solution {
+    double vx, vy, period;
+} solution;
+
+static const char *const names[] = {"figure-eight", "butterfly-i", "moth-i", NULL};
+static const solution solutions[] = {{0.3471168881, 0.5327249454, 6.3259139829},
+                                     {0.3068934205, 0.1255065670, 6.2346748391},
+                                     {0.4644451728, 0.3960600146, 14.8943051743}};
+
+typedef struct triple_config {
+    const peri_origin *origin;
+    int solution;
+    double period;
+} triple_config;
+
+static const peri_param params[] = {
+    {PERI_KEY(OPTION, triple_config, solution), .options = names, .fallback = "figure-eight",
+     .doc = "Which orbit, by the names of Suvakov and Dmitrasinovic (2013)."},
+    {PERI_KEY(REAL, triple_config, period), .dimension = PERI_TIME, .range = PERI_POSITIVE,
+     .doc = "Scales the orbit to this period. Left out: the bodies start at x = -1, 1 and 0."},
+    {0},
+};
+
+typedef struct scaled {
+    const solution *orbit;
+    double length, speed;
+} scaled;
+
 static peri_state make_body(const void *context, size_t index) {
     static const double places[BODIES] = {-1, 1, 0}, shares[BODIES] = {1, 1, -2};
-    const double speed = *(const double *)context * shares[index];
-    return (peri_state){{places[index], 0, 0}, {speed * 0.3471168881, speed * 0.5327249454, 0}};
+    const scaled *self = context;
+    const double speed = self->speed * shares[index];
+    return (peri_state){{self->length * places[index], 0, 0},
+                        {speed * self->orbit->vx, speed * self->orbit->vy, 0}};
+}
+
+static peri_status fill_with(peri_entry *entry, const solution *orbit, double period,
+                             peri_error *error) {
+    double gm;
+    PERI_TRY(peri_entry_self_gravity(entry, &gm, error));
+    const double stretch = period / orbit->period;
+    const double length = peri_given(period) ? cbrt(stretch * stretch * gm / BODIES) : 1;
+    peri_entry_make_members(entry, make_body, &(scaled){orbit, length, sqrt(gm / BODIES / length)});
+    return PERI_OK;
 }
 
 static peri_status fill(peri_entry *entry, peri_error *error) {
-    double gm;
-    PERI_TRY(peri_entry_self_gravity(entry, &gm, error));
-    const double speed = sqrt(gm / BODIES);
-    peri_entry_make_members(entry, make_body, &speed);
-    return PERI_OK;
+    return fill_with(entry, &solutions[0], NAN, error);
+}
+
+static peri_status fill_triple(peri_entry *entry, peri_error *error) {
+    const triple_config *config = entry->config;
+    return fill_with(entry, &solutions[config->solution], config->period, error);
 }
 
 const peri_scene_kind peri_scene_figure_eight = {
@@ -35,4 +76,12 @@ const peri_scene_kind peri_scene_figure_eight = {
              .preset = "time: {end: 6.3259139829, step: 0.001}"},
     .plan = plan,
     .fill = fill,
+};
+
+const peri_scene_kind peri_scene_periodic_triple = {
+    .kind = {.name = "periodic-triple",
+             .doc = "Three equal masses, NAME-1 to NAME-3, on one of several periodic orbits.",
+             .table = {PERI_TABLE(triple_config, params)}},
+    .plan = plan,
+    .fill = fill_triple,
 };

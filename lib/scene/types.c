@@ -1,14 +1,14 @@
 /* The list of scene types, and the keys that they share. */
 #include "scene/entry.h"
 
-extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_ellipsoid,
-    peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer, peri_scene_hernquist,
-    peri_scene_galaxy, peri_scene_live_galaxy, peri_scene_file;
+extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_periodic_triple,
+    peri_scene_ellipsoid, peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer,
+    peri_scene_hernquist, peri_scene_galaxy, peri_scene_live_galaxy, peri_scene_file;
 
 /* clang-format off */
 static const peri_kind *const kinds[] = {
     &peri_scene_body.kind,
-    &peri_scene_figure_eight.kind,
+    &peri_scene_figure_eight.kind, &peri_scene_periodic_triple.kind,
     &peri_scene_ellipsoid.kind,
     &peri_scene_cylinder.kind,
     &peri_scene_box.kind,
@@ -38,7 +38,8 @@ static const peri_param params[] = {
     {PERI_KEY(VECTOR, peri_entry_config, axis),
      .doc = "Where the group's own +z points. Default: [0, 0, 1]."},
     {PERI_KEY(REAL, peri_entry_config, mass), .dimension = PERI_MASS, .range = PERI_NON_NEGATIVE,
-     .doc = "Mass of the whole group. Default: 1 if heavy (3 for a figure-eight), 0 if light, or "
+     .doc = "Mass of the whole group. Default: 1 if heavy (3 for a figure-eight or "
+            "periodic-triple), 0 if light, or "
             "a file's own masses."},
     {PERI_KEY(REAL, peri_entry_config, radius), .dimension = PERI_LENGTH,
      .range = PERI_NON_NEGATIVE,

@@ -16,11 +16,11 @@ static void arcs_use_the_accelerations_that_fit(void **state) {
     const double step = 0.2;
     peri_ends ends = {on_conic(0, 0), on_conic(0, step)};
     const peri_vec3 middle = on_conic(0, 0.5 * step).x;
-    peri_arc arc = peri_arc_through(&ends, step);
-    assert_true(peri_norm(peri_sub(peri_arc_at(&arc, 0.5).x, middle)) < pow(step, 6) / 46080);
+    peri_hermite arc = peri_hermite_through(&ends, step);
+    assert_true(peri_norm(peri_sub(peri_hermite_at(&arc, 0.5).x, middle)) < pow(step, 6) / 46080);
     ends.after.a = peri_scale(100, ends.after.a);
-    arc = peri_arc_through(&ends, step);
-    assert_true(peri_norm(peri_sub(peri_arc_at(&arc, 0.5).x, middle)) < pow(step, 4) / 384);
+    arc = peri_hermite_through(&ends, step);
+    assert_true(peri_norm(peri_sub(peri_hermite_at(&arc, 0.5).x, middle)) < pow(step, 4) / 384);
 }
 
 static void a_fast_graze_is_entered_either_way(void **state) {

@@ -33,17 +33,17 @@ static inline peri_ends peri_ends_add(peri_ends one, double factor, peri_ends ot
                        peri_kinematics_add(one.after, factor, other.after)};
 }
 
-typedef struct peri_arc {
+typedef struct peri_hermite {
     double step;
     peri_vec3 origin;
     peri_vec3 terms[5]; /* of the mean velocity since the start, by powers of the fraction */
-} peri_arc;
+} peri_hermite;
 
 /* The quintic through x, v and a. Where the accelerations are far from those that x and v imply,
  * they tell of the ends alone, and it is the cubic through x and v. The step is not 0. */
-peri_arc peri_arc_through(const peri_ends *ends, double step);
+peri_hermite peri_hermite_through(const peri_ends *ends, double step);
 
-peri_state peri_arc_at(const peri_arc *arc, double fraction);
+peri_state peri_hermite_at(const peri_hermite *arc, double fraction);
 
 /* Particle `i` at `fraction` of the step. */
 peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction);

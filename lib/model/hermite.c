@@ -1,4 +1,4 @@
-#include "model/arc.h"
+#include "model/hermite.h"
 
 /* On a circle the cubic's accelerations are off by this share at a step of 1.7 rad. */
 #define TRUSTED_MISMATCH 0.25
@@ -11,7 +11,7 @@ static double larger_norm2(peri_vec3 a, peri_vec3 b) {
     return peri_max(peri_dot(a, a), peri_dot(b, b));
 }
 
-peri_arc peri_arc_through(const peri_ends *ends, double step) {
+peri_hermite peri_hermite_through(const peri_ends *ends, double step) {
     const peri_kinematics *before = &ends->before, *after = &ends->after;
     const peri_vec3 mean = peri_scale(1 / step, peri_sub(after->x, before->x));
     const peri_vec3 first = peri_sub(before->v, mean), last = peri_sub(after->v, mean);
@@ -20,14 +20,14 @@ peri_arc peri_arc_through(const peri_ends *ends, double step) {
     peri_vec3 p = mix(0.5 * step, before->a, -1, early), q = mix(0.5 * step, after->a, -1, late);
     if (!(larger_norm2(p, q) <= TRUSTED_MISMATCH * TRUSTED_MISMATCH * larger_norm2(early, late)))
         p = q = (peri_vec3){0, 0, 0};
-    return (peri_arc){step,
-                      before->x,
-                      {before->v, peri_add(early, p),
-                       peri_add(peri_add(first, last), mix(-3, p, 1, q)), mix(3, p, -2, q),
-                       peri_sub(q, p)}};
+    return (peri_hermite){step,
+                          before->x,
+                          {before->v, peri_add(early, p),
+                           peri_add(peri_add(first, last), mix(-3, p, 1, q)), mix(3, p, -2, q),
+                           peri_sub(q, p)}};
 }
 
-peri_state peri_arc_at(const peri_arc *arc, double fraction) {
+peri_state peri_hermite_at(const peri_hermite *arc, double fraction) {
     peri_vec3 mean = arc->terms[4], v = peri_scale(5, mean);
     for (int k = 3; k >= 0; k--) {
         mean = peri_add_scaled(arc->terms[k], fraction, mean);
@@ -38,6 +38,6 @@ peri_state peri_arc_at(const peri_arc *arc, double fraction) {
 
 peri_state peri_leg_state(const peri_leg *leg, size_t i, double fraction) {
     const peri_ends ends = peri_ends_of(leg, i);
-    const peri_arc arc = peri_arc_through(&ends, leg->step);
-    return peri_arc_at(&arc, fraction);
+    const peri_hermite arc = peri_hermite_through(&ends, leg->step);
+    return peri_hermite_at(&arc, fraction);
 }
