@@ -200,10 +200,10 @@ def test_hill_radii_agree_with_another_integration(run, role, name, step, error)
     scene = [
         body("star"),
         body("giant", 1e-3, orbit={"around": "star", "a": 1}),
-        body("small", mass, role=role, orbit={"around": "star", "a": 1.17, "mean_anomaly": 18}),
+        body("small", mass, role=role, orbit={"around": "star", "a": 1.13, "mean_anomaly": 30}),
     ]
-    result, check, events = watch(run, scene, 4, step, {"hill": 1}, integrator=INTEGRATORS[name])
-    times, x = reference_minima(result.first, 4)
+    result, check, events = watch(run, scene, 5, step, {"hill": 1}, integrator=INTEGRATORS[name])
+    times, x = reference_minima(result.first, 5)
     distances = np.linalg.norm(x[:, 1] - x[:, 2], axis=1)
     radii = np.cbrt((1e-3 + mass) / 3) * np.linalg.norm(x[:, 1:] - x[:, :1], axis=2).mean(1)
     close = distances < radii
