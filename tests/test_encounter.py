@@ -190,7 +190,7 @@ def reference_minima(snapshot, end):
     return found.t_events[0], found.y_events[0][:, :9].reshape(-1, 3, 3)
 
 
-FOLLOWERS = [("leapfrog-8", 0.002, 1e-8), ("gauss-radau", 0.1, 1e-6), ("hybrid", 0.02, 1e-2)]
+FOLLOWERS = [("leapfrog-8", 0.0002, 1e-8), ("gauss-radau", 0.1, 1e-6), ("hybrid", 0.02, 1e-2)]
 
 
 @each_role

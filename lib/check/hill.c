@@ -102,12 +102,12 @@ static void describe_pair(const peri_neighbours *pair, const peri_catalog *catal
     const double beta = pair->amd_beta < 1e-9 ? 0 : pair->amd_beta; /* circles, but for rounding */
     if (!isnan(pair->spacing))
         peri_say(log, PERI_NOTE,
-                 "hill: %s and %s: %.3g Hill radii apart, %s (margin %.3g), %s (beta %.2g)",
+                 "hill: %s and %s: %.3g Hill radii apart, %s (margin %.3g), %s (beta %.3g)",
                  inner.text, outer.text, pair->spacing,
                  pair->hill_margin >= 1 ? "Hill-stable" : "not Hill-stable", pair->hill_margin, amd,
                  beta);
     else if (beta > 1)
-        peri_say(log, PERI_NOTE, "hill: %s and %s: %s (beta %.2g)", inner.text, outer.text, amd,
+        peri_say(log, PERI_NOTE, "hill: %s and %s: %s (beta %.3g)", inner.text, outer.text, amd,
                  beta);
 }
 
