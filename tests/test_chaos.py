@@ -6,7 +6,14 @@ import h5py
 import numpy as np
 import pytest
 from scenes import INTEGRATORS, belt, binary, body, kernel_sets, leapfrog, probe, spec_of, triangle
-from support import assert_same_bits, assert_same_data, assert_same_particles, periapse, write_spec
+from support import (
+    ROOT,
+    assert_same_bits,
+    assert_same_data,
+    assert_same_particles,
+    periapse,
+    write_spec,
+)
 
 FOLLOWING = {name: keys for name, keys in INTEGRATORS.items() if name != "block-steps"}
 each_integrator = pytest.mark.parametrize("name", FOLLOWING)
@@ -274,3 +281,16 @@ def test_a_sweep_has_a_column_for_each_detail(tmp_path):
     assert list(short)[-3:] == ["chaos.value", "chaos.status", "chaos.lyapunov_time"]
     assert short["chaos.lyapunov_time"] == ""
     assert float(long["chaos.lyapunov_time"]) == pytest.approx(10 / float(long["chaos.value"]))
+
+
+def test_the_map_is_chaotic_where_the_orbits_cross_and_regular_far_apart(tmp_path):
+    spec = (ROOT / "configs" / "megno-map.yaml").read_text().replace("count: 20", "count: 2")
+    done = periapse("sweep", "-", "--table-only", "-o", tmp_path / "out", input=spec)
+    assert done.returncode == 0, done.stderr
+    with h5py.File(tmp_path / "out" / "results.hdf5") as file:
+        a, e, megno = (
+            file[name][()]
+            for name in ("scene.saturn.orbit.a", "scene.saturn.orbit.e", "chaos.value")
+        )
+    assert megno[a * (1 - e) < 5.2].min() > 10
+    assert megno[(a > 11) & (e == 0)] == pytest.approx([2], abs=0.2)

@@ -3,11 +3,19 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import block_steps, hybrid, leapfrog, machine, memory, sweep, trees
+from bench import block_steps, hybrid, leapfrog, machine, megno, memory, sweep, trees
 from bench.program import Program
 from bench.suite import BenchError, Settings, print_table
 
-SUITES = (leapfrog.rows, memory.rows, trees.rows, block_steps.rows, sweep.rows, hybrid.rows)
+SUITES = (
+    leapfrog.rows,
+    memory.rows,
+    trees.rows,
+    block_steps.rows,
+    sweep.rows,
+    hybrid.rows,
+    megno.rows,
+)
 
 
 def parse_arguments() -> argparse.Namespace:
