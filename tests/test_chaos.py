@@ -5,7 +5,18 @@ import csv
 import h5py
 import numpy as np
 import pytest
-from scenes import INTEGRATORS, belt, binary, body, kernel_sets, leapfrog, probe, spec_of, triangle
+from scenes import (
+    INTEGRATORS,
+    belt,
+    binary,
+    body,
+    kernel_sets,
+    leapfrog,
+    probe,
+    registered,
+    spec_of,
+    triangle,
+)
 from support import (
     ROOT,
     assert_same_bits,
@@ -16,7 +27,8 @@ from support import (
 )
 
 FOLLOWING = {name: keys for name, keys in INTEGRATORS.items() if name != "block-steps"}
-each_integrator = pytest.mark.parametrize("name", FOLLOWING)
+LISTED = registered("integrator")
+each_integrator = pytest.mark.parametrize("name", LISTED)
 REPORT = {"energy": "off", "chaos": {"report_only": True}}
 ON = {"energy": "off", "chaos": "on"}
 SHOWN = ("Megno", "LyapunovTime")
@@ -50,8 +62,10 @@ def stored(result, role, prefix=""):
         return np.transpose([file[role][prefix + axis][()] for axis in "xyz"])
 
 
-@each_integrator
-@pytest.mark.parametrize("relativity", [False, True])
+@pytest.mark.parametrize(
+    ("name", "relativity"),
+    [*((name, False) for name in FOLLOWING), *((name, True) for name in LISTED)],
+)
 def test_the_tangent_is_the_difference_of_two_neighbouring_runs(run, name, relativity):
     """With G = 1e6 in solar units, orbits are at a sixtieth of the speed of light."""
     sections = {"units": "solar", "G": 1e6, "force": {"relativity": True}} if relativity else {}
@@ -87,7 +101,7 @@ def test_kepler_orbits_tend_to_two(run, name):
     assert np.isnan(result.last["LyapunovTime"]).all()
 
 
-WITHOUT_A_STAR = [name for name in FOLLOWING if name not in ("euler", "wisdom-holman", "hybrid")]
+WITHOUT_A_STAR = [name for name in LISTED if name not in ("euler", "wisdom-holman", "hybrid")]
 
 
 @pytest.mark.parametrize("name", WITHOUT_A_STAR)
@@ -127,7 +141,7 @@ def test_a_probe_at_rest_between_two_fields_outgrows_any_double(run):
     assert last["LyapunovTime"] == pytest.approx((3.5 / 1.25**2.5) ** -0.5, rel=1e-4)
 
 
-@pytest.mark.parametrize("name", [name for name in FOLLOWING if "euler" not in name])
+@pytest.mark.parametrize("name", [name for name in LISTED if "euler" not in name])
 def test_close_planets_are_chaotic_and_stop_the_run(run, name):
     checks = {"energy": "off", "chaos": {"stop": True}}
     spec = spec_of(planets(1.25), 2e4, 0.05, integrator=FOLLOWING[name], checks=checks)
@@ -237,7 +251,7 @@ def test_threads_output_and_an_extension_change_no_bit(run, name):
     assert extended.checks == whole.checks
 
 
-@pytest.mark.parametrize("name", [name for name in FOLLOWING if name not in ("rkf45", "rk8pd")])
+@pytest.mark.parametrize("name", [name for name in LISTED if name not in ("rkf45", "rk8pd")])
 def test_other_light_particles_change_no_megno(run, name):
     spec = watched(name, 10)
     few, many = run(spec).last, run(spec | {"scene": [belt("more", 30), *mixed()]}).last
