@@ -68,7 +68,7 @@ def sums(p: Polynomial) -> list[Fraction]:
     """In the order of peri_radau_sum."""
     once, twice = value(integral(p), Fraction(1)), value(integral(integral(p)), Fraction(1))
     rates = [sum((c * perm(k, n) for k, c in enumerate(p)), Fraction(0)) for n in (1, 2, 3)]
-    return [*in_two_parts(once), *in_two_parts(twice), *rates, p[7]]
+    return [*in_two_parts(once), *in_two_parts(twice), *rates, value(p, Fraction(1))]
 
 
 MATRICES: dict[str, Callable[[Polynomial], list[Fraction]]] = {

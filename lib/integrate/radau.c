@@ -1,62 +1,66 @@
 #include "integrate/radau_step.h"
+#include "integrate/stall.h"
 
 /* In one stretch, which neither a signal nor a check can interrupt. That is a few seconds. */
 enum { MOST_SUBSTEPS = 1 << 23 };
 
-typedef struct meeting {
-    size_t own, other; /* `own` counts within the flock; `other` is a heavy row, or SIZE_MAX */
-    double distance, haste;
-} meeting;
-
-/* The pair with the shortest free-fall time. */
-static meeting tightest_pair(const peri_radau *self) {
-    const peri_gravity *gravity = self->settings.gravity;
-    const peri_columns *heavy = self->heavy;
-    meeting tightest = {.other = SIZE_MAX};
-    for (size_t i = 0; i < self->count && !gravity->kind->inert; i++) {
-        const peri_vec3 x = peri_get(self->columns->x, self->row + i);
-        for (size_t j = self->arcs ? 0 : i + 1; j < heavy->count; j++) {
-            const peri_vec3 other =
-                self->arcs ? peri_arc_at(&self->arcs[j], self->whole, self->offset / self->whole).x
-                           : peri_get(heavy->x, j);
-            const double distance = peri_norm(peri_sub(other, x));
-            const double mass = heavy->mass[j] + (self->arcs ? 0 : heavy->mass[i]);
-            const double haste = mass * pow(distance, -1 - gravity->setup.law.exponent);
-            if (haste > tightest.haste)
-                tightest = (meeting){i, j, distance, haste};
-        }
-    }
-    return tightest;
+static peri_vec3 at_node(const peri_nodes nodes[3], size_t n) {
+    return (peri_vec3){nodes[0].at[n], nodes[1].at[n], nodes[2].at[n]};
 }
 
-static peri_mention mention(const peri_radau *self, const peri_columns *columns, size_t row) {
-    return peri_catalog_mention(self->settings.catalog, columns->id[row], columns->group[row]);
+/* The body whose pull changed most in the latest attempt, as a share of itself. */
+static size_t most_hurried(const peri_radau *self) {
+    size_t found = 0;
+    double most = 0;
+    for (size_t i = 0; i < self->count; i++) {
+        const peri_radau_body *body = &self->flock.bodies[i];
+        const peri_vec3 first = at_node(body->pull, 0), last = at_node(body->pull, PERI_END_NODE);
+        const peri_vec3 change = peri_sub(last, first);
+        const double share = peri_dot(change, change) /
+                             (peri_dot(last, last) + body->strength.at[PERI_END_NODE] + DBL_MIN);
+        if (isnan(share))
+            return i;
+        found = share > most ? i : found;
+        most = peri_max(most, share);
+    }
+    return found;
+}
+
+/* Whether the pulls of other bodies have stood still, which leaves the fields to blame. */
+static bool is_field_abrupt(const peri_radau *self, const peri_radau_body *body) {
+    const double *strength = body->strength.at;
+    return !peri_gravity_isolated(self->settings.gravity) &&
+           fabs(strength[PERI_END_NODE] - strength[0]) <= 1e-6 * strength[0];
 }
 
 peri_status peri_radau_collapse(peri_radau *self, double time, peri_error *error) {
-    const meeting pair = tightest_pair(self);
-    const peri_mention own = mention(self, self->columns, self->row + pair.own);
+    const peri_catalog *catalog = self->settings.catalog;
     self->time = time;
-    if (pair.other == SIZE_MAX)
-        return PERI_FAIL(error,
-                         "the step has collapsed at t = %.10g, where the pull on %s changes too "
-                         "abruptly; give the fields a larger scale, or use leapfrog",
-                         time, own.text);
-    return PERI_FAIL(error,
-                     "the step has collapsed at t = %.10g, where %s and %s are %.2g apart: point "
-                     "masses cannot pass through each other; set force.softening",
-                     time, own.text, mention(self, self->heavy, pair.other).text, pair.distance);
+    for (size_t row = self->row; row < self->row + self->count; row++) {
+        const peri_state state = peri_state_of(self->columns, row);
+        if (!(peri_dot(state.x, state.x) + peri_dot(state.v, state.v) < 1e200))
+            return peri_fail_not_finite(catalog, self->columns, row, time, error);
+    }
+    peri_columns heavy = *self->heavy;
+    if (self->path) {
+        heavy = peri_columns_with_motion(self->heavy, &self->heavy_ends[0]);
+        peri_path_show(self->path, self->piece, self->offset / self->whole, &heavy);
+    }
+    const size_t own = most_hurried(self);
+    if (is_field_abrupt(self, &self->flock.bodies[own]))
+        heavy.count = 0;
+    return peri_fail_stalled(catalog, &heavy, self->columns, self->row + own, time,
+                             self->pace.planned, error);
 }
 
-static peri_status stall(peri_radau *self, double span, peri_error *error) {
-    const meeting pair = tightest_pair(self);
+static peri_status stall(const peri_radau *self, double span, peri_error *error) {
+    const size_t row = self->row + most_hurried(self);
+    const peri_mention who = peri_catalog_mention(self->settings.catalog, self->columns->id[row],
+                                                  self->columns->group[row]);
     return PERI_FAIL(error,
-                     "the step has stalled at t = %.10g: %s needs over %d steps%s%s within one "
-                     "step of %.3g; shorten that step, or set force.softening",
-                     self->time, mention(self, self->columns, self->row + pair.own).text,
-                     MOST_SUBSTEPS, pair.other == SIZE_MAX ? "" : " about ",
-                     pair.other == SIZE_MAX ? "" : mention(self, self->heavy, pair.other).text,
-                     fabs(span));
+                     "the step has stalled at t = %.10g: %s needs over %d steps of its own within "
+                     "one of %.3g; shorten the run's step, or set force.softening",
+                     self->time, who.text, MOST_SUBSTEPS, fabs(span));
 }
 
 double peri_radau_failure_time(const peri_radau *stepper) {
@@ -142,17 +146,16 @@ static void seat(audience *seen, const peri_radau *self, const peri_radau_ride *
     seen->hooks = ride->hooks;
 }
 
-static void accept_before(audience *seen, peri_radau *self, const peri_path *path, size_t piece,
-                          const stretch *on) {
+static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
     if (self->offset == 0) {
         seen->latest = 0;
-        peri_path_show(path, piece, 0, &seen->heavy[0]);
+        peri_path_show(self->path, self->piece, 0, &seen->heavy[0]);
     }
     const peri_leg own = {self->time, self->step, &seen->before, &seen->after, NULL};
     const peri_leg heavy = {self->time, self->step, &seen->heavy[seen->latest],
                             &seen->heavy[!seen->latest], NULL};
     seen->latest = !seen->latest;
-    peri_path_show(path, piece, 1 - on->left / on->span, heavy.after);
+    peri_path_show(self->path, self->piece, 1 - on->left / on->span, heavy.after);
     copy_rows(own.before, own.after);
     peri_radau_accept(self, NULL);
     for (size_t i = 0; i < seen->hooks->count; i++)
@@ -163,6 +166,8 @@ static void accept_before(audience *seen, peri_radau *self, const peri_path *pat
 static peri_status follow_piece(peri_radau *self, const peri_path *path, size_t piece,
                                 audience *seen, peri_error *error) {
     const peri_piece *along = &path->pieces[piece];
+    self->path = path;
+    self->piece = piece;
     self->arcs = peri_path_arcs(path, piece);
     self->whole = along->step;
     self->offset = 0;
@@ -172,7 +177,7 @@ static peri_status follow_piece(peri_radau *self, const peri_path *path, size_t 
     for (stretch on = {along->time, along->step, along->step, 0}; on.left != 0;) {
         PERI_TRY(solve_next(self, &on, error));
         if (seen)
-            accept_before(seen, self, path, piece, &on);
+            accept_before(seen, self, &on);
         else
             peri_radau_accept(self, NULL);
     }

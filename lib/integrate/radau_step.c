@@ -10,6 +10,11 @@ enum { MOST_SWEEPS = 24 };
 #define REJECTION 0.6
 #define MOST_GROWTH 4.0
 
+/* The roughness that is allowed, over stride^16, and the most that noise is taken to cause. Kepler
+ * orbits stay below the first. */
+#define ROUGHNESS 1e-7
+#define NOISE 1e-12
+
 /* Fields take plain positions, so their pull has the noise of the last digits of x. */
 #define FIELD_BLUR 0x1p-92
 
@@ -83,6 +88,7 @@ static void load(peri_radau *self, const peri_columns *heavy, peri_radau_place *
     const peri_gravity *gravity = self->settings.gravity;
     const peri_columns *columns = self->columns;
     self->heavy = heavy;
+    self->path = NULL;
     self->arcs = NULL;
     self->pace = (peri_radau_pace){0};
     self->unbound = INFINITY;
@@ -152,15 +158,18 @@ static double goal_of(const peri_radau *self) {
 }
 
 /* The next step as a multiple of this one. The first two derivatives barely see a weak pull that
- * changes fast. The highest coefficient does, but also sees noise, so its say is limited. */
+ * changes fast. The roughness does, and goes as the 16th power of the step. It also sees noise, so
+ * its say is limited unless it is too large to be that. */
 static double next_ratio(const peri_radau *self, peri_radau_haste haste) {
-    const double ratio = peri_min(MOST_GROWTH, self->stride / sqrt(haste.rate));
-    const double allowed = 1e3 * self->settings.tolerance, cube = ratio * ratio * ratio;
-    const double growth = cube * cube * ratio;
-    if (haste.roughness * growth * growth <= allowed * allowed)
+    const double by_rate = self->stride / sqrt(haste.rate);
+    const double ratio = peri_min(MOST_GROWTH, by_rate);
+    double growth = ratio / self->stride;
+    for (int squarings = 0; squarings < 4; squarings++)
+        growth *= growth;
+    if (haste.roughness * growth <= ROUGHNESS)
         return ratio;
-    const double smooth = pow(allowed * allowed / haste.roughness, 1.0 / 14);
-    return peri_min(ratio, peri_max(smooth, self->stride / sqrt(haste.rate) / 32));
+    const double smooth = self->stride * sqrt(sqrt(sqrt(sqrt(ROUGHNESS / haste.roughness))));
+    return haste.roughness > NOISE ? smooth : peri_min(ratio, peri_max(smooth, by_rate / 32));
 }
 
 static void begin(peri_radau *self, double time, double step) {
@@ -181,8 +190,9 @@ bool peri_radau_attempt(peri_radau *self, double time, double step) {
         return false;
     }
     const peri_radau_haste haste = self->kernels->judge(self->flock.bodies, self->count);
-    const double ratio = haste.rate > 0 ? next_ratio(self, haste) : INFINITY;
-    self->pace = (peri_radau_pace){haste.rate > 0 ? ratio * length : self->unbound, length, -1};
+    const bool bound = haste.rate > 0 || haste.roughness > 0;
+    const double ratio = bound ? next_ratio(self, haste) : INFINITY;
+    self->pace = (peri_radau_pace){bound ? ratio * length : self->unbound, length, -1};
     return ratio >= REJECTION;
 }
 

@@ -31,7 +31,9 @@ struct peri_radau {
 
     /* What pulls: the flock itself, or for a light particle the bodies on a piece of a path. */
     const peri_columns *heavy;
-    const peri_arc *arcs;      /* NULL for heavy bodies */
+    const peri_path *path; /* NULL for heavy bodies, like `arcs` */
+    size_t piece;
+    const peri_arc *arcs;
     double whole, offset;      /* the length of the piece, and the time since its start */
     peri_radau_place *sources; /* for a light particle */
     size_t dominant;           /* the heavy row that relativity is about, or SIZE_MAX */

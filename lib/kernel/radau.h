@@ -45,7 +45,7 @@ typedef enum peri_radau_sum {
     PERI_SUM_JERK,
     PERI_SUM_SNAP,
     PERI_SUM_CRACKLE,
-    PERI_SUM_TOP /* the coefficient of s^7 */
+    PERI_SUM_END /* what the polynomial expects there */
 } peri_radau_sum;
 
 /* One body over one step h: x + x_low + s h v + (s h)^2 bend(u). */
@@ -68,7 +68,7 @@ extern const peri_radau_tables peri_radau_table;
 /* How fast the acceleration of the most hurried bodies changes over a step. */
 typedef struct peri_radau_haste {
     double rate;      /* (step / timescale)^2, after Pham, Rein and Spiegel (2024) */
-    double roughness; /* (the highest coefficient / the acceleration)^2 */
+    double roughness; /* (how far the polynomial misses the last pull / the pull)^2 */
 } peri_radau_haste;
 
 /* Position, velocity and Newtonian acceleration at the nodes, or a displacement of them. */
@@ -84,8 +84,8 @@ typedef struct peri_radau_pair {
 } peri_radau_pair;
 
 typedef struct peri_radau_kernels {
-    /* Sets `base`, `coast` and `blur`. An acceleration does not count where it changes the last
-     * 17 bits of v alone, or moves x by a share of itself whose square is under `blur_x`. */
+    /* Sets `base`, `coast` and `blur`. An acceleration counts for little where it moves x by a share
+     * of itself whose square is under `blur_x`. */
     void (*launch)(peri_radau_body *bodies, peri_radau_place *places, size_t count, double step,
                    double blur_x);
     /* Sets `pull` from `curve` at u = origin + 2 ratio s, or to a where the ratio is 0. */

@@ -13,6 +13,12 @@ enum { LANES = DOUBLE_LANES, TERMS = DOUBLE_TERMS };
 
 #include "kernel/simd/radau_pull.h"
 
+/* An acceleration is resolved no further where it changes v in one step by less than the root of
+ * these shares. The error is then below the rounding of v, and so a step can cross a jump in the
+ * force. The second is for the roughness, whose limit is a small number itself. */
+#define BLUR 0x1p-54
+#define ROUGH_BLUR 0x1p-16
+
 static const peri_radau_tables *const table = &peri_radau_table;
 
 INLINE reals polynomial(const peri_nodes *coefficients, reals u) {
@@ -76,14 +82,15 @@ static void launch(peri_radau_body *bodies, peri_radau_place *places, size_t cou
             const reals rest = splat((x - base) + body->x_low[k]);
             places[i].base[k] = base;
             EACH_VECTOR(n) {
-                const reals lapse = step * load(table->fractions.at + n);
+                const reals s = load(table->fractions.at + n), lapse = step * s;
                 const reals gain = FMA(lapse, splat(0.5 * body->a[k]), splat(body->v_low[k]));
-                store(body->coast[k].at + n, FMA(lapse, splat(v), FMA(lapse, gain, rest)));
+                /* Not lapse * v: in equal steps, its rounding would move the nodes for good. */
+                store(body->coast[k].at + n, FMA(s, splat(step * v), FMA(lapse, gain, rest)));
             }
             x2 += x * x;
             v2 += v * v;
         }
-        body->blur = (0x1p-72 * v2 + blur_x * x2 * inverse) * inverse + DBL_MIN;
+        body->blur = (BLUR * v2 + blur_x * x2 * inverse) * inverse + DBL_MIN;
     }
 }
 
@@ -136,7 +143,7 @@ static peri_radau_haste judge(peri_radau_body *bodies, size_t count) {
     for (size_t i = 0; i < count; i++) {
         peri_radau_body *body = &bodies[i];
         peri_nodes squares;
-        double first = 0, last = 0;
+        double first = 0, last = 0, missed = 0;
         EACH_VECTOR(n) {
             reals sums[3];
             EACH_AXIS(k) {
@@ -148,13 +155,15 @@ static peri_radau_haste judge(peri_radau_body *bodies, size_t count) {
             store(squares.at + n, dot(sums, sums));
         }
         EACH_AXIS(k) {
+            const double miss = body->excess[k].at[PERI_END_NODE] - body->sums[k].at[PERI_SUM_END];
+            missed += miss * miss;
             first += body->a[k] * body->a[k];
             last += body->pull[k].at[PERI_END_NODE] * body->pull[k].at[PERI_END_NODE];
         }
         const double scale = peri_max(last, body->strength.at[PERI_END_NODE]) + body->blur;
         haste.rate = peri_max(haste.rate, rate_of(&squares, scale));
-        haste.roughness =
-            peri_max(haste.roughness, squares.at[PERI_SUM_TOP] / peri_max(scale, first));
+        const double rough_scale = peri_max(scale, first) + ROUGH_BLUR / BLUR * body->blur;
+        haste.roughness = peri_max(haste.roughness, missed / rough_scale);
     }
     return haste;
 }
