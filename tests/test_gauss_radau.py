@@ -2,6 +2,7 @@
 
 import re
 
+import h5py
 import numpy as np
 import pytest
 from scenes import (
@@ -77,7 +78,11 @@ def energy_drift(result, G=1):
 
 def triple(velocity):
     v = np.array([*velocity, 0])
-    return [body("a", 1, [-1, 0, 0], v), body("b", 1, [1, 0, 0], v), body("c", 1, [0, 0, 0], -2 * v)]
+    return [
+        body("a", 1, [-1, 0, 0], v),
+        body("b", 1, [1, 0, 0], v),
+        body("c", 1, [0, 0, 0], -2 * v),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -247,6 +252,32 @@ def test_every_force_agrees_with_a_fine_fixed_step(run, name):
     assert_close(run(spec).last["Coordinates"], expected, atol=1e-7 if name == "clamp" else 1e-10)
 
 
+def saved_tangent(result, role):
+    """The time of the checkpoint, and dx and dv in it."""
+    with h5py.File(result.directory / "checkpoint.hdf5") as file:
+        columns = [file[role][name][:] for name in ("dx", "dy", "dz", "dvx", "dvy", "dvz")]
+        return file["integrator/time"][0], np.transpose(columns)
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize("name", ["spline", "exponent-2.3", "radii", "field", "relativity"])
+def test_the_tangent_is_the_difference_of_neighbouring_runs(run, name, role):
+    sections = FORCES.get(name, {"force": {"relativity": True, "speed_of_light": 30}})
+    watched = sections | {"checks": {"chaos": {"report_only": True}}}
+    _, first = saved_tangent(run(precise(mixed_scene(), 0, **watched)), role)
+    time, last = saved_tangent(run(precise(mixed_scene(), 1, **watched)), role)
+
+    def displaced(by):
+        scene = mixed_scene()
+        for item, change in zip(scene[:3] if role == "heavy" else scene[3:], first, strict=True):
+            item["position"] = np.add(item["position"], by * change[:3])
+            item["velocity"] = np.add(item["velocity"], by * change[3:])
+        end = getattr(run(precise(scene, time, **sections)).last, role)
+        return np.hstack([end["Coordinates"], end["Velocities"]])
+
+    assert_close(last, (displaced(1e-6) - displaced(-1e-6)) / 2e-6, atol=1e-8 * abs(last).max())
+
+
 @pytest.mark.parametrize("role", ["heavy", "light"])
 @pytest.mark.parametrize("field", ["plummer", "hernquist"])
 def test_a_radial_orbit_crosses_the_centre_of_a_field(run, field, role):
@@ -255,7 +286,9 @@ def test_a_radial_orbit_crosses_the_centre_of_a_field(run, field, role):
     scene = [body("anchor", 0, [0, 9, 0], [0.3, 0, 0]), body("ball", 0, [1, 0, 0], role=role)]
     result = run(precise(scene, 30, fields=fields))
     x, v = result.last.of("ball")[0], result.last.of("ball", "Velocities")[0]
-    depth = {"plummer": lambda r: 1 / np.hypot(r, 1), "hernquist": lambda r: 1 / (abs(r) + 1)}[field]
+    depth = {"plummer": lambda r: 1 / np.hypot(r, 1), "hernquist": lambda r: 1 / (abs(r) + 1)}[
+        field
+    ]
     assert_close(v * v / 2 - depth(x), -depth(1), rtol=1e-10)
     assert result.summary["steps"] < (400 if field == "plummer" else 4000)
 
@@ -289,6 +322,16 @@ def test_many_bodies_on_threads(run):
     one = run(spec, "--threads", 1)
     assert one.checks["energy"]["value"] < 1e-14
     assert_same_data(one, run(spec, "--threads", 3))
+
+
+def test_the_run_goes_on_after_a_heavy_body_has_left(run):
+    """It has no mass, so the others must stay on their Kepler orbit."""
+    scene = [body("stray", 0, [0, 0, 5], [0, 0, 5]), *binary(e=0.5), belt("belt", 3)]
+    checks = {"escape": {"distance": 20, "remove": True, "report_only": True}}
+    last = run(precise(scene, 10, checks=checks)).last
+    assert len(last.heavy["Masses"]) == 2
+    assert_close(separation(last), kepler_position(0.5, 10), atol=1e-12)
+    assert_close(last.group("belt"), run(precise(scene[1:], 10)).last.group("belt"), atol=1e-11)
 
 
 @pytest.mark.parametrize("role", ["heavy", "light"])

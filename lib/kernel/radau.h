@@ -84,8 +84,8 @@ typedef struct peri_radau_pair {
 } peri_radau_pair;
 
 typedef struct peri_radau_kernels {
-    /* Sets `base`, `coast` and `blur`. An acceleration counts for little where it moves x by a share
-     * of itself whose square is under `blur_x`. */
+    /* Sets `base`, `coast` and `blur`. An acceleration counts for little where it moves x by a
+     * share of itself whose square is under `blur_x`. */
     void (*launch)(peri_radau_body *bodies, peri_radau_place *places, size_t count, double step,
                    double blur_x);
     /* Sets `pull` from `curve` at u = origin + 2 ratio s, or to a where the ratio is 0. */

@@ -3,7 +3,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import block_steps, hybrid, leapfrog, machine, megno, memory, sweep, trees
+from bench import block_steps, gauss_radau, hybrid, leapfrog, machine, megno, memory, sweep, trees
 from bench.program import Program
 from bench.suite import BenchError, Settings, print_table
 
@@ -13,6 +13,7 @@ SUITES = (
     trees.rows,
     block_steps.rows,
     sweep.rows,
+    gauss_radau.rows,
     hybrid.rows,
     megno.rows,
 )

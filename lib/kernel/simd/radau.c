@@ -67,6 +67,18 @@ static void place(const peri_radau_body *bodies, peri_radau_place *places, size_
     }
 }
 
+/* Without a fused multiply-add, by Dekker's halves. */
+INLINE peri_sum exact_product(double a, double b) {
+    const double product = a * b;
+#if defined(__FMA__) || defined(FP_FAST_FMA)
+    return (peri_sum){product, fma(a, b, -product)};
+#else
+    const double wide_a = a * (0x1p27 + 1), a1 = wide_a - (wide_a - a), a2 = a - a1;
+    const double wide_b = b * (0x1p27 + 1), b1 = wide_b - (wide_b - b), b2 = b - b1;
+    return (peri_sum){product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2};
+#endif
+}
+
 /* Subtracting `grid` again leaves multiples of its last digit, whose differences are exact. */
 static void launch(peri_radau_body *bodies, peri_radau_place *places, size_t count, double step,
                    double blur_x) {
@@ -81,11 +93,14 @@ static void launch(peri_radau_body *bodies, peri_radau_place *places, size_t cou
             const double x = body->x[k], v = body->v[k], base = (x + grid) - grid;
             const reals rest = splat((x - base) + body->x_low[k]);
             places[i].base[k] = base;
+            /* Not (s * step) * v: in equal steps, its rounding would move the nodes for good. */
+            const peri_sum travel = exact_product(step, v);
+            const reals slight = splat(travel.lost + step * body->v_low[k]);
+            const reals fall = splat(0.5 * step * (step * body->a[k]));
             EACH_VECTOR(n) {
-                const reals s = load(table->fractions.at + n), lapse = step * s;
-                const reals gain = FMA(lapse, splat(0.5 * body->a[k]), splat(body->v_low[k]));
-                /* Not lapse * v: in equal steps, its rounding would move the nodes for good. */
-                store(body->coast[k].at + n, FMA(s, splat(step * v), FMA(lapse, gain, rest)));
+                const reals s = load(table->fractions.at + n);
+                const reals bent = FMA(s, FMA(s, fall, slight), rest);
+                store(body->coast[k].at + n, FMA(s, splat(travel.value), bent));
             }
             x2 += x * x;
             v2 += v * v;
@@ -166,18 +181,6 @@ static peri_radau_haste judge(peri_radau_body *bodies, size_t count) {
         haste.roughness = peri_max(haste.roughness, missed / rough_scale);
     }
     return haste;
-}
-
-/* Without a fused multiply-add, by Dekker's halves. */
-INLINE peri_sum exact_product(double a, double b) {
-    const double product = a * b;
-#if defined(__FMA__) || defined(FP_FAST_FMA)
-    return (peri_sum){product, fma(a, b, -product)};
-#else
-    const double wide_a = a * (0x1p27 + 1), a1 = wide_a - (wide_a - a), a2 = a - a1;
-    const double wide_b = b * (0x1p27 + 1), b1 = wide_b - (wide_b - b), b2 = b - b1;
-    return (peri_sum){product, ((a1 * b1 - product) + a1 * b2 + a2 * b1) + a2 * b2};
-#endif
 }
 
 /* Adds a term and a much smaller `rest` to value + low. */

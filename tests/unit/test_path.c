@@ -1,0 +1,44 @@
+#include "integrate/path.h"
+
+#include "support.h"
+
+/* Any quintic, and its derivatives. */
+static peri_path_point on_quintic(double t) {
+    const double x = 1 + t * (2 + t * (-3 + t * (0.5 + t * (4 - 1.5 * t))));
+    const double v = 2 + t * (-6 + t * (1.5 + t * (16 - 7.5 * t)));
+    const double a = -6 + t * (3 + t * (48 - 30 * t));
+    return (peri_path_point){{x, -x, 0}, {v, -v, 0}, {a, -a, 0}};
+}
+
+static void a_leg_gives_back_a_quintic(void **state) {
+    (void)state;
+    const double time = 0.4, step = -1.3;
+    peri_error error;
+    peri_columns ends[2];
+    for (int end = 0; end < 2; end++) {
+        assert_int_equal(peri_columns_create(&ends[end], 1, false, &error), PERI_OK);
+        const peri_path_point point = on_quintic(time + end * step);
+        peri_put(ends[end].x, 0, point.x);
+        peri_put(ends[end].v, 0, point.v);
+        peri_put(ends[end].a, 0, point.a);
+    }
+    peri_path path = {0};
+    peri_path_begin(&path, &ends[0]);
+    const peri_leg leg = {time, step, &ends[0], &ends[1], NULL};
+    assert_int_equal(peri_path_add_leg(&path, &leg, &error), PERI_OK);
+    for (int tenths = 0; tenths <= 10; tenths++) {
+        const peri_path_point found = peri_arc_at(path.arcs, step, tenths / 10.0);
+        const peri_path_point expected = on_quintic(time + tenths * step / 10);
+        assert_near(peri_norm(peri_sub(found.x, expected.x)), 0, 1e-13);
+        assert_near(peri_norm(peri_sub(found.v, expected.v)), 0, 1e-13);
+        assert_near(peri_norm(peri_sub(found.a, expected.a)), 0, 1e-12);
+    }
+    peri_path_free(&path);
+    for (int end = 0; end < 2; end++)
+        peri_columns_free(&ends[end]);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_leg_gives_back_a_quintic)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
