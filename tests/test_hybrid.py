@@ -2,6 +2,7 @@
 
 import re
 
+import h5py
 import numpy as np
 import pytest
 from scenes import assert_close, belt, binary, body, kernel_sets, probe, separation, spec_of
@@ -162,7 +163,9 @@ def test_planetesimals_have_the_same_bits_on_any_threads_and_with_dust(run):
 
 @pytest.mark.parametrize(("role", "mass"), [("heavy", 1e-3), ("light", 0)])
 def test_fall_into_the_star_names_the_bodies_and_the_time(run, role, mass):
-    result = run(hybrid([STAR, body("stone", mass, [1, 0, 0], role=role)], 2, 0.05), code=1)
+    scene = [STAR, body("stone", mass, [1, 0, 0], role=role)]
+    result = run(hybrid(scene, 2, 0.05, output={"snapshot_times": [1.105, 1.12]}), code=1)
+    assert [snapshot.time for snapshot in result.snapshots] == [0, 1.105]
     assert '"star"' in result.stderr
     assert '"stone"' in result.stderr
     time = float(re.search(r"(?:t =|time) ([\d.]+)", result.stderr.splitlines()[-1])[1])
@@ -196,3 +199,50 @@ def test_relativity_turns_the_periapsis_and_leaves_the_orbit(run, role):
     expected = orbits * 6 * np.pi * gm / (c * c * a * (1 - e * e))
     assert_close(np.arctan2(last[1], last[0]), expected, rtol=1e-3)
     assert_close(np.linalg.norm(last), e, atol=1e-8)
+
+
+@pytest.mark.parametrize("grazing", [False, True])
+def test_tangent_through_substeps_is_the_difference_of_neighbouring_runs(run, grazing):
+    dust = probe("dust", [1.05, 0.02, 0.01], [-0.2, 1.1, 0])
+    inner = planet("inner", 1e-4, a=0.5, e=0.9 if grazing else 0.1, mean_anomaly=180)
+    scene = [JUPITER, STAR, inner, flyby("heavy", 3e-4), dust]
+    checks = {"chaos": {"report_only": True}}
+    start, end = (run(hybrid(scene, time, 2**-5, checks=checks)) for time in (0, 1.5))
+
+    def tangent(result, role, prefix="d"):
+        with h5py.File(result.directory / "checkpoint.hdf5") as file:
+            return np.transpose([file[role][prefix + axis][()] for axis in "xyz"])
+
+    def neighbour(role, rows, shift):
+        x, v = start.first["Coordinates"], start.first["Velocities"]
+        x[rows] += shift * tangent(start, role)
+        v[rows] += shift * tangent(start, role, "dv")
+        moved = [
+            body(group["name"], group["mass"], x[k], v[k], role=group.get("role", "heavy"))
+            for k, group in enumerate(scene)
+        ]
+        return run(hybrid(moved, 1.5, 2**-5)).last["Coordinates"][rows]
+
+    for role, rows in (("heavy", slice(0, 4)), ("light", slice(4, 5))):
+        difference = (neighbour(role, rows, 1e-7) - neighbour(role, rows, -1e-7)) / 2e-7
+        assert_close(tangent(end, role), difference, atol=1e-6 * np.abs(difference).max())
+    plain = run(hybrid(scene, 1.5, 2**-5)).last
+    assert plain["Coordinates"].tobytes() == end.last["Coordinates"].tobytes()
+
+
+def test_scene_without_a_dominant_body_is_warned_of(run):
+    assert "no body dominates" in run({"scene": "figure-eight", "integrator": "hybrid"}).stderr
+    assert "warning" not in run(hybrid([STAR, JUPITER], 1, 0.1)).stderr
+
+
+def test_share_that_would_miss_a_periapsis_is_refused(run):
+    spec = hybrid([STAR, JUPITER], 1, 0.1, integrator={"method": "hybrid", "periapsis": 2})
+    assert "integrator.periapsis" in run(spec, code=2).stderr
+
+
+def test_strong_relativity_brings_no_drift(run):
+    """At a sixtieth of the speed of light, a kick that is not symmetric drifts in a few orbits."""
+    scene = [STAR, planet("planet", 1e-3, a=1, e=0.3)]
+    sections = {"units": "solar", "G": 1e6, "force": {"relativity": True}}
+    short, long = (run(hybrid(scene, end, 2e-4, **sections)) for end in (0.2, 4))
+    assert long.checks["energy"]["value"] < 1.1 * short.checks["energy"]["value"]

@@ -95,7 +95,7 @@ static void place_all(peri_huddles *self, const peri_leg *whole, double offset,
         for (size_t b = 1; b < huddle->size; b++)
             put(out, self->rows[huddle->first + b],
                 peri_path_between(&from[b], &from[huddle->size + b], h,
-                                  h ? (offset - span[0]) / h : 1));
+                                  h != 0 ? (offset - span[0]) / h : 1));
     }
 }
 

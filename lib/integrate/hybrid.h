@@ -18,11 +18,6 @@ typedef struct peri_hybrid_step {
     size_t first_piece, end_piece; /* of the path */
 } peri_hybrid_step;
 
-/* Room for the motion and the tangent of the heavy bodies. */
-typedef struct peri_hybrid_spare {
-    peri_columns motion, tangent;
-} peri_hybrid_spare;
-
 typedef struct peri_hybrid {
     peri_integrator base;
     peri_system system;
@@ -34,8 +29,8 @@ typedef struct peri_hybrid {
     peri_meetings now, tried, found; /* at the clock, in the step, and at its end */
     bool now_known;
     peri_huddles huddles;
-    double *own_gm; /* a padded column */
-    peri_hybrid_spare saved, scratch;
+    double *own_gm;                       /* a padded column */
+    peri_columns saved, scratch, lent[2]; /* the first two have the others as their tangents */
     peri_steppers steppers;
 
     size_t capacity, taken; /* steps of a batch */
@@ -49,8 +44,14 @@ PERI_MUST_USE peri_status peri_hybrid_create(peri_integrator **integrator, doubl
                                              double periapsis, const peri_system *system,
                                              peri_error *error);
 
-/* `like` with its motion in `spare`, and a tangent there if it has one itself. */
-peri_columns peri_hybrid_view(const peri_hybrid_spare *spare, const peri_columns *like);
+/* Makes x, v and a of `room` the tangent of `columns`. */
+static inline void peri_lend_tangent(peri_columns *columns, const peri_columns *room) {
+    for (int k = 0; k < 3; k++) {
+        columns->dx[k] = room->x[k];
+        columns->dv[k] = room->v[k];
+        columns->da[k] = room->a[k];
+    }
+}
 
 /* Copies x, v and a, and the tangent where both have one. */
 void peri_hybrid_copy(const peri_kernels *kernels, const peri_columns *to,

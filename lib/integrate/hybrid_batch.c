@@ -40,6 +40,7 @@ static void refresh(peri_hybrid *self) {
         step->before = peri_columns_with_motion(heavy, &step->storage[0]);
         step->after = peri_columns_with_motion(heavy, &step->storage[1]);
     }
+    self->saved.count = self->scratch.count = heavy->count;
     self->stale = self->now_known = false;
 }
 
@@ -54,6 +55,14 @@ static void follow(void *context, size_t index) {
     const peri_columns tile = peri_tile_slice(light_of(self), index);
     const peri_hooks hooks = peri_hooks_watching(self->system.hooks, &tile);
     peri_hybrid_step_tile(self, &tile, &hooks);
+}
+
+static peri_status visit_tiles(peri_hybrid *self, void (*visit)(void *context, size_t index),
+                               peri_error *error) {
+    const double step_cost = peri_tile_cost(3 * heavy_of(self)->count + 30);
+    peri_parallel(peri_tile_count(light_of(self)->count), (double)(self->taken + 1) * step_cost,
+                  visit, self);
+    return peri_steppers_status(&self->steppers, error);
 }
 
 static peri_status take_batch(peri_hybrid *self, int64_t most, double length, bool *halted,
@@ -71,9 +80,7 @@ static peri_status take_batch(peri_hybrid *self, int64_t most, double length, bo
         self->taken += status == PERI_OK;
     }
     /* Also after a failure, since a light particle may have failed in an earlier step. */
-    peri_parallel(peri_tile_count(light_of(self)->count),
-                  (double)(self->taken + 1) * peri_tile_cost(3 * heavy->count + 30), follow, self);
-    PERI_TRY(peri_steppers_status(&self->steppers, error));
+    PERI_TRY(visit_tiles(self, follow, error));
     clock->steps += (int64_t)self->taken;
     clock->time = peri_time_of_step(&self->system, clock->steps);
     return status;
@@ -104,6 +111,15 @@ static void carry(void *context, const peri_columns *tile) {
     peri_hybrid_step_tile(context, tile, &(peri_hooks){0});
 }
 
+static void rehearse(void *context, size_t index) {
+    const peri_hybrid *self = context;
+    const peri_columns tile = peri_tile_slice(light_of(self), index);
+    peri_tile room;
+    const peri_columns copy = peri_tile_view(&room, &tile);
+    self->kernels->copy_motion(&copy, &tile);
+    carry(context, &copy);
+}
+
 static peri_status observe(peri_integrator *base, double time, peri_moment *moment,
                            peri_error *error) {
     peri_hybrid *self = (peri_hybrid *)base;
@@ -122,7 +138,9 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
     begin_batch(self);
     self->taken = 1;
     bool halted;
-    return peri_hybrid_step_heavy(self, step, &self->copy, &halted, error);
+    PERI_TRY(peri_hybrid_step_heavy(self, step, &self->copy, &halted, error));
+    /* `carry` cannot report a collision, and no output may show a particle after one. */
+    return visit_tiles(self, rehearse, error);
 }
 
 static peri_status edited(peri_integrator *base, peri_error *error) {
@@ -147,8 +165,7 @@ static void destroy(peri_integrator *base) {
         peri_frame_free(&step->middle);
         peri_frame_free(&step->end);
     }
-    peri_columns *const columns[] = {&self->saved.motion, &self->saved.tangent,
-                                     &self->scratch.motion, &self->scratch.tangent,
+    peri_columns *const columns[] = {&self->saved, &self->scratch, &self->lent[0], &self->lent[1],
                                      &self->copy_storage};
     for (size_t i = 0; i < PERI_COUNT_OF(columns); i++)
         peri_columns_free(columns[i]);
@@ -188,10 +205,11 @@ static peri_status create_steps(peri_hybrid *self, peri_error *error) {
 
 static peri_status create_scratch(peri_hybrid *self, peri_error *error) {
     const size_t count = heavy_of(self)->count;
-    peri_columns *const columns[] = {&self->saved.motion, &self->saved.tangent,
-                                     &self->scratch.motion, &self->scratch.tangent};
+    peri_columns *const columns[] = {&self->saved, &self->scratch, &self->lent[0], &self->lent[1]};
     for (size_t i = 0; i < PERI_COUNT_OF(columns); i++)
         PERI_TRY(peri_columns_create(columns[i], count, false, error));
+    peri_lend_tangent(&self->saved, &self->lent[0]);
+    peri_lend_tangent(&self->scratch, &self->lent[1]);
     self->now.leader = peri_alloc(count, sizeof(uint32_t), error);
     self->tried.leader = peri_alloc(count, sizeof(uint32_t), error);
     self->found.leader = peri_alloc(count, sizeof(uint32_t), error);

@@ -4,16 +4,6 @@
 
 #include <string.h>
 
-peri_columns peri_hybrid_view(const peri_hybrid_spare *spare, const peri_columns *like) {
-    peri_columns view = peri_columns_with_motion(like, &spare->motion);
-    for (int k = 0; peri_has_tangent(like) && k < 3; k++) {
-        view.dx[k] = spare->tangent.x[k];
-        view.dv[k] = spare->tangent.v[k];
-        view.da[k] = spare->tangent.a[k];
-    }
-    return view;
-}
-
 void peri_hybrid_copy(const peri_kernels *kernels, const peri_columns *to,
                       const peri_columns *from) {
     kernels->copy_motion(to, from);
@@ -36,8 +26,7 @@ static void look_at_end(peri_hybrid *self, const peri_hybrid_step *step,
 /* Leaves `heavy` at the start where the step has to be precise as a whole. */
 static peri_status try_map(peri_hybrid *self, peri_hybrid_step *step, const peri_columns *heavy,
                            peri_error *error) {
-    const peri_columns saved = peri_hybrid_view(&self->saved, heavy);
-    peri_hybrid_copy(self->kernels, &saved, heavy);
+    peri_hybrid_copy(self->kernels, &self->saved, heavy);
     memcpy(self->tried.leader, self->now.leader, heavy->count * sizeof(uint32_t));
     self->tried.plunge = self->now.plunge || self->closeness.gm == 0;
     while (!self->tried.plunge) {
@@ -46,7 +35,7 @@ static peri_status try_map(peri_hybrid *self, peri_hybrid_step *step, const peri
         look_at_end(self, step, heavy);
         if (!peri_meetings_add(&self->tried, &self->found, heavy->count))
             break;
-        peri_hybrid_copy(self->kernels, heavy, &saved);
+        peri_hybrid_copy(self->kernels, heavy, &self->saved);
     }
     step->precise = self->tried.plunge;
     return PERI_OK;
@@ -95,7 +84,8 @@ static peri_status record_stages(peri_hybrid *self, peri_hybrid_step *step, peri
     double rest = 0.5 * step->length;
     for (; piece + 1 < step->end_piece && fabs(rest) > fabs(pieces[piece].step); piece++)
         rest -= pieces[piece].step;
-    const peri_columns middle = peri_columns_with_motion(&step->after, &self->scratch.motion);
+    peri_columns middle = peri_columns_with_motion(&step->after, &self->scratch);
+    peri_drop_tangent(&middle);
     peri_path_show(&self->path, piece, rest / pieces[piece].step, &middle);
     PERI_TRY(peri_frame_pull_heavy(&step->middle, step->time + 0.5 * step->length, &middle, NULL,
                                    error));

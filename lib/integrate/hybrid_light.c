@@ -17,9 +17,12 @@ typedef struct tile_room {
 } tile_room;
 
 static peri_columns view_of(tile_room *room, const peri_columns *tile) {
-    peri_hybrid_spare spare = {peri_tile_view(&room->motion, tile),
-                               peri_tile_view(&room->tangent, tile)};
-    return peri_hybrid_view(&spare, tile);
+    peri_columns view = peri_tile_view(&room->motion, tile);
+    if (peri_has_tangent(tile)) {
+        const peri_columns lent = peri_tile_view(&room->tangent, tile);
+        peri_lend_tangent(&view, &lent);
+    }
+    return view;
 }
 
 static void kick(const peri_hybrid *self, const peri_columns *tile, const peri_path_point *centre,

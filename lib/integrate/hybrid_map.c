@@ -33,19 +33,19 @@ static void deduct_conics(const peri_hybrid *self, const peri_columns *heavy,
 /* Kicks the velocities of `kicked` by all that the drift leaves out of the pull on `heavy`. */
 static peri_status kick(peri_hybrid *self, const peri_columns *heavy, const peri_columns *kicked,
                         double time, peri_error *error) {
-    peri_columns rest = peri_hybrid_view(&self->scratch, heavy);
+    const peri_columns *rest = &self->scratch;
     const bool tangent = peri_has_tangent(heavy);
     for (int k = 0; k < 3; k++) {
-        memcpy(rest.a[k], heavy->a[k], heavy->count * sizeof(double));
+        memcpy(rest->a[k], heavy->a[k], heavy->count * sizeof(double));
         if (tangent)
-            memcpy(rest.da[k], heavy->da[k], heavy->count * sizeof(double));
+            memcpy(rest->da[k], heavy->da[k], heavy->count * sizeof(double));
     }
-    deduct_conics(self, heavy, &rest);
-    PERI_TRY(peri_huddles_deduct(&self->huddles, heavy, &rest, error));
+    deduct_conics(self, heavy, rest);
+    PERI_TRY(peri_huddles_deduct(&self->huddles, heavy, rest, error));
     for (size_t i = 0; i < heavy->count; i++) {
-        add_to(kicked->v, i, time, peri_get(rest.a, i));
+        add_to(kicked->v, i, time, peri_get(rest->a, i));
         if (tangent)
-            add_to(kicked->dv, i, time, peri_get(rest.da, i));
+            add_to(kicked->dv, i, time, peri_get(rest->da, i));
     }
     return PERI_OK;
 }
@@ -58,11 +58,11 @@ static peri_status pull_and_kick(peri_hybrid *self, peri_hybrid_step *step,
     PERI_TRY(peri_frame_pull_heavy(&step->end, time, heavy, NULL, error));
     if (self->system.gravity->relativity.inverse_c2 == 0)
         return kick(self, heavy, heavy, half, error);
-    const peri_columns spare = peri_hybrid_view(&self->scratch, heavy);
     peri_columns ahead = *heavy;
-    peri_hybrid_copy(self->kernels, &spare, heavy);
-    memcpy(ahead.v, spare.v, sizeof ahead.v);
-    memcpy(ahead.dv, spare.dv, sizeof ahead.dv);
+    peri_hybrid_copy(self->kernels, &self->scratch, heavy);
+    memcpy(ahead.v, self->scratch.v, sizeof ahead.v);
+    if (peri_has_tangent(heavy))
+        memcpy(ahead.dv, self->scratch.dv, sizeof ahead.dv);
     PERI_TRY(kick(self, heavy, &ahead, half, error));
     PERI_TRY(peri_frame_pull_heavy(&step->end, time, &ahead, NULL, error));
     return kick(self, &ahead, heavy, half, error);
@@ -154,7 +154,9 @@ static void drift_conics(const peri_hybrid *self, const peri_columns *heavy, dou
 static peri_status drift(peri_hybrid *self, const peri_columns *heavy, double time, double step,
                          peri_error *error) {
     const bool has_tangent = peri_has_tangent(heavy);
-    const peri_columns tangent = peri_tangent_of(heavy);
+    peri_columns tangent;
+    if (has_tangent)
+        tangent = peri_tangent_of(heavy);
     const peri_state barycentre = enter(self, heavy, step);
     const peri_state displaced = has_tangent ? enter(self, &tangent, step) : (peri_state){0};
     PERI_TRY(peri_huddles_drift(&self->huddles, heavy, time, step, error));

@@ -51,18 +51,27 @@ typedef struct search {
     const peri_zone *zones;
 } search;
 
+/* For a few bodies, making a slice would cost more than searching it. */
+static const peri_columns *tile_of(const peri_columns *heavy, size_t index, peri_columns *room) {
+    if (heavy->count <= PERI_TILE)
+        return heavy;
+    *room = peri_tile_slice(heavy, index);
+    return room;
+}
+
 /* Pairs the rows of a tile with the rows before them. The last tiles are the most work. */
 static void search_tile(void *context, size_t item) {
     const search *job = context;
     const peri_closeness *closeness = job->closeness;
     const size_t index = peri_tile_count(job->heavy->count) - 1 - item, first = index * PERI_TILE;
-    const peri_columns tile = peri_tile_slice(job->heavy, index);
+    peri_columns room;
+    const peri_columns *tile = tile_of(job->heavy, index, &room);
     uint32_t rows[PERI_TILE];
-    for (size_t i = 0; i + 1 < first + tile.count; i++) {
+    for (size_t i = 0; i + 1 < first + tile->count; i++) {
         if (i == closeness->centre)
             continue;
-        const size_t found = closeness->kernels->find_in_zone(&job->zones[i], &tile,
-                                                              closeness->reach2 + first, rows);
+        const size_t found =
+            closeness->kernels->find_in_zone(&job->zones[i], tile, closeness->reach2 + first, rows);
         for (size_t k = 0; k < found; k++) {
             const size_t j = first + rows[k];
             if (j > i && j != closeness->centre) {
@@ -76,10 +85,11 @@ static void search_tile(void *context, size_t item) {
 static bool any_plunges(const search *job) {
     const size_t centre = job->closeness->centre;
     for (size_t index = 0; index < peri_tile_count(job->heavy->count); index++) {
-        const peri_columns tile = peri_tile_slice(job->heavy, index);
+        peri_columns room;
+        const peri_columns *tile = tile_of(job->heavy, index, &room);
         uint32_t rows[PERI_TILE];
         const size_t found =
-            job->closeness->kernels->find_in_zone(&job->zones[centre], &tile, NULL, rows);
+            job->closeness->kernels->find_in_zone(&job->zones[centre], tile, NULL, rows);
         for (size_t k = 0; k < found; k++)
             if (index * PERI_TILE + rows[k] != centre)
                 return true;
