@@ -136,12 +136,12 @@ def test_energy_stays_bounded_over_many_encounters(run):
 
 
 def test_running_backwards_returns_to_the_start(run):
-    dust = probe("dust", [1.23, -0.13, 0.01], [-0.55, 1.24, 0])
+    dust = probe("dust", [1.23, -0.13, 0.01], [-0.36, 1.25, 0])
     scene = [STAR, JUPITER, planet("outer", 1e-3, a=2), flyby("heavy", 3e-4), dust]
     there = run(hybrid(scene, 2, 0.05))
     back = hybrid([{"type": "file", "path": str(there.last.path)}], -2, 0.05)
     assert miss(there)[0] > 1e-6
-    assert_close(run(back).last["Coordinates"], there.first["Coordinates"], atol=1e-9)
+    assert_close(run(back).last["Coordinates"], there.first["Coordinates"], atol=1e-11)
 
 
 def test_order_of_listing_does_not_matter(run):
