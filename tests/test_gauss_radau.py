@@ -343,6 +343,7 @@ def test_a_head_on_fall_fails_and_keeps_the_output(run, role):
     assert_close(float(re.search(r"t = ([\d.]+)", message)[1]), np.pi, rtol=1e-8)
     assert result.summary["status"] == "failed"
     assert [snapshot.time for snapshot in result.snapshots] == [0, 1, 2, 3]
+    assert result.summary["time"] < np.pi * (1 + 1e-8)
 
 
 @pytest.mark.parametrize(

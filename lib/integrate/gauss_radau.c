@@ -38,6 +38,7 @@ typedef struct gauss_radau {
     peri_radau *stepper;
     peri_frame frame;
     peri_path path;
+    int64_t path_steps; /* the steps before it */
     peri_radau_riders riders;
     bool halted;
 
@@ -56,6 +57,7 @@ static void show(void *context, const peri_leg *leg) {
 
 static peri_radau_trip begin_trip(gauss_radau *self, const peri_columns *bodies, double span) {
     peri_path_begin(&self->path, bodies);
+    self->path_steps = self->base.clock.steps;
     const bool shown = bodies == heavy_of(self) && self->system.hooks->count;
     return (peri_radau_trip){.bodies = bodies,
                              .time = self->base.clock.time,
@@ -100,10 +102,16 @@ static peri_status step_heavy(gauss_radau *self, int64_t steps, double until, pe
     return PERI_OK;
 }
 
-/* The light particles go as far as the heavy ones came, because one may have failed sooner. */
-static peri_status follow_after(const gauss_radau *self, peri_status heavy, peri_error *error) {
-    PERI_TRY(peri_radau_riders_follow(&self->riders, error));
-    return heavy;
+/* The light particles go as far as the heavy ones came, because one may have failed sooner. Then
+ * the clock goes back to that step, wherever the batch has ended. */
+static peri_status follow_after(gauss_radau *self, peri_status heavy, peri_error *error) {
+    size_t whole;
+    const peri_status light = peri_radau_riders_follow(&self->riders, &whole, error);
+    if (light == PERI_OK)
+        return heavy;
+    self->base.clock = (peri_clock){self->path.pieces[whole].time, self->path_steps};
+    self->base.clock.steps += (int64_t)whole;
+    return light;
 }
 
 static int64_t batch_length(const gauss_radau *self) {
@@ -164,7 +172,8 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
     moment->carry = peri_radau_riders_carry;
     moment->context = &self->riders;
     const peri_radau_trip trip = begin_trip(self, &self->copy, rest);
-    return peri_radau_go_on(self->copier, &trip, error);
+    PERI_TRY(peri_radau_go_on(self->copier, &trip, error));
+    return peri_radau_riders_rehearse(&self->riders, error);
 }
 
 /* Shortens the plan until a step would pass. Otherwise a first step that spans the whole run would

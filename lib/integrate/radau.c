@@ -144,13 +144,12 @@ static void seat(audience *seen, const peri_radau *self, const peri_radau_ride *
     for (int end = 0; end < 2; end++)
         seen->heavy[end] = peri_columns_with_motion(ride->path->bodies, &self->heavy_ends[end]);
     seen->hooks = ride->hooks;
+    seen->latest = 0;
 }
 
 static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
-    if (self->offset == 0) {
-        seen->latest = 0;
-        peri_path_show(self->path, self->piece, 0, &seen->heavy[0]);
-    }
+    if (self->offset == 0)
+        peri_path_show(self->path, self->piece, 0, &seen->heavy[seen->latest]);
     const peri_leg own = {self->time, self->step, &seen->before, &seen->after, NULL};
     const peri_leg heavy = {self->time, self->step, &seen->heavy[seen->latest],
                             &seen->heavy[!seen->latest], NULL};

@@ -54,6 +54,7 @@ static void remember(const peri_radau_riders *riders, const peri_columns *light,
 
 typedef struct job {
     const peri_radau_riders *riders;
+    bool for_real;
     size_t pieces; /* none after the first in which a step has collapsed needs following */
     peri_status status;
     double failure_time;
@@ -79,44 +80,70 @@ static void note_failure(job *work, double time, uint64_t id, const peri_error *
     }
 }
 
-static void follow_rows(void *context, size_t index) {
-    job *work = context;
+static void take_rows(job *work, const peri_columns *rows) {
     const peri_radau_riders *riders = work->riders;
-    const peri_columns *light = &riders->system->particles->light;
-    const size_t first = index * PERI_LANES, rest = light->count - first;
-    const peri_columns rows =
-        peri_columns_slice(light, first, rest < PERI_LANES ? rest : PERI_LANES);
-    const peri_hooks hooks = peri_hooks_watching(riders->system->hooks, &rows);
+    const peri_hooks hooks =
+        work->for_real ? peri_hooks_watching(riders->system->hooks, rows) : (peri_hooks){0};
     peri_radau *stepper = riders->steppers[omp_get_thread_num()];
-    for (size_t row = 0; row < rows.count; row++) {
-        peri_radau_memory memory = recall(riders, &rows, row);
-        peri_radau_ride ride = {riders->path, 0, 0, &rows, row, &hooks, &memory};
+    for (size_t row = 0; row < rows->count; row++) {
+        peri_radau_memory memory = recall(riders, rows, row);
+        peri_radau_ride ride = {riders->path, 0, 0, rows, row, &hooks, &memory};
 #pragma omp atomic read
         ride.end = work->pieces;
         peri_error error;
         if (peri_radau_follow(stepper, &ride, &error) != PERI_OK)
-            note_failure(work, peri_radau_failure_time(stepper), rows.id[row], &error);
-        remember(riders, &rows, row, &memory);
+            note_failure(work, peri_radau_failure_time(stepper), rows->id[row], &error);
+        if (work->for_real)
+            remember(riders, rows, row, &memory);
     }
 }
 
-peri_status peri_radau_riders_follow(const peri_radau_riders *riders, peri_error *error) {
-    const peri_particles *particles = riders->system->particles;
-    job work = {.riders = riders, .pieces = riders->path->count, .error = error};
+static void take_share(void *context, size_t index) {
+    job *work = context;
+    const peri_system *system = work->riders->system;
+    const peri_columns *light = &system->particles->light;
+    const size_t first = index * PERI_LANES, rest = light->count - first;
+    const peri_columns rows =
+        peri_columns_slice(light, first, rest < PERI_LANES ? rest : PERI_LANES);
+    if (work->for_real) {
+        take_rows(work, &rows);
+        return;
+    }
+    peri_tile room;
+    const peri_columns copy = peri_tile_view(&room, &rows);
+    system->gravity->setup.kernels->copy_motion(&copy, &rows);
+    take_rows(work, &copy);
+}
+
+static job job_for(const peri_radau_riders *riders, bool for_real, peri_error *error) {
+    return (job){
+        .riders = riders, .for_real = for_real, .pieces = riders->path->count, .error = error};
+}
+
+static peri_status take_all(job *work) {
+    const peri_particles *particles = work->riders->system->particles;
     const double pulls = 6.0 * PERI_NODES * (double)(particles->heavy.count + 4);
-    if (work.pieces)
+    if (work->pieces)
         peri_parallel(peri_padded(particles->light.count) / PERI_LANES,
-                      pulls * PERI_LANES * (double)work.pieces, follow_rows, &work);
-    return work.status;
+                      pulls * PERI_LANES * (double)work->pieces, take_share, work);
+    return work->status;
+}
+
+peri_status peri_radau_riders_follow(const peri_radau_riders *riders, size_t *whole,
+                                     peri_error *error) {
+    job work = job_for(riders, true, error);
+    const peri_status status = take_all(&work);
+    *whole = work.pieces - (status != PERI_OK);
+    return status;
+}
+
+peri_status peri_radau_riders_rehearse(const peri_radau_riders *riders, peri_error *error) {
+    job work = job_for(riders, false, error);
+    return take_all(&work);
 }
 
 void peri_radau_riders_carry(void *riders, const peri_columns *tile) {
-    const peri_radau_riders *self = riders;
-    for (size_t row = 0; row < tile->count; row++) {
-        peri_radau_memory memory = recall(self, tile, row);
-        const peri_radau_ride ride = {self->path, 0, self->path->count, tile, row, NULL, &memory};
-        peri_error ignored;
-        if (peri_radau_follow(self->steppers[omp_get_thread_num()], &ride, &ignored) != PERI_OK)
-            continue;
-    }
+    peri_error never;
+    job work = job_for(riders, false, &never);
+    take_rows(&work, tile);
 }

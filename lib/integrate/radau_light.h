@@ -22,10 +22,14 @@ PERI_MUST_USE peri_status peri_radau_riders_create(peri_radau_riders *riders,
                                                    peri_error *error);
 void peri_radau_riders_free(peri_radau_riders *riders);
 
-/* Where steps collapse, it reports the earliest, and leaves `error` alone otherwise. */
-PERI_MUST_USE peri_status peri_radau_riders_follow(const peri_radau_riders *riders,
+/* Where steps collapse, it reports the earliest, and leaves `error` alone otherwise. `whole` is
+ * the number of pieces before that. */
+PERI_MUST_USE peri_status peri_radau_riders_follow(const peri_radau_riders *riders, size_t *whole,
                                                    peri_error *error);
 
-/* The `carry` of a moment. A particle whose step collapses is shown where that happened; the run's
- * own step then fails at the same place. */
+/* The same on copies, without hooks. It finds the failures that a `carry` could not report. */
+PERI_MUST_USE peri_status peri_radau_riders_rehearse(const peri_radau_riders *riders,
+                                                     peri_error *error);
+
+/* The `carry` of a moment, after a rehearsal. */
 void peri_radau_riders_carry(void *riders, const peri_columns *tile);

@@ -6,7 +6,7 @@
 
 /* `n` is the first node of each vector. */
 #define EACH_VECTOR(n) for (size_t n = 0; (n) < PERI_NODES; (n) += LANES)
-#define EACH_AXIS(k) UNROLLED for (int k = 0; (k) < 3; (k)++)
+#define EACH_AXIS(k) UNROLLED for (int(k) = 0; (k) < 3; (k)++)
 
 INLINE reals dot(const reals a[3], const reals b[3]) {
     return FMA(a[2], b[2], FMA(a[1], b[1], a[0] * b[0]));
