@@ -5,6 +5,9 @@
 /* With more watched heavy particles than this, a grid finds their pairs faster than the sieve. */
 enum { SIEVED_PARTNERS = 1024 };
 
+/* Keeps rounding from hiding a pass that lies just within the reach. */
+#define MARGIN 1.001
+
 typedef enum occasion { IN_STEP, IN_HUDDLE, AT_START, AT_END } occasion;
 
 /* Rows i of `leg` against rows j of `heavy`, which is the same leg for heavy pairs. At one moment,
@@ -149,12 +152,37 @@ static bool may_turn(const scan *self, size_t i, size_t j, double mu, double rea
     const peri_state last =
         peri_relative(peri_state_of(leg->after, i), peri_state_of(heavy->after, j));
     const double swing = leg->step * (peri_dot(last.x, last.v) - peri_dot(first.x, first.v));
-    return distance2 - 4 * swing <= reach * reach && !peri_is_closing(last.x, last.v, leg->step);
+    return distance2 - 2 * swing <= reach * reach && !peri_is_closing(last.x, last.v, leg->step);
+}
+
+/* A bound for the whole step, by the same rule as the sieve's. */
+static double farthest_from_primary(const scan *self, const peri_leg *leg, size_t i) {
+    const peri_leg *heavy = self->heavy;
+    const peri_state first =
+        peri_relative(peri_state_of(leg->before, i), peri_state_of(heavy->before, self->primary));
+    const peri_state last =
+        peri_relative(peri_state_of(leg->after, i), peri_state_of(heavy->after, self->primary));
+    const double rates = fabs(peri_dot(first.x, first.v)) + fabs(peri_dot(last.x, last.v));
+    return sqrt(peri_max(peri_dot(first.x, first.x), peri_dot(last.x, last.x)) +
+                2 * fabs(leg->step) * rates);
+}
+
+/* The reach over a pair's mean distance from the primary. */
+static double hill_ratio(const scan *self, size_t j, double mass) {
+    const double *masses = self->heavy->after->mass;
+    return MARGIN * self->reach * cbrt((masses[j] + mass) / (3 * masses[self->primary]));
+}
+
+static bool may_turn_in_hill_reach(const scan *self, size_t i, size_t j, double mu) {
+    const double both =
+        farthest_from_primary(self, self->leg, i) + farthest_from_primary(self, self->heavy, j);
+    return may_turn(self, i, j, mu, 0.5 * both * hill_ratio(self, j, pulling_mass(self, i)));
 }
 
 static void examine(scan *self, size_t i, size_t j, double reach) {
     const double mu = self->G * (pulling_mass(self, i) + self->heavy->after->mass[j]);
-    if (!may_turn(self, i, j, mu, reach) || !is_watched(self, i, j))
+    if (!may_turn(self, i, j, mu, reach) || !is_watched(self, i, j) ||
+        (self->passes->in_hill_radii && !may_turn_in_hill_reach(self, i, j, mu)))
         return;
     peri_event event;
     if (at_one_moment(self)) {
@@ -177,16 +205,10 @@ static void examine(scan *self, size_t i, size_t j, double reach) {
 
 /* The reach as a distance from body j, for partners of up to `mass`. */
 static double reach_about(const scan *self, size_t j, double mass) {
-    const double margin = 1.001;
     if (!self->passes->in_hill_radii)
-        return margin * self->reach;
-    const peri_leg *heavy = self->heavy;
-    const double *masses = heavy->after->mass;
-    const double ratio =
-        margin * self->reach * cbrt((masses[j] + mass) / (3 * masses[self->primary]));
-    const peri_state orbit =
-        peri_relative(peri_state_of(heavy->before, j), peri_state_of(heavy->before, self->primary));
-    const double farthest = peri_norm(orbit.x) + 2 * fabs(heavy->step) * peri_norm(orbit.v);
+        return MARGIN * self->reach;
+    const double ratio = hill_ratio(self, j, mass);
+    const double farthest = farthest_from_primary(self, self->heavy, j);
     /* The partner may be farther from the primary than j by their distance. */
     return ratio < 2 ? ratio * farthest / (1 - 0.5 * ratio) : (double)INFINITY;
 }
@@ -251,7 +273,7 @@ static peri_status search_grid(scan *self, peri_pair_search *search, peri_error 
         if (is_watched(self, j - 1, j))
             self->reach =
                 peri_min(self->reach, peri_max(self->passes->limit,
-                                               1.001 * event_at_moment(self, j - 1, j).value));
+                                               MARGIN * event_at_moment(self, j - 1, j).value));
     PERI_TRY(peri_pair_search_resize(search, count, error));
     for (size_t j = 0; j < count; j++)
         search->spheres[j] = sphere_of(self, j);

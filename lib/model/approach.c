@@ -96,7 +96,7 @@ static double sharpness(double distance, double speed2, double mu, double step) 
 }
 
 static bool prefers_conic(double turn, double tide, double pull) {
-    return turn > GENTLE_TURN && pow(turn, 4) * pull > CONIC_HANDICAP * tide &&
+    return turn > GENTLE_TURN && turn * turn * turn * turn * pull > CONIC_HANDICAP * tide &&
            pull > tide * peri_max(1, turn);
 }
 
@@ -147,27 +147,51 @@ static double distance_of(peri_passage passage) {
     return peri_norm(passage.relative.x);
 }
 
-static bool falls_at(const peri_approach *self, double place) {
+/* Negative while the distance falls. */
+static double slope_at(const peri_approach *self, double place) {
     const peri_state state = passage_at(self, place).relative;
-    return peri_dot(state.x, state.v) * self->step < 0;
+    return peri_dot(state.x, state.v) * self->step;
 }
 
-/* The place of the minimum within a part, or else its end. */
-static double lowest_of_part(const peri_approach *self, int part) {
-    double falling = (double)part / PARTS, rising = (double)(part + 1) / PARTS;
-    if (!falls_at(self, falling) || falls_at(self, rising))
-        return rising;
-    for (int k = 0; k < BISECTIONS; k++) {
-        const double middle = 0.5 * (falling + rising);
-        *(falls_at(self, middle) ? &falling : &rising) = middle;
+/* By false position, with the Illinois rule against an end that never moves. */
+static double level_place(const peri_approach *self, double places[2], double slopes[2]) {
+    double place = places[1];
+    for (int k = 0, last = -1; k < 2 * BISECTIONS; k++) {
+        place = places[0] + (places[1] - places[0]) * slopes[0] / (slopes[0] - slopes[1]);
+        if (!(place > places[0] && place < places[1]))
+            break;
+        const double slope = slope_at(self, place);
+        const int side = slope >= 0;
+        if (side == last)
+            slopes[!side] *= 0.5;
+        places[side] = place;
+        slopes[side] = slope;
+        last = side;
     }
-    return falling;
+    return place;
+}
+
+/* The places of the minima in their order, and then the end. Returns how many those are. */
+static int find_lows(const peri_approach *self, double lows[PARTS + 1]) {
+    int count = 0;
+    double before = slope_at(self, 0);
+    for (int part = 0; part < PARTS; part++) {
+        double places[] = {(double)part / PARTS, (part + 1.0) / PARTS};
+        const double after = slope_at(self, places[1]);
+        if (before < 0 && after >= 0)
+            lows[count++] = level_place(self, places, (double[]){before, after});
+        before = after;
+    }
+    lows[count] = 1;
+    return count + 1;
 }
 
 peri_passage peri_approach_closest(const peri_approach *self) {
+    double lows[PARTS + 1];
+    const int count = find_lows(self, lows);
     peri_passage closest = passage_at(self, 0);
-    for (int part = 0; part < PARTS; part++) {
-        const peri_passage passage = passage_at(self, lowest_of_part(self, part));
+    for (int k = 0; k < count; k++) {
+        const peri_passage passage = passage_at(self, lows[k]);
         if (distance_of(passage) < distance_of(closest))
             closest = passage;
     }
@@ -192,8 +216,10 @@ bool peri_approach_enters(const peri_approach *self, double distance, peri_passa
     *entry = passage_at(self, 0);
     if (distance_of(*entry) <= distance)
         return true;
-    for (int part = 0; part < PARTS; part++) {
-        double outside = (double)part / PARTS, inside = lowest_of_part(self, part);
+    double lows[PARTS + 1];
+    const int count = find_lows(self, lows);
+    for (int low = 0; low < count; low++) {
+        double outside = 0, inside = lows[low];
         if (!(distance_of(passage_at(self, inside)) <= distance))
             continue;
         for (int k = 0; k < BISECTIONS; k++) {

@@ -39,11 +39,11 @@ typedef struct peri_passage {
 peri_approach peri_approach_of(const peri_ends *ends, double step, double mu);
 
 /* Where the two are closest, which may be at an end. */
-peri_passage peri_approach_closest(const peri_approach *approach);
+peri_passage peri_approach_closest(const peri_approach *self);
 
 /* Whether the distance passes a minimum. The ends decide, so of two steps that meet at a minimum
  * just one has it. */
-bool peri_approach_turns(const peri_approach *approach);
+bool peri_approach_turns(const peri_approach *self);
 
 /* Where the two first are within `distance`, which may be at the start. False for nowhere. */
-bool peri_approach_enters(const peri_approach *approach, double distance, peri_passage *entry);
+bool peri_approach_enters(const peri_approach *self, double distance, peri_passage *entry);

@@ -27,7 +27,7 @@ size_t OF_SET(peri_next_turning)(const peri_leg *leg, const peri_partner *partne
         const view last = view_from(leg->after, i, &partner->after);
         const doubles closing = -step * first.rate, opening = step * last.rate;
         /* At these rates x . x falls by twice `closing` at most; the rest is margin. */
-        const double_mask near = (double_mask)(first.distance2 - 4 * (closing + opening) <= reach2);
+        const double_mask near = (double_mask)(first.distance2 - 2 * (closing + opening) <= reach2);
         const double_mask tight =
             (double_mask)(first.distance2 * first.distance2 * first.distance2 < tight6);
         const double_mask falls = (double_mask)(closing > 0) & near;
