@@ -124,7 +124,7 @@ def test_a_longer_run_forgets_the_end_of_the_shorter(run):
     _, _, events = watch(run, scene, 1.505, 0.01, 1)
     assert list(events["time"]) == [1.505]
     run.count -= 1
-    resumed, check, events = watch(run, scene, 3, 0.01, 1, "--resume")
+    _, check, events = watch(run, scene, 3, 0.01, 1, "--resume")
     assert check == whole.checks["encounter"]
     assert events.tobytes() == whole.diagnostics["events"].tobytes()
 
@@ -200,7 +200,7 @@ def test_hill_radii_agree_with_another_integration(run, role, name, step, error)
     scene = [
         body("star"),
         body("giant", 1e-3, orbit={"around": "star", "a": 1}),
-        body("small", mass, role=role, orbit={"around": "star", "a": 1.13, "mean_anomaly": 30}),
+        body("small", mass, role=role, orbit={"around": "star", "a": 1.15, "mean_anomaly": 35}),
     ]
     result, check, events = watch(run, scene, 5, step, {"hill": 1}, integrator=INTEGRATORS[name])
     times, x = reference_minima(result.first, 5)

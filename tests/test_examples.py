@@ -8,6 +8,7 @@ from support import ROOT, Runner, periapse
 
 CONFIGS = ROOT / "configs"
 NAMES = sorted(path.stem for path in CONFIGS.glob("*.yaml"))
+FEWER = {"kirkwood-gaps": ["scene.asteroids.count=1500"]}  # Light particles are independent.
 GALACTIC_G = 4.4985e-12  # kpc^3 / Msun / Myr^2
 
 
@@ -41,10 +42,14 @@ def test_the_list_has_every_config_with_its_first_line():
 
 
 @pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=pytest.mark.long if "live" in name else ()) for name in NAMES]
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.long if "live" in name or name in FEWER else ())
+        for name in NAMES
+    ],
 )
 def test_an_example_passes_all_its_checks(example, name):
-    result = example(name)
+    result = example(name, *FEWER.get(name, ()))
     assert result.summary["verdict"] == "pass"
     assert {check["status"] for check in result.checks.values()} == {"pass"}
     assert "warning" not in result.stderr
@@ -68,20 +73,78 @@ def test_the_outer_planets_end_where_other_integrators_put_them(example):
     assert last.of("pluto") == pytest.approx(pluto, abs=1e-8)
 
 
+def asteroid_elements(snapshot):
+    x, v = (
+        snapshot.group("asteroids", dataset) - snapshot.of("sun", dataset)
+        for dataset in ("Coordinates", "Velocities")
+    )
+    mu = 4 * np.pi**2
+    a = 1 / (2 / np.linalg.norm(x, axis=1) - (v**2).sum(axis=1) / mu)
+    return a, np.sqrt(np.maximum(0, 1 - (np.cross(x, v) ** 2).sum(axis=1) / (mu * a)))
+
+
+@pytest.mark.long
+def test_the_kirkwood_gaps_open_at_the_resonances(example):
+    """Against the scatter of counts in an even belt, since single paths are chaotic."""
+    result = example("kirkwood-gaps", *FEWER["kirkwood-gaps"])
+    a, e = asteroid_elements(result.last)
+
+    def deviation(centres, width):
+        even = 1500 * 2 * width * len(centres) / 0.9
+        count = sum(np.sum((np.abs(a - centre) < width) & (e < 0.5)) for centre in centres)
+        return (count - even) / np.sqrt(even)
+
+    third, deep, narrow = 5.2 * np.array([3, 5 / 2, 7 / 3]) ** (-2 / 3)
+    assert deviation([deep], 0.02) < -5
+    assert deviation([third + 0.012, narrow], 0.015) < -3
+    assert abs(deviation([2.38], 0.04)) < 3
+
+
+def test_burraus_lightest_body_leaves_a_binary_behind(example):
+    """Szebehely and Peters find the closest pass, 4e-4, between the heavier two at t = 15.83."""
+    result = example("burrau")
+    assert result.last.of("three") == pytest.approx([23.178, 68.527, 0], rel=0.01)
+    closest = result.checks["encounter"]
+    assert (round(closest["value"], 4), round(closest["time"], 2)) == (4e-4, 15.83)
+    assert closest["who"] == '"four" and "five"'
+
+
+@pytest.mark.parametrize(
+    ("solution", "period"),
+    [("figure-eight", 6.3259139829), ("butterfly-i", 6.2346748391), ("moth-i", 14.8943051743)],
+)
+def test_each_periodic_orbit_is_scaled_to_return_in_time(example, solution, period):
+    result = example("periodic-orbits", f"scene.triple.solution={solution}")
+    assert result.checks["periodic"]["status"] == "pass"
+    assert result.first.of("triple-2")[0] == pytest.approx((10 / period) ** (2 / 3), rel=1e-12)
+
+
+@pytest.mark.parametrize(("swarm", "side"), [("greeks", 1), ("trojans", -1)])
+def test_the_trojans_swing_about_their_lagrange_points(example, swarm, side):
+    result = example("trojans")
+    angles = side * np.angle(
+        [s.group(swarm) @ [1, 1j, 0] / (s.of("jupiter") @ [1, 1j, 0]) for s in result.snapshots],
+        deg=True,
+    )
+    assert 35 < angles.min() < angles.max() < 95
+    assert np.abs(angles.mean(axis=0) - 60).max() < 5
+    # Small swings take Jupiter's period over sqrt(27 m / 4), or 148 years.
+    power = (np.abs(np.fft.rfft(angles[:-1] - angles.mean(axis=0), axis=0)) ** 2).sum(axis=1)
+    assert power.argmax() == round(1500 / 148)
+
+
+def test_the_kozai_lidov_planet_trades_inclination_for_eccentricity(example):
+    tracks = example("kozai-lidov").diagnostics
+    e, inclination = tracks["tracks/planet/e"], tracks["tracks/planet/inclination"]
+    assert e.max() == pytest.approx(0.838, abs=0.01)
+    assert inclination.min() == pytest.approx(np.degrees(np.arccos(np.sqrt(0.6))), abs=1)
+    assert np.sum(np.diff(e > 0.5)) >= 4  # It comes back, and rises again.
+
+
 @pytest.mark.parametrize("ratio", [1 / 3, 1 / 2])
 def test_jupiter_stirs_the_belt_at_its_resonances(example, ratio):
     result = example("asteroid-belt")
-
-    def elements(snapshot):
-        x, v = (
-            snapshot.group("asteroids", dataset) - snapshot.of("sun", dataset)
-            for dataset in ("Coordinates", "Velocities")
-        )
-        mu = 4 * np.pi**2
-        a = 1 / (2 / np.linalg.norm(x, axis=1) - (v**2).sum(axis=1) / mu)
-        return a, np.sqrt(np.maximum(0, 1 - (np.cross(x, v) ** 2).sum(axis=1) / (mu * a)))
-
-    (a, before), (_, after) = elements(result.first), elements(result.last)
+    (a, before), (_, after) = asteroid_elements(result.first), asteroid_elements(result.last)
     offset = np.abs(a - 5.2 * ratio ** (2 / 3))
     change = np.abs(after - before)
     assert change[offset < 0.005].mean() > 1.5 * change[(offset > 0.1) & (offset < 0.2)].mean()

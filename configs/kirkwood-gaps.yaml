@@ -1,0 +1,31 @@
+# Jupiter opens the Kirkwood gaps in a belt of 8,000 asteroids.
+#
+# The real gaps took millions of years, so this Jupiter is three times as heavy and four times as
+# eccentric. Plot a histogram of a for the last snapshot, of the asteroids with e below 0.5. The belt
+# starts even. It empties at 2.82 au, where an asteroid goes round 5/2 times for each turn of Jupiter,
+# and thins to about half just beyond 2.50 (3) and at 2.95 (7/3). The step does not resolve the close
+# passes of those that are thrown out, so their later paths mean little.
+units: solar
+
+scene:
+  - {name: sun, type: body, mass: 1}
+  - {name: jupiter, type: body, mass: 3 Mjup, orbit: {around: sun, a: 5.2, e: 0.2}}
+  - name: asteroids
+    type: belt
+    role: light
+    count: 8000
+    orbit:
+      around: sun
+      a: {from: 2.3, to: 3.2}
+      e: {from: 0, to: 0.1}
+      inclination: {from: 0, to: 5}
+recenter: true
+
+integrator: wisdom-holman
+time: {end: 25 kyr, step: 60 day}
+
+output:
+  snapshot_every: 2.5 kyr
+
+checks:
+  energy: 1e-8
