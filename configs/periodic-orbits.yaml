@@ -14,7 +14,7 @@ output:
 
 checks:
   energy: 1e-11
-  momentum: on
+  momentum: 1e-10
   periodic: {period: 10, limit: 1e-6}  # back at the start after each period
 
 sweep:

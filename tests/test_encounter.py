@@ -19,7 +19,7 @@ from support import assert_same_data
 
 ROUGH = {"euler", "symplectic-euler"}
 GOOD = {name: keys for name, keys in INTEGRATORS.items() if name not in ROUGH}
-MAPS = sorted(KEPLER_MAPS & INTEGRATORS.keys())
+MAPS = sorted(KEPLER_MAPS)
 each_direction = pytest.mark.parametrize("direction", [1, -1])
 each_role = pytest.mark.parametrize("role", ["heavy", "light"])
 
@@ -194,7 +194,7 @@ FOLLOWERS = [("leapfrog-8", 0.0002, 1e-8), ("gauss-radau", 0.1, 1e-6), ("hybrid"
 
 
 @each_role
-@pytest.mark.parametrize(("name", "step", "error"), [f for f in FOLLOWERS if f[0] in INTEGRATORS])
+@pytest.mark.parametrize(("name", "step", "error"), FOLLOWERS)
 def test_hill_radii_agree_with_another_integration(run, role, name, step, error):
     mass = 2e-4 if role == "heavy" else 0
     scene = [
@@ -249,3 +249,20 @@ def test_a_removed_particle_meets_nobody(run):
 )
 def test_bad_keys_are_refused(run, keys, message):
     assert message in run(spec_of(binary(), 1, 0.1, checks={"encounter": keys}), code=2).stderr
+
+
+@each_role
+def test_the_substeps_of_hybrid_neither_add_nor_hide_a_pass(run, role):
+    """Over too short a time for chaos, so that both integrators meet the same passes."""
+    swarm = belt("swarm", 60, a={"from": 0.9, "to": 1.1}, e={"from": 0, "to": 0.3})
+    swarm |= {"role": role, "mass": 6e-6}
+    scene = [body("star"), body("giant", 1e-4, orbit={"around": "star", "a": 1}), swarm]
+    precise, hybrid = (
+        np.sort(
+            watch(run, scene, 3, 0.05, 0.9, integrator=name)[2], order=["id", "other_id", "time"]
+        )
+        for name in ("gauss-radau", "hybrid")
+    )
+    assert len(precise) > 30
+    assert hybrid[["id", "other_id"]].tolist() == precise[["id", "other_id"]].tolist()
+    assert_close(hybrid["distance"], precise["distance"], atol=1e-4)
