@@ -24,6 +24,7 @@ typedef struct peri_check_context {
     const peri_survey *rerun; /* at the time of a check; NULL where it has failed */
     size_t heavy_at_start;    /* decisions rest on this count, so that a restart makes the same */
     bool encounters_resolved; /* by the integrator */
+    bool follows_conics;      /* the integrator does, about the most massive body */
     bool closing;             /* hooks are seeing the part of a step that ends the run */
     double start, step;
     uint64_t seed;

@@ -9,6 +9,10 @@ enum { FEW_BODIES = 64 };
  * plunges are to be expected. */
 enum { FEW_LIGHT = 16 };
 
+/* A pair's angular momentum, over what would turn it by a right angle at its present pace. */
+#define LOOSE_AIM 0.1
+#define EXACT_AIM 1e-7
+
 typedef struct head_on {
     size_t column;    /* 1 once a particle has collided, so that it counts once */
     bool *light_body; /* by group; NULL where there is none */
@@ -58,7 +62,7 @@ static size_t next_jolted(const peri_check *check, const peri_leg *leg, size_t r
 /* The time to impact, where a pair will meet within this step on an all but radial path, and its
  * softening is too small to matter. Otherwise NaN. */
 static double time_to_impact(const peri_law *law, peri_state pair, double gm, double radii,
-                             double step) {
+                             double step, double aim) {
     const double r2 = peri_dot(pair.x, pair.x), h = fabs(step);
     if (gm == 0 || peri_dot(pair.x, pair.v) * step > 0)
         return NAN;
@@ -66,9 +70,21 @@ static double time_to_impact(const peri_law *law, peri_state pair, double gm, do
     const double pull = gm * peri_law_pair(law, r2, radii).weight * r;
     const double travel = speed * h + pull * h * h, pace = peri_max(speed, sqrt(pull * r));
     const double softening = peri_law_softening(law, radii);
-    const bool radial = peri_norm(peri_cross(pair.x, pair.v)) * pace < 0.1 * pull * r2;
+    const bool radial = peri_norm(peri_cross(pair.x, pair.v)) * pace < aim * pull * r2;
     const bool sharp = softening < 0.25 * travel && softening * pace * pace < 10 * pull * r2;
     return r < 2 * travel && radial && sharp ? peri_min(h, r / pace) : NAN;
+}
+
+/* How nearly radial a path must be. A Kepler map takes any periapsis about its most massive body
+ * exactly, so there it takes a path that is radial but for rounding. */
+static double aim_for(const peri_check *check, const peri_columns *heavy, double larger_mass) {
+    const peri_law *law = &check->context->gravity->setup.law;
+    if (!check->context->follows_conics || law->softening > 0 || law->by_radii)
+        return LOOSE_AIM;
+    for (size_t j = 0; j < heavy->count; j++)
+        if (heavy->mass[j] > larger_mass)
+            return LOOSE_AIM;
+    return EXACT_AIM;
 }
 
 /* Looks for the heavy particle that `i` ran into. Returns its row, or the heavy count. */
@@ -83,7 +99,8 @@ static size_t report_partner(const peri_check *check, peri_role role, const peri
         const peri_state pair = peri_relative(peri_state_of(own, i), peri_state_of(heavy, j));
         const double wait =
             time_to_impact(law, pair, law->G * (own_mass + heavy->mass[j]),
-                           peri_radius_of(own, i) + peri_radius_of(heavy, j), leg->step);
+                           peri_radius_of(own, i) + peri_radius_of(heavy, j), leg->step,
+                           aim_for(check, heavy, peri_max(own_mass, heavy->mass[j])));
         if (isnan(wait))
             continue;
         const double share = own_mass / (own_mass + heavy->mass[j]);
@@ -145,6 +162,9 @@ const peri_check_kind peri_check_head_on = {
     .counts_events = true,
     .guard = true,
     .start = start,
-    .hook = {.heavy = watch_heavy, .watches = watches, .light = watch_light},
+    .hook = {.heavy = watch_heavy,
+             .watches = watches,
+             .light = watch_light,
+             .only_close_pairs = true},
     .destroy = destroy,
 };

@@ -8,7 +8,7 @@
 #include "integrate/hierarchy.h"
 
 /* A batch's trail holds about this many heavy bodies in all, which fits the L2 cache. */
-enum { BATCH_BODIES = 4096, LONGEST_BATCH = 32 };
+enum { BATCH_BODIES = 4096, LONGEST_BATCH = 32, LONGEST_DASH = 1024 };
 
 typedef struct kepler_map {
     peri_integrator base;
@@ -22,6 +22,7 @@ typedef struct kepler_map {
     peri_jacobi jacobi;
     peri_convoy convoy;
     size_t batch;
+    int64_t crowded_until; /* the step up to which a dash has failed */
     size_t view_count;
     peri_columns *storage; /* for each view, its motion and its tangent */
     peri_columns *views;
@@ -85,6 +86,41 @@ static peri_status move_heavy(const kepler_map *self, const peri_columns *chain,
                             time_after(self, k + 1), &self->trail[k + 1], error);
 }
 
+static uint64_t step_planets(const kepler_map *self, const peri_planets *planets,
+                             const peri_columns *chain, size_t count, size_t place,
+                             bool only_last) {
+    return self->kernels->step_planets(
+        planets, chain,
+        (peri_planet_steps){self->step.drift, count, self->trail + place, only_last});
+}
+
+/* With one planet, the pair that hooks look out for is the planet and the star. */
+static bool hooks_need_every_step(const kepler_map *self, const peri_planets *planets) {
+    const peri_hooks *hooks = self->system.hooks;
+    for (size_t i = 0; i < hooks->count; i++)
+        if (!hooks->items[i].only_close_pairs || planets->count < 2)
+            return true;
+    return false;
+}
+
+/* Takes many steps without a trail, unless something turns out to need one. */
+static bool dash(kepler_map *self, size_t steps) {
+    peri_planets planets;
+    if (light_of(self)->count || peri_has_tangent(self->chain) ||
+        self->base.clock.steps < self->crowded_until ||
+        !peri_jacobi_as_planets(&self->jacobi, &planets) || hooks_need_every_step(self, &planets))
+        return false;
+    self->steps = steps < LONGEST_DASH ? steps : LONGEST_DASH;
+    self->kernels->copy_motion(self->spare_chain, self->chain);
+    if (step_planets(self, &planets, self->chain, self->steps, 0, true)) {
+        self->kernels->copy_motion(self->chain, self->spare_chain);
+        self->crowded_until = self->base.clock.steps + (int64_t)self->steps;
+        return false;
+    }
+    self->kernels->copy_motion(heavy_of(self), self->trail);
+    return true;
+}
+
 /* Takes the planned steps one by one, and cuts the plan short where a hook halts them. The kernel
  * has no tangent under relativity, and so is left with the motion, whose bits must not change. */
 static peri_status step_singly(kepler_map *self, const peri_planets *planets, bool *halted,
@@ -97,7 +133,7 @@ static peri_status step_singly(kepler_map *self, const peri_planets *planets, bo
         if (planets) {
             peri_columns motion = *self->spare_chain;
             peri_drop_tangent(&motion);
-            self->kernels->step_planets(planets, &motion, self->step.drift, 1, &self->trail[k + 1]);
+            (void)step_planets(self, planets, &motion, 1, k + 1, true);
             self->kernels->copy_motion(self->chain, &motion);
         }
         if (show_step(self, k, halted))
@@ -110,17 +146,15 @@ static peri_status step_singly(kepler_map *self, const peri_planets *planets, bo
 /* The hooks see the trail afterwards. Where one of them steps in, the chain is taken there anew. */
 static void step_in_registers(kepler_map *self, const peri_planets *planets, bool *halted) {
     copy_all(self, self->spare_chain, self->chain);
-    self->kernels->step_planets(planets, self->chain, self->step.drift, self->steps,
-                                self->trail + 1);
+    const uint64_t close = step_planets(self, planets, self->chain, self->steps, 1, false);
+    const uint64_t shown = hooks_need_every_step(self, planets) ? UINT64_MAX : close;
     size_t k = 0;
     bool rescaled = false;
     for (; k < self->steps && !*halted && !rescaled; k++)
-        rescaled = show_step(self, k, halted);
+        rescaled = (shown >> k & 1) && show_step(self, k, halted);
     if (k < self->steps) {
         copy_all(self, self->chain, self->spare_chain);
-        for (size_t again = 0; again < k; again++)
-            self->kernels->step_planets(planets, self->chain, self->step.drift, 1,
-                                        &self->trail[k + 1]);
+        (void)step_planets(self, planets, self->chain, k, k + 1, true);
     }
     if (rescaled)
         peri_jacobi_enter_tangent(&self->jacobi, &self->trail[k], self->chain);
@@ -235,9 +269,11 @@ static peri_status advance(peri_integrator *base, int64_t steps, double until, b
             PERI_TRY(travel(self, peri_route_to_map(self->pairs, self->system.step), 0, error));
         self->mapped = true;
         const size_t rest = (size_t)(goal - base->clock.steps);
-        self->steps = rest < self->batch ? rest : self->batch;
-        PERI_TRY(step_heavy(self, &halted, error));
-        for_each_tile(self, self->steps, step_tile);
+        if (!dash(self, rest)) {
+            self->steps = rest < self->batch ? rest : self->batch;
+            PERI_TRY(step_heavy(self, &halted, error));
+            for_each_tile(self, self->steps, step_tile);
+        }
         base->clock.time = time_after(self, self->steps);
         base->clock.steps += (int64_t)self->steps;
     }

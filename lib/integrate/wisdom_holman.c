@@ -33,6 +33,6 @@ const peri_integrator_kind peri_integrator_wisdom_holman = {
                     "Symplectic, but not for close encounters.",
              .table = {PERI_TABLE(wisdom_holman_config, params)}},
     .stepping = PERI_KEPLER_STEPS,
-    .check_interval = 1999,
+    .check_interval = 4999,
     .create = create,
 };

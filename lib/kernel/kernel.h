@@ -48,10 +48,10 @@ typedef struct peri_kernels {
      * entry in the padded column `own_mu`, unless that is NULL. Rows past the count stay. */
     void (*drift_kepler)(const peri_columns *columns, double mu, const double *own_mu, double time);
     /* Takes planets that are_few through whole Wisdom-Holman steps in registers. `jacobi` is a
-     * chain as in integrate/jacobi.h, whose tangent needs inverse_c2 = 0. The inertial motion after
-     * step k goes to trail[k]. */
-    void (*step_planets)(const peri_planets *planets, const peri_columns *jacobi, double step,
-                         size_t steps, const peri_columns *trail);
+     * chain as in integrate/jacobi.h, whose tangent needs inverse_c2 = 0. Bit k % 64 of the result
+     * tells that two planets were close to each other at an end of step k. */
+    uint64_t (*step_planets)(const peri_planets *planets, const peri_columns *jacobi,
+                             peri_planet_steps plan);
     /* Takes inertial x, v and any tangent through a stage about the centres that the column
      * `choices` picks from two tables (NULL: the first of each). What is left to do is to pull the
      * tile, and to kick it by the stage's closing time. */

@@ -23,3 +23,10 @@ typedef struct peri_planets {
     const double *inner_mass; /* of the star and the planets before this one */
     const size_t *rows;       /* in the trail: of the star, then of each planet */
 } peri_planets;
+
+typedef struct peri_planet_steps {
+    double step;
+    size_t count;
+    const peri_columns *trail; /* for the inertial motion after each step */
+    bool only_last;            /* the trail has one entry, for the last step */
+} peri_planet_steps;

@@ -33,6 +33,8 @@ typedef struct peri_hook {
     /* Optional: a substep of some heavy bodies that meet each other, before `heavy` sees the whole
      * step. They are copies without extra columns, and row 0 is the body that they all orbit. */
     void (*huddle)(void *context, const peri_leg *bodies);
+    /* `heavy` may be spared the steps in which only the dominant body pulls hard. */
+    bool only_close_pairs;
 } peri_hook;
 
 enum { PERI_MAX_HOOKS = 8 };

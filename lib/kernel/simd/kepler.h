@@ -64,12 +64,17 @@ INLINE void shift_anomaly(doubles g[6], doubles beta, doubles shift) {
     g[1] += FMA(g0, h1, -beta * g1 * h2);
 }
 
+INLINE doubles first_guess(const conics *c, doubles time) {
+    doubles doubt;
+    return anomaly_after(time, c->inverse_distance, c->eta, c->zeta, c->beta, &doubt);
+}
+
 /* Fills in s, G1, G2 and G3, and returns the lanes where that has failed. A lane that has converged
  * keeps its s, so further rounds repeat its bits. */
-INLINE double_mask solve_by_series(const conics *c, doubles time, doubles g[6]) {
+INLINE double_mask solve_by_series(const conics *c, doubles time, doubles s, doubles g[6]) {
     const double_mask finite = (double_mask)(c->zeta * 0 == 0);
     doubles doubt, shift;
-    doubles s = anomaly_after(time, c->inverse_distance, c->eta, c->zeta, c->beta, &doubt);
+
     double_mask open;
     for (int round = 1;; round++) {
         const doubles s2 = s * s, z = c->beta * s2;
@@ -144,36 +149,44 @@ INLINE gauss_terms vary_gauss_terms(const conics *c, const doubles g[6], doubles
                          -c->mu * inverse_end * FMA(-g[2], end_stretch, d[2])};
 }
 
-/* `body` is relative to the centre. Unless `tangent` is NULL, it moves by the exact derivative.
- * Returns 1 / r at the end. */
-INLINE doubles kepler_drift(motion *body, motion *tangent, doubles mu, doubles time) {
-    const conics c = conics_of(body, mu);
-    doubles g[6] = {0};
-    const double_mask failed = solve_by_series(&c, time, g);
-    if (tangent) {
-        const doubles s2 = g[0] * g[0], z = c.beta * s2;
-        g[4] = s2 * s2 * stumpff(4, z);
-        g[5] = s2 * s2 * g[0] * stumpff(5, z);
-    }
+/* Fills in s and the Gn, of which only a tangent needs the last two. */
+INLINE void solve_kepler(const conics *c, doubles time, doubles guess, bool for_tangent,
+                         doubles g[6]) {
+    const double_mask failed = solve_by_series(c, time, guess, g);
+    const doubles s2 = g[0] * g[0], z = c->beta * s2;
+    g[4] = for_tangent ? s2 * s2 * stumpff(4, z) : (doubles){0};
+    g[5] = for_tangent ? s2 * s2 * g[0] * stumpff(5, z) : (doubles){0};
     if (__builtin_expect(any_lane(failed), 0)) {
         /* Copies, so that the originals can stay in registers. */
-        const conics conic = c;
+        const conics conic = *c;
         const doubles span = time;
         const double_mask lanes = failed;
         doubles solved[6] = {g[0], g[1], g[2], g[3], g[4], g[5]};
         solve_singly(&conic, &span, &lanes, solved);
         UNROLLED for (int n = 0; n < 6; n++) g[n] = solved[n];
     }
-    /* This form of g keeps the particle on its conic whatever error s has. */
-    const doubles inverse_end = 1 / FMA(c.eta, g[1], FMA(c.zeta, g[2], c.distance));
-    const doubles pull = -mu * c.inverse_distance;
-    const gauss_terms terms = {pull * g[2], FMA(c.distance, g[1], c.eta * g[2]),
-                               pull * g[1] * inverse_end, -mu * g[2] * inverse_end};
+}
+
+/* Returns 1 / r at the end. This form of g keeps the particle on its conic whatever error s has. */
+INLINE doubles follow_conic(const conics *c, const doubles g[6], motion *body, motion *tangent) {
+    const doubles inverse_end = 1 / FMA(c->eta, g[1], FMA(c->zeta, g[2], c->distance));
+    const doubles pull = -c->mu * c->inverse_distance;
+    const gauss_terms terms = {pull * g[2], FMA(c->distance, g[1], c->eta * g[2]),
+                               pull * g[1] * inverse_end, -c->mu * g[2] * inverse_end};
     if (tangent) {
-        const gauss_terms varied = vary_gauss_terms(&c, g, inverse_end, body, tangent);
+        const gauss_terms varied = vary_gauss_terms(c, g, inverse_end, body, tangent);
         add_gauss_terms(tangent, &terms, tangent);
         add_gauss_terms(tangent, &varied, body);
     }
     add_gauss_terms(body, &terms, body);
     return inverse_end;
+}
+
+/* `body` is relative to the centre. Unless `tangent` is NULL, it moves by the exact derivative.
+ * Returns 1 / r at the end. */
+INLINE doubles kepler_drift(motion *body, motion *tangent, doubles mu, doubles time) {
+    const conics c = conics_of(body, mu);
+    doubles g[6];
+    solve_kepler(&c, time, first_guess(&c, time), tangent, g);
+    return follow_conic(&c, g, body, tangent);
 }

@@ -48,37 +48,70 @@ INLINE void cancel_kepler(motion *body, motion *tangent, doubles impulse, double
     }
 }
 
+/* One vector of particles on its way through a stage. */
+typedef struct flight {
+    motion body, tangent;
+    conics conic;
+    doubles choice, time, g[6];
+} flight;
+
+INLINE void take_off(flight *out, const peri_columns *tile, size_t i, const double *choices,
+                     const peri_centre *before, peri_stage stage, bool with_tangent) {
+    const doubles opening = splat_doubles(stage.opening);
+    const double_mask lanes = lanes_before(tile->count, i);
+    out->choice =
+        choices ? choose(lanes, load(choices + i), splat_doubles(choices[i])) : (doubles){0};
+    out->time = choose(lanes, splat_doubles(stage.drift), (doubles){0});
+    const centres from = centres_of(before, out->choice);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        out->body.x[k] = load(tile->x[k] + i) - from.x[k];
+        out->body.v[k] =
+            FMA(opening, load(tile->a[k] + i) - from.a[k], load(tile->v[k] + i) - from.v[k]);
+        if (with_tangent) {
+            out->tangent.x[k] = load(tile->dx[k] + i);
+            out->tangent.v[k] = FMA(opening, load(tile->da[k] + i), load(tile->dv[k] + i));
+        }
+    }
+    cancel_kepler(&out->body, with_tangent ? &out->tangent : NULL, opening * from.mu,
+                  1 / SQRT(dot(out->body.x, out->body.x)));
+    out->conic = conics_of(&out->body, from.mu);
+}
+
+INLINE void land(flight *in, const peri_columns *tile, size_t i, const peri_centre *after,
+                 peri_stage stage, bool with_tangent) {
+    const doubles closing = splat_doubles(stage.closing);
+    const centres to = centres_of(after, in->choice);
+    motion *tangent = with_tangent ? &in->tangent : NULL;
+    const doubles inverse_r = follow_conic(&in->conic, in->g, &in->body, tangent);
+    cancel_kepler(&in->body, tangent, closing * in->conic.mu, inverse_r);
+    UNROLLED for (int k = 0; k < 3; k++) {
+        store(tile->x[k] + i, in->body.x[k] + to.x[k]);
+        store(tile->v[k] + i, in->body.v[k] + FMA(-closing, to.a[k], to.v[k]));
+        if (with_tangent) {
+            store(tile->dx[k] + i, in->tangent.x[k]);
+            store(tile->dv[k] + i, in->tangent.v[k]);
+        }
+    }
+}
+
+enum { FLIGHTS = 8 };
+
+/* A stage is one long chain of results that wait for each other. Cut into short loops, the chains
+ * of several vectors overlap. */
 INLINE void orbit(const peri_columns *tile, const double *choices, const peri_centre *before,
                   const peri_centre *after, peri_stage stage, bool with_tangent) {
-    const doubles opening = splat_doubles(stage.opening), closing = splat_doubles(stage.closing);
-    for (size_t i = 0; i < tile->count; i += DOUBLE_LANES) {
-        const double_mask lanes = lanes_before(tile->count, i);
-        const doubles choice =
-            choices ? choose(lanes, load(choices + i), splat_doubles(choices[i])) : (doubles){0};
-        const centres from = centres_of(before, choice);
-        motion body = load_motion(tile->x, tile->v, i), varied;
-        motion *tangent = with_tangent ? &varied : NULL;
-        if (tangent)
-            varied = load_motion(tile->dx, tile->dv, i);
-        UNROLLED for (int k = 0; k < 3; k++) {
-            body.x[k] -= from.x[k];
-            body.v[k] = FMA(opening, load(tile->a[k] + i) - from.a[k], body.v[k] - from.v[k]);
-            if (tangent)
-                varied.v[k] = FMA(opening, load(tile->da[k] + i), varied.v[k]);
-        }
-        cancel_kepler(&body, tangent, opening * from.mu, 1 / SQRT(dot(body.x, body.x)));
-        const doubles inverse_r = kepler_drift(
-            &body, tangent, from.mu, choose(lanes, splat_doubles(stage.drift), (doubles){0}));
-        cancel_kepler(&body, tangent, closing * from.mu, inverse_r);
-        const centres to = centres_of(after, choice);
-        UNROLLED for (int k = 0; k < 3; k++) {
-            store(tile->x[k] + i, body.x[k] + to.x[k]);
-            store(tile->v[k] + i, body.v[k] + FMA(-closing, to.a[k], to.v[k]));
-            if (tangent) {
-                store(tile->dx[k] + i, varied.x[k]);
-                store(tile->dv[k] + i, varied.v[k]);
-            }
-        }
+    for (size_t first = 0; first < tile->count; first += (size_t)FLIGHTS * DOUBLE_LANES) {
+        const size_t rest = (tile->count - first + DOUBLE_LANES - 1) / DOUBLE_LANES;
+        const size_t count = rest < FLIGHTS ? rest : FLIGHTS;
+        flight all[FLIGHTS];
+        for (size_t j = 0; j < count; j++)
+            take_off(&all[j], tile, first + j * DOUBLE_LANES, choices, before, stage, with_tangent);
+        for (size_t j = 0; j < count; j++)
+            all[j].g[0] = first_guess(&all[j].conic, all[j].time);
+        for (size_t j = 0; j < count; j++)
+            solve_kepler(&all[j].conic, all[j].time, all[j].g[0], with_tangent, all[j].g);
+        for (size_t j = 0; j < count; j++)
+            land(&all[j], tile, first + j * DOUBLE_LANES, after, stage, with_tangent);
     }
 }
 

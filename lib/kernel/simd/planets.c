@@ -4,6 +4,14 @@
 #include "kernel/simd/set.h"
 #include "model/post_newtonian.h"
 
+typedef double real;
+typedef doubles reals;
+typedef double_mask mask;
+enum { LANES = DOUBLE_LANES, TERMS = DOUBLE_TERMS };
+#define splat splat_doubles
+
+#include "kernel/simd/pair.h"
+
 /* An index from DOUBLE_LANES on gives zero. */
 INLINE doubles permuted(doubles value, double_mask index) {
 #if defined(__clang__)
@@ -98,7 +106,7 @@ typedef struct pulls {
 /* d / |d|^3 and, unless `moved` is NULL, how it changes as d moves by that. */
 INLINE void field_at(const doubles d[3], const doubles *moved, doubles field[3],
                      doubles change[3]) {
-    const doubles r2 = dot(d, d), weight = 1 / (r2 * SQRT(r2));
+    const doubles r2 = dot(d, d), weight = over_cube(splat(1), r2, 0);
     UNROLLED for (int k = 0; k < 3; k++) field[k] = weight * d[k];
     if (!moved)
         return;
@@ -243,34 +251,53 @@ INLINE void write_inertial(const layout *in, doubles jacobi, double barycentre, 
         store(column + DOUBLE_LANES, star + permuted(jacobi + inner, in->lane_of_row[1]));
 }
 
-INLINE void close_step(const layout *in, chain *of, const pulls *pull, double step,
-                       double *const x[3], double *const v[3], double *const a[3]) {
+INLINE accelerations close_step(const layout *in, chain *of, const pulls *pull, double step) {
     const accelerations found = resolve(in, pull);
     UNROLLED for (int k = 0; k < 3; k++) of->kick[k] = found.kick[k];
     kick_chain(of, 0.5 * step);
+    UNROLLED for (int k = 0; k < 3; k++) of->x[k] += step * of->v[k];
+    return found;
+}
+
+INLINE void write_chain(const layout *in, const chain *of, const accelerations *found,
+                        double *const x[3], double *const v[3], double *const a[3]) {
     UNROLLED for (int k = 0; k < 3; k++) {
-        of->x[k] += step * of->v[k];
         write_inertial(in, of->planets.x[k], of->x[k], x[k]);
         write_inertial(in, of->planets.v[k], of->v[k], v[k]);
         UNROLLED for (size_t vector = 0; vector < ROW_VECTORS; vector++) {
             if (vector * DOUBLE_LANES <= in->count)
                 store(a[k] + vector * DOUBLE_LANES,
-                      choose(in->is_star[vector], found.star[k],
-                             permuted(found.planets[k], in->lane_of_row[vector])));
+                      choose(in->is_star[vector], found->star[k],
+                             permuted(found->planets[k], in->lane_of_row[vector])));
         }
     }
 }
 
-INLINE void step_planets(const layout *in, const peri_columns *jacobi, double step, size_t steps,
-                         const peri_columns *trail, bool with_tangent) {
-    const doubles time = choose(in->used, splat_doubles(step), (doubles){0});
+/* Whether other planets pull one of them a quarter as hard as the star does. */
+INLINE bool has_close_pair(const layout *in, const pulls *pull) {
+    return any_lane(in->used & (double_mask)(16 * dot(pull->mutual, pull->mutual) >
+                                             dot(pull->star, pull->star)));
+}
+
+INLINE bool starts_with_close_pair(const layout *in, const chain *start) {
+    places at = {.jacobi = start->planets.x};
+    pulls pull;
+    about_star(in, at.jacobi, at.about);
+    pull_planets(in, &at, NULL, &pull, NULL);
+    return has_close_pair(in, &pull);
+}
+
+INLINE uint64_t step_planets(const layout *in, const peri_columns *jacobi, peri_planet_steps plan,
+                             bool with_tangent) {
+    const doubles time = choose(in->used, splat(plan.step), (doubles){0});
     chain now = load_chain(jacobi->x, jacobi->v, jacobi->a, in->count), tangent;
     if (with_tangent)
         tangent = load_chain(jacobi->dx, jacobi->dv, jacobi->da, in->count);
-    for (const peri_columns *to = trail; to < trail + steps; to++) {
-        kick_chain(&now, 0.5 * step);
+    uint64_t close = starts_with_close_pair(in, &now);
+    for (size_t k = 0; k < plan.count; k++) {
+        kick_chain(&now, 0.5 * plan.step);
         if (with_tangent)
-            kick_chain(&tangent, 0.5 * step);
+            kick_chain(&tangent, 0.5 * plan.step);
         (void)kepler_drift(&now.planets, with_tangent ? &tangent.planets : NULL, in->mu, time);
         places at = {.jacobi = now.planets.x}, moved = {.jacobi = tangent.planets.x};
         pulls pull, change;
@@ -278,23 +305,32 @@ INLINE void step_planets(const layout *in, const peri_columns *jacobi, double st
         if (with_tangent)
             about_star(in, moved.jacobi, moved.about);
         pull_planets(in, &at, with_tangent ? &moved : NULL, &pull, &change);
+        const pulls newton = pull;
         if (!with_tangent && in->inverse_c2 != 0)
-            add_relativity(in, at.about, now.planets.v, 0.5 * step, &pull);
-        close_step(in, &now, &pull, step, to->x, to->v, to->a);
-        if (with_tangent)
-            close_step(in, &tangent, &change, step, to->dx, to->dv, to->da);
+            add_relativity(in, at.about, now.planets.v, 0.5 * plan.step, &pull);
+        const accelerations found = close_step(in, &now, &pull, plan.step);
+        const peri_columns *to = plan.trail + (plan.only_last ? 0 : k);
+        const bool written = !plan.only_last || k + 1 == plan.count;
+        if (written)
+            write_chain(in, &now, &found, to->x, to->v, to->a);
+        if (with_tangent) {
+            const accelerations varied = close_step(in, &tangent, &change, plan.step);
+            if (written)
+                write_chain(in, &tangent, &varied, to->dx, to->dv, to->da);
+        }
+        if (has_close_pair(in, &newton))
+            close |= (uint64_t)3 << k % 64;
     }
     store_chain(in, &now, jacobi->x, jacobi->v, jacobi->a);
     if (with_tangent)
         store_chain(in, &tangent, jacobi->dx, jacobi->dv, jacobi->da);
+    return close;
 }
 
-void OF_SET(peri_step_planets)(const peri_planets *planets, const peri_columns *jacobi, double step,
-                               size_t steps, const peri_columns *trail) {
+uint64_t OF_SET(peri_step_planets)(const peri_planets *planets, const peri_columns *jacobi,
+                                   peri_planet_steps plan) {
     layout in;
     lay_out(&in, planets);
-    if (peri_has_tangent(jacobi))
-        step_planets(&in, jacobi, step, steps, trail, true);
-    else
-        step_planets(&in, jacobi, step, steps, trail, false);
+    return peri_has_tangent(jacobi) ? step_planets(&in, jacobi, plan, true)
+                                    : step_planets(&in, jacobi, plan, false);
 }

@@ -19,8 +19,8 @@ void OF_SET(peri_step_few)(const peri_law *law, const peri_columns *heavy, const
                            double step, size_t steps, const peri_columns *trail);
 void OF_SET(peri_drift_kepler)(const peri_columns *columns, double mu, const double *own_mu,
                                double time);
-void OF_SET(peri_step_planets)(const peri_planets *planets, const peri_columns *jacobi, double step,
-                               size_t steps, const peri_columns *trail);
+uint64_t OF_SET(peri_step_planets)(const peri_planets *planets, const peri_columns *jacobi,
+                                   peri_planet_steps plan);
 void OF_SET(peri_orbit_light)(const peri_columns *tile, const double *choices,
                               const peri_centre *before, const peri_centre *after,
                               const peri_stage *stage);
