@@ -3,7 +3,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench import block_steps, gauss_radau, hybrid, leapfrog, machine, megno, memory, sweep, trees
+from bench import (
+    block_steps,
+    gauss_radau,
+    hybrid,
+    leapfrog,
+    machine,
+    megno,
+    memory,
+    sweep,
+    trees,
+    wisdom_holman,
+)
 from bench.program import Program
 from bench.suite import BenchError, Settings, print_table
 
@@ -16,6 +27,7 @@ SUITES = (
     gauss_radau.rows,
     hybrid.rows,
     megno.rows,
+    wisdom_holman.rows,
 )
 
 

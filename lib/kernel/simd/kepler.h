@@ -27,13 +27,14 @@ INLINE doubles stumpff(int n, doubles z) {
     UNROLLED for (int k = 0; k < 4; k++) {
         twos[k] = FMA(z, splat_doubles(terms[4 * k + 4]), splat_doubles(-terms[4 * k + 2]));
     }
+    /* What 1/24 and 1/6 lose as doubles would make the energy drift by 2e-17 in a long step. */
+    if (n == 2)
+        twos[0] = FMA(z, splat_doubles(terms[4]), splat_doubles(-2.313e-18)) - terms[2];
     const doubles z2 = z * z, z4 = z2 * z2;
     const doubles back = FMA(z4, splat_doubles(-terms[18]), FMA(z2, twos[3], twos[2]));
     const doubles rest = FMA(z4, back, FMA(z2, twos[1], twos[0]));
-    if (n > 3)
-        return FMA(z, rest, splat_doubles(terms[0]));
-    /* What 1/24 and 1/6 lose as doubles would make the energy drift by 2e-17 in a long step. */
-    return terms[0] + FMA(z, rest, n == 2 ? z * -2.313e-18 : splat_doubles(9.252e-18));
+    return n == 3 ? terms[0] + FMA(z, rest, splat_doubles(9.252e-18))
+                  : FMA(z, rest, splat_doubles(terms[0]));
 }
 
 /* Kepler's equation inverted as a series of fourth order in the time. `doubt` bounds the terms that
