@@ -3,17 +3,21 @@
 #include "run/report.h"
 
 #include <omp.h>
+#include <stdio.h>
 
 static void announce(const peri_run *run) {
     const peri_simulation *simulation = &run->simulation;
     const peri_time_config *time = run->config->time;
-    peri_say(
-        run->options.environment.log, PERI_NOTE,
-        "%zu heavy and %zu light particles, %.0f steps of %s, force %s; %s kernels, threads: %d",
-        simulation->particles.heavy.count, simulation->particles.light.count,
-        ceil(fabs(time->end - time->start) / time->step * (1 - 1e-15)),
-        run->config->integrator.kind->name, simulation->gravity.kind->info.name,
-        simulation->gravity.setup.kernels->name, omp_get_max_threads());
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)run->config->integrator.kind;
+    char count[32] = "adaptive";
+    if (kind->stepping != PERI_ADAPTIVE_STEPS)
+        (void)snprintf(count, sizeof count, "%.0f",
+                       ceil(fabs(time->end - time->start) / time->step * (1 - 1e-15)));
+    peri_say(run->options.environment.log, PERI_NOTE,
+             "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d",
+             simulation->particles.heavy.count, simulation->particles.light.count, count,
+             kind->info.name, simulation->gravity.kind->info.name,
+             simulation->gravity.setup.kernels->name, omp_get_max_threads());
 }
 
 static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *arena,

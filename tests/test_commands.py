@@ -352,3 +352,11 @@ def test_a_batch_job_logs_plain_lines_and_holds_its_directory_until_it_dies(tmp_
         assert "killed" not in info
     assert "the run was killed" in succeed("info", tmp_path / "endless").stdout
     succeed(*again, cwd=tmp_path, input=EIGHT)
+
+
+@pytest.mark.parametrize("method", ["gauss-radau", "rkf45", "rk8pd"])
+def test_an_adaptive_run_promises_no_number_of_steps(run, method):
+    assert (
+        f"light particles, adaptive steps of {method},"
+        in run(f"{EIGHT}integrator: {method}").stderr
+    )
