@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from outer_planets import assert_outer_planets_after_200000_days
 from support import ROOT, Runner, periapse
 
 CONFIGS = ROOT / "configs"
@@ -66,11 +67,7 @@ def test_relativity_adds_43_arcseconds_a_century_to_mercury_in_the_solar_system(
 
 
 def test_the_outer_planets_end_where_other_integrators_put_them(example):
-    last = example("outer-planets").last
-    jupiter = [2.61107957011, -5.07952549679, -2.24472067785]
-    pluto = [36.5669506988, -13.7676844013, -15.0434692218]
-    assert last.of("jupiter") == pytest.approx(jupiter, abs=1e-8)
-    assert last.of("pluto") == pytest.approx(pluto, abs=1e-8)
+    assert_outer_planets_after_200000_days(example("outer-planets").last, atol=1e-8)
 
 
 def asteroid_elements(snapshot):

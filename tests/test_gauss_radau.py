@@ -5,6 +5,7 @@ import re
 import h5py
 import numpy as np
 import pytest
+from outer_planets import OUTER_G, OUTER_PLANETS, assert_outer_planets_after_200000_days
 from scenes import (
     assert_close,
     belt,
@@ -20,37 +21,6 @@ from support import assert_same_bits, assert_same_data
 
 each_kernel_set = pytest.mark.parametrize("kernels", kernel_sets())
 
-# Hairer, Lubich and Wanner: the mass, position and velocity in Msun, au and days.
-OUTER_G = 2.95912208286e-4
-OUTER = {
-    "sun": (1.00000597682, [0, 0, 0], [0, 0, 0]),
-    "jupiter": (
-        0.000954786104043,
-        [-3.5023653, -3.8169847, -1.5507963],
-        [0.00565429, -0.00412490, -0.00190589],
-    ),
-    "saturn": (
-        0.000285583733151,
-        [9.0755314, -3.0458353, -1.6483708],
-        [0.00168318, 0.00483525, 0.00192462],
-    ),
-    "uranus": (
-        0.0000437273164546,
-        [8.3101420, -16.2901086, -7.2521278],
-        [0.00354178, 0.00137102, 0.00055029],
-    ),
-    "neptune": (
-        0.0000517759138449,
-        [11.4707666, -25.7294829, -10.8169456],
-        [0.00288930, 0.00114527, 0.00039677],
-    ),
-    "pluto": (
-        7.692307692307693e-9,
-        [-15.5387357, -25.2225594, -3.1902382],
-        [0.00276725, -0.00170702, -0.00136504],
-    ),
-}
-
 
 def precise(scene, end, step=0.01, keys=None, **sections):
     integrator = {"method": "gauss-radau", **(keys or {})}
@@ -58,8 +28,7 @@ def precise(scene, end, step=0.01, keys=None, **sections):
 
 
 def outer_planets(end, step=10, **sections):
-    scene = [body(name, *state) for name, state in OUTER.items()]
-    return precise(scene, end, step, G=OUTER_G, **sections)
+    return precise(OUTER_PLANETS, end, step, G=OUTER_G, **sections)
 
 
 def energy_drift(result, G=1):
@@ -121,8 +90,7 @@ def test_burraus_problem(run, kernels):
 @each_kernel_set
 def test_outer_solar_system(run, kernels):
     last = run(outer_planets(200_000), env={"PERIAPSE_SIMD": kernels}).last
-    assert_close(last.of("jupiter"), [2.61107957011, -5.07952549679, -2.24472067785], atol=4e-10)
-    assert_close(last.of("pluto"), [36.5669506988, -13.7676844013, -15.0434692218], atol=4e-10)
+    assert_outer_planets_after_200000_days(last, atol=4e-10)
 
 
 @pytest.mark.long

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from outer_planets import OUTER_G, OUTER_PLANETS, assert_outer_planets_after_200000_days
 from scenes import FIGURE_EIGHT_PERIOD, assert_close, body, leapfrog, probe, separation, spec_of
 
 # Primary's mass, planet's speed; then a, e and the period from the vis-viva equation.
@@ -9,16 +10,6 @@ TWO_BODIES = {
     "circular": (20, 2, 4.975247525, 0.004975124, 15.552631359),
     "elliptical": (1000, 16.7299316, 8.323804317, 0.399313125, 4.771346401),
 }
-
-# Hairer, Lubich and Wanner, Geometric Numerical Integration, in au, days and solar masses.
-OUTER_PLANETS = """
-sun     1.00000597682        0 0 0 0 0 0
-jupiter 0.000954786104043    -3.5023653 -3.8169847 -1.5507963 0.00565429 -0.00412490 -0.00190589
-saturn  0.000285583733151    9.0755314 -3.0458353 -1.6483708 0.00168318 0.00483525 0.00192462
-uranus  0.0000437273164546   8.3101420 -16.2901086 -7.2521278 0.00354178 0.00137102 0.00055029
-neptune 0.0000517759138449   11.4707666 -25.7294829 -10.8169456 0.00288930 0.00114527 0.00039677
-pluto   7.692307692307693e-9 -15.5387357 -25.2225594 -3.1902382 0.00276725 -0.00170702 -0.00136504
-"""
 
 
 @pytest.mark.parametrize("case", TWO_BODIES)
@@ -79,13 +70,6 @@ def test_figure_eight_bodies_trade_places_each_third_of_a_period(run):
 
 
 def test_outer_solar_system_after_200000_days(run):
-    scene = []
-    for name, *cells in map(str.split, OUTER_PLANETS.strip().splitlines()):
-        mass, *state = map(float, cells)
-        scene.append(body(name, mass, state[:3], state[3:]))
     units = {"length": "au", "mass": "Msun", "time": "day"}
-    last = run(
-        spec_of(scene, 2e5, 10, units=units, G=2.95912208286e-4, integrator=leapfrog(8))
-    ).last
-    assert_close(last.of("jupiter"), [2.61107957011, -5.07952549679, -2.24472067785], atol=2e-9)
-    assert_close(last.of("pluto"), [36.5669506988, -13.7676844013, -15.0434692218], atol=2e-9)
+    spec = spec_of(OUTER_PLANETS, 2e5, 10, units=units, G=OUTER_G, integrator=leapfrog(8))
+    assert_outer_planets_after_200000_days(run(spec).last, atol=2e-9)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import yaml
 from jobs import Job, assert_as_if_unbroken
+from outer_planets import assert_outer_planets_after_200000_days
 from scenes import (
     assert_close,
     belt,
@@ -88,8 +89,7 @@ def test_a_head_on_fall_is_reported(run, scene):
 @each_set
 def test_the_outer_planets_arrive_where_published(run, simd):
     last = run(outer_planets(step=10), env={"PERIAPSE_SIMD": simd}).last
-    assert_close(last.of("jupiter"), [2.61107957011, -5.07952549679, -2.24472067785], atol=1e-7)
-    assert_close(last.of("pluto"), [36.5669506988, -13.7676844013, -15.0434692218], atol=1e-7)
+    assert_outer_planets_after_200000_days(last, atol=1e-7)
 
 
 def test_correctors_gain_about_the_mass_ratio(run):
