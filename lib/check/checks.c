@@ -20,13 +20,9 @@ static peri_status add_check(peri_checks *checks, const peri_method *method, per
         return PERI_REJECT(error, method->origin, "report_only",
                            "a check that only reports cannot stop the run; keep one of the two");
     PERI_TRY(kind->start(check, error));
-    if (kind->hook.heavy && !check->unable) {
-        if (checks->hooks.count == PERI_MAX_HOOKS)
-            return PERI_FAIL(error, "too many checks watch each step; turn one off");
-        checks->hooks.items[checks->hooks.count] = kind->hook;
-        checks->hooks.items[checks->hooks.count++].context = check;
-    }
-    return PERI_OK;
+    peri_hook hook = kind->hook;
+    hook.context = check;
+    return hook.heavy && !check->unable ? peri_hooks_add(&checks->hooks, hook, error) : PERI_OK;
 }
 
 peri_status peri_checks_create(peri_checks *checks, const peri_methods *chosen, peri_error *error) {

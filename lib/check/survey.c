@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/sum.h"
+#include "model/rigid.h"
 
 peri_status peri_survey_create(peri_survey *survey, const peri_gravity *gravity,
                                const peri_catalog *catalog, size_t heavy, peri_error *error) {
@@ -63,6 +64,35 @@ static void sum_motion(const peri_columns *heavy, peri_state origin, peri_totals
     totals->internal_angular_momentum = vector_total(spin);
 }
 
+static void add_spins(const peri_catalog *catalog, const peri_columns *heavy, peri_totals *totals) {
+    peri_sum energy = {0};
+    vector_sum angular = {0};
+    for (size_t i = 0; i < heavy->count; i++) {
+        if (heavy->spin[0][i] == 0 && heavy->spin[1][i] == 0 && heavy->spin[2][i] == 0)
+            continue;
+        const peri_rigid rigid = peri_rigid_of(catalog, heavy, i);
+        const peri_vec3 momentum = peri_rigid_momentum(&rigid);
+        peri_sum_add(&energy, 0.5 * heavy->mass[i] * peri_dot(rigid.spin, momentum));
+        add_vector(&angular, heavy->mass[i], momentum);
+        totals->angular_momentum_size += heavy->mass[i] * peri_norm(momentum);
+    }
+    totals->kinetic += peri_sum_total(energy);
+    totals->internal_kinetic += peri_sum_total(energy);
+    totals->angular_momentum = peri_add(totals->angular_momentum, vector_total(angular));
+    totals->internal_angular_momentum =
+        peri_add(totals->internal_angular_momentum, vector_total(angular));
+}
+
+peri_totals peri_survey_motion(const peri_survey *survey) {
+    const peri_columns *heavy = survey->moment.heavy;
+    peri_totals totals = {0};
+    sum_motion(heavy, peri_gravity_isolated(survey->gravity) ? survey->centre : (peri_state){0},
+               &totals);
+    if (heavy->spin[0])
+        add_spins(survey->catalog, heavy, &totals);
+    return totals;
+}
+
 /* Returns the potential energy, in which a pair counts once, and adds the fields to `potential`. */
 static double sum_potential(const peri_survey *survey) {
     const peri_columns *heavy = survey->moment.heavy;
@@ -105,9 +135,8 @@ peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
     const peri_columns heavy = peri_survey_heavy(survey);
     PERI_TRY(peri_frame_pull_heavy(&survey->frame, survey->moment.time, &heavy, survey->potential,
                                    error));
-    survey->totals = (peri_totals){.potential = sum_potential(survey)};
-    const bool isolated = peri_gravity_isolated(survey->gravity);
-    sum_motion(&heavy, isolated ? survey->centre : (peri_state){0}, &survey->totals);
+    survey->totals = peri_survey_motion(survey);
+    survey->totals.potential = sum_potential(survey);
     add_relativity(&survey->frame.dominant, &heavy, &survey->totals);
     survey->weighed = true;
     if (!isfinite(survey->totals.kinetic + survey->totals.potential))

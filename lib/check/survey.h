@@ -37,6 +37,9 @@ void peri_survey_free(peri_survey *survey);
 
 void peri_survey_begin(peri_survey *survey, const peri_moment *moment);
 
+/* The totals without the potential and relativity, for which no force is needed. */
+peri_totals peri_survey_motion(const peri_survey *survey);
+
 /* Finds the potentials and totals, once for each moment. It costs a force evaluation. */
 PERI_MUST_USE peri_status peri_survey_weigh(peri_survey *survey, peri_error *error);
 

@@ -177,7 +177,8 @@ static peri_status create_scratch(block *self, peri_error *error) {
 
 peri_status peri_block_create(peri_integrator **integrator, const peri_block_settings *settings,
                               const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    static const peri_integrator_ops ops = {advance, observe, finish, edited,
+                                            edited,  state,   destroy};
     block *self = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;

@@ -240,7 +240,8 @@ static peri_status require_workable(const embedded_config *config, const char *n
 static peri_status create(peri_integrator **integrator, const gsl_odeiv2_step_type *type,
                           const embedded_config *config, const peri_system *system,
                           peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    static const peri_integrator_ops ops = {advance, observe, finish, edited,
+                                            edited,  state,   destroy};
     PERI_TRY(require_workable(config, type->name, system, error));
     embedded *self = peri_alloc(1, sizeof *self, error);
     if (!self)

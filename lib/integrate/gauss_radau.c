@@ -254,7 +254,8 @@ static peri_status review(const radau_config *config, const peri_system *system,
 
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    static const peri_integrator_ops ops = {advance, observe, finish, edited,
+                                            edited,  state,   destroy};
     const radau_config *own = config;
     PERI_TRY(review(own, system, error));
     gauss_radau *self = peri_alloc(1, sizeof *self, error);

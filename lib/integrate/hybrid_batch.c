@@ -223,7 +223,8 @@ static peri_status create_scratch(peri_hybrid *self, peri_error *error) {
 
 peri_status peri_hybrid_create(peri_integrator **integrator, double hill, double periapsis,
                                const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    static const peri_integrator_ops ops = {advance, observe, finish, edited,
+                                            edited,  state,   destroy};
     const peri_kernels *kernels = system->gravity->setup.kernels;
     peri_hybrid *self = peri_alloc(1, sizeof *self, error);
     if (!self)

@@ -15,6 +15,7 @@ typedef struct peri_system {
     const peri_hooks *hooks;
     const peri_events *events; /* what the hooks have found in this advance */
     double start, step;        /* the step is negative where time runs backwards */
+    double longest_step;       /* positive; contacts may hold an adaptive step to it */
     const peri_log *log;
     const peri_origin *origin; /* of the integrator's section */
 } peri_system;
@@ -42,6 +43,8 @@ typedef struct peri_integrator_ops {
     peri_status (*finish)(peri_integrator *self, double time, peri_error *error);
     /* The particles are new, or heavy ones were removed or changed. */
     peri_status (*edited)(peri_integrator *self, peri_error *error);
+    /* Light particles were changed, and no heavy one. It changes no bit of the others. */
+    peri_status (*light_edited)(peri_integrator *self, peri_error *error);
     peri_status (*state)(peri_integrator *self, peri_archive *archive, peri_error *error);
     void (*destroy)(peri_integrator *self);
 } peri_integrator_ops;

@@ -370,6 +370,7 @@ static peri_status create_views(kepler_map *self, peri_error *error) {
 peri_status peri_kepler_map_create(peri_integrator **integrator, int pairs,
                                    const peri_system *system, peri_error *error) {
     static const peri_integrator_ops ops = {.advance = advance,
+                                            .light_edited = edited,
                                             .observe = observe,
                                             .finish = finish,
                                             .edited = edited,

@@ -112,12 +112,12 @@ static void step_tile(void *context, size_t index) {
         if (hooks.count)
             self->kernels->copy_motion(&before, &tile);
         self->scheme.step(&stepper, &tile, time, self->step);
-        for (size_t i = 0; i < hooks.count; i++) {
-            const peri_columns *after = k + 1 < self->steps ? &self->trail[k + 1] : heavy_of(self);
-            hooks.items[i].light(hooks.items[i].context,
-                                 &(peri_leg){time, self->step, &before, &tile, NULL},
-                                 &(peri_leg){time, self->step, &self->trail[k], after, NULL});
-        }
+        if (!hooks.count)
+            continue;
+        const peri_columns *after = k + 1 < self->steps ? &self->trail[k + 1] : heavy_of(self);
+        if (peri_hooks_show_light(&hooks, &(peri_leg){time, self->step, &before, &tile, NULL},
+                                  &(peri_leg){time, self->step, &self->trail[k], after, NULL}))
+            peri_frame_pull_light(stepper.frame - 1, &tile, NULL);
     }
 }
 
@@ -267,7 +267,8 @@ static peri_status create_workspaces(tiled *self, peri_error *error) {
 
 peri_status peri_tiled_create(peri_integrator **integrator, const peri_scheme *scheme,
                               const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited, state, destroy};
+    static const peri_integrator_ops ops = {advance, observe, finish, edited,
+                                            edited,  state,   destroy};
     tiled *self = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "model/hull.h"
 #include "model/particles.h"
 
 #include <stdbool.h>
@@ -28,8 +29,17 @@ typedef struct peri_catalog {
     peri_group *groups;
     size_t label_count, label_capacity;
     peri_label *labels; /* the particles that have names */
-    peri_arena arena;   /* holds the names and the lists of groups */
+    size_t hull_count, hull_capacity;
+    peri_hull *hulls;
+    peri_arena arena; /* holds the names and the lists of groups */
 } peri_catalog;
+
+/* NULL for a sphere. */
+static inline const peri_hull *peri_hull_of(const peri_catalog *catalog,
+                                            const peri_columns *columns, size_t i) {
+    return columns->shape && columns->shape[i] > 0 ? &catalog->hulls[(size_t)columns->shape[i] - 1]
+                                                   : NULL;
+}
 
 /* Both copy the name, and append. */
 PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const char *name,

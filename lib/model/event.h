@@ -20,4 +20,5 @@ typedef struct peri_event {
     /* For the check that emits it. An unlisted event is noticed, and then dropped. */
     bool unlisted;
     double value;
+    bool removes_other;
 } peri_event;

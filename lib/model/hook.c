@@ -5,6 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+peri_status peri_hooks_add(peri_hooks *hooks, peri_hook hook, peri_error *error) {
+    if (hooks->count == PERI_MAX_HOOKS)
+        return PERI_FAIL(error, "too many checks watch each step; turn one off");
+    hooks->items[hooks->count++] = hook;
+    return PERI_OK;
+}
+
 bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg) {
     bool halt = false;
     for (size_t i = 0; i < hooks->count; i++)
@@ -16,6 +23,17 @@ void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies) {
     for (size_t i = 0; i < hooks->count; i++)
         if (hooks->items[i].huddle)
             hooks->items[i].huddle(hooks->items[i].context, bodies);
+}
+
+bool peri_hooks_show_light(const peri_hooks *watching, const peri_leg *tile,
+                           const peri_leg *heavy) {
+    bool changed = false;
+    for (const peri_hook *hook = watching->items; hook < watching->items + watching->count; hook++)
+        if (hook->steer)
+            changed |= hook->steer(hook->context, tile, heavy);
+        else
+            hook->light(hook->context, tile, heavy);
+    return changed;
 }
 
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light) {

@@ -35,6 +35,14 @@ typedef struct peri_hook {
     void (*huddle)(void *context, const peri_leg *bodies);
     /* `heavy` may be spared the steps in which only the dominant body pulls hard. */
     bool only_close_pairs;
+    /* In place of `light`, for a hook that may change x and v in `tile->after`. It returns whether
+     * it has, and the integrator then takes the accelerations anew. */
+    bool (*steer)(void *context, const peri_leg *tile, const peri_leg *heavy);
+    /* Optional: an integrator that chooses its steps asks these before it keeps one, and takes it
+     * again if they return a fraction below 1. `trial` is all heavy bodies or a huddle of them, or
+     * else one light particle. Threads may call both at once. */
+    double (*cut)(void *context, const peri_leg *trial);
+    double (*cut_light)(void *context, const peri_leg *trial, const peri_leg *heavy);
 } peri_hook;
 
 enum { PERI_MAX_HOOKS = 8 };
@@ -44,9 +52,13 @@ typedef struct peri_hooks {
     peri_hook items[PERI_MAX_HOOKS];
 } peri_hooks;
 
+PERI_MUST_USE peri_status peri_hooks_add(peri_hooks *hooks, peri_hook hook, peri_error *error);
+
 /* Returns whether a hook wants the advance to end. */
 bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg);
 void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies);
+/* Returns whether a hook has changed the tile. */
+bool peri_hooks_show_light(const peri_hooks *watching, const peri_leg *tile, const peri_leg *heavy);
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);
 
 /* Safe to call from many threads. */

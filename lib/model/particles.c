@@ -60,17 +60,22 @@ peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_
     peri_columns slice = {.count = count,
                           .mass = columns->mass + first,
                           .radius = optional_offset(columns->radius, first),
+                          .shape = optional_offset(columns->shape, first),
+                          .gone = optional_offset(columns->gone, first),
                           .id = columns->id + first,
                           .group = columns->group + first};
     for (size_t k = 0; k < 3; k++) {
         slice.x[k] = columns->x[k] + first;
         slice.v[k] = columns->v[k] + first;
         slice.a[k] = columns->a[k] + first;
+        slice.spin[k] = optional_offset(columns->spin[k], first);
         slice.dx[k] = optional_offset(columns->dx[k], first);
         slice.dv[k] = optional_offset(columns->dv[k], first);
         slice.da[k] = optional_offset(columns->da[k], first);
     }
-    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+    for (size_t k = 0; k < 4; k++)
+        slice.turn[k] = optional_offset(columns->turn[k], first);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS && columns->extra[k]; k++)
         slice.extra[k] = optional_offset(columns->extra[k], first);
     return slice;
 }
@@ -164,20 +169,49 @@ peri_status peri_particles_add_extra(peri_particles *particles, const char *name
     return PERI_OK;
 }
 
-peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error) {
-    static const char *const names[3][3] = {
-        {"dx", "dy", "dz"}, {"dvx", "dvy", "dvz"}, {"dax", "day", "daz"}};
-    peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    double **const vectors[2][3] = {{heavy->dx, heavy->dv, heavy->da},
-                                    {light->dx, light->dv, light->da}};
-    for (size_t vector = 0; vector < 3; vector++)
-        for (size_t k = 0; k < 3; k++) {
-            size_t index;
-            PERI_TRY(peri_particles_add_extra(particles, names[vector][k], &index, error));
-            vectors[PERI_HEAVY][vector][k] = heavy->extra[index];
-            vectors[PERI_LIGHT][vector][k] = light->extra[index];
-        }
+/* Adds extra columns, and points the members at `offset` of both roles' columns to them. */
+static peri_status add_members(peri_particles *particles, size_t offset, const char *const *names,
+                               size_t count, peri_error *error) {
+    double **heavy = (double **)((char *)&particles->heavy + offset);
+    double **light = (double **)((char *)&particles->light + offset);
+    for (size_t k = 0; k < count && !heavy[k]; k++) {
+        size_t index;
+        PERI_TRY(peri_particles_add_extra(particles, names[k], &index, error));
+        heavy[k] = particles->heavy.extra[index];
+        light[k] = particles->light.extra[index];
+    }
     return PERI_OK;
+}
+
+#define ADD_MEMBERS(member, ...)                                                                   \
+    add_members(particles, offsetof(peri_columns, member), (const char *const[]){__VA_ARGS__},     \
+                sizeof((const char *[]){__VA_ARGS__}) / sizeof(char *), error)
+
+peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error) {
+    PERI_TRY(ADD_MEMBERS(dx, "dx", "dy", "dz"));
+    PERI_TRY(ADD_MEMBERS(dv, "dvx", "dvy", "dvz"));
+    return ADD_MEMBERS(da, "dax", "day", "daz");
+}
+
+peri_status peri_particles_add_spin(peri_particles *particles, peri_error *error) {
+    return ADD_MEMBERS(spin, "spin_x", "spin_y", "spin_z");
+}
+
+peri_status peri_particles_add_shapes(peri_particles *particles, peri_error *error) {
+    if (particles->heavy.shape)
+        return PERI_OK;
+    PERI_TRY(peri_particles_add_spin(particles, error));
+    PERI_TRY(ADD_MEMBERS(shape, "shape"));
+    PERI_TRY(ADD_MEMBERS(turn, "turn_w", "turn_x", "turn_y", "turn_z"));
+    for (size_t i = 0; i < particles->heavy.count; i++)
+        particles->heavy.turn[0][i] = 1;
+    for (size_t i = 0; i < particles->light.count; i++)
+        particles->light.turn[0][i] = 1;
+    return PERI_OK;
+}
+
+peri_status peri_particles_add_gone(peri_particles *particles, peri_error *error) {
+    return ADD_MEMBERS(gone, "gone");
 }
 
 bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,

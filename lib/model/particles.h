@@ -13,7 +13,7 @@ enum {
      * slice that is handed to a kernel starts at a multiple of it too. */
     PERI_LANES = 32,
     PERI_TILE = 256, /* light particles that are stepped together, within the L1 cache */
-    PERI_MAX_EXTRAS = 32
+    PERI_MAX_EXTRAS = 48
 };
 
 typedef enum peri_role { PERI_HEAVY, PERI_LIGHT } peri_role;
@@ -32,6 +32,10 @@ typedef struct peri_columns {
     double *dx[3], *dv[3], *da[3];
     double *mass;
     double *radius; /* NULL where no particle has one */
+    /* These are extra columns, and NULL where the run has no use for them. */
+    double *spin[3];         /* the angular velocity */
+    double *shape, *turn[4]; /* a hull of the catalog, from 1, or 0; and its quaternion, w first */
+    double *gone;            /* 1 for a light particle that an event is to remove */
     uint64_t *id;
     int32_t *group;                 /* an index into the catalog */
     double *extra[PERI_MAX_EXTRAS]; /* what checks keep for each particle; NULL where unused */
@@ -69,6 +73,11 @@ static inline peri_state peri_relative(peri_state state, peri_state origin) {
 
 static inline double peri_radius_of(const peri_columns *columns, size_t i) {
     return columns->radius ? columns->radius[i] : 0;
+}
+
+/* Hooks pass over such a particle, and an integrator need not follow it. */
+static inline bool peri_is_gone(const peri_columns *columns, size_t i) {
+    return columns->gone && columns->gone[i] != 0;
 }
 
 /* All values start as zero. */
@@ -109,6 +118,11 @@ PERI_MUST_USE peri_status peri_particles_add_extra(peri_particles *particles, co
 
 /* Gives both roles a tangent of zeros, in nine such columns. */
 PERI_MUST_USE peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error);
+
+/* Each adds its columns to both roles, unless they are there. Shapes start as unturned spheres. */
+PERI_MUST_USE peri_status peri_particles_add_spin(peri_particles *particles, peri_error *error);
+PERI_MUST_USE peri_status peri_particles_add_shapes(peri_particles *particles, peri_error *error);
+PERI_MUST_USE peri_status peri_particles_add_gone(peri_particles *particles, peri_error *error);
 
 /* Finds a particle by id. False where it does not exist. */
 bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,

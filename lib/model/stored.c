@@ -29,7 +29,13 @@ static peri_status columns_state(peri_columns *columns, const char *scope, peri_
 peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                  peri_error *error) {
     PERI_TRY(columns_state(&particles->heavy, "heavy", archive, error));
-    return columns_state(&particles->light, "light", archive, error);
+    PERI_TRY(columns_state(&particles->light, "light", archive, error));
+    bool spin = particles->heavy.spin[0], shapes = particles->heavy.shape;
+    PERI_TRY(peri_archive_flag(archive, "heavy", "has_spin", &spin, error));
+    PERI_TRY(peri_archive_flag(archive, "heavy", "has_shapes", &shapes, error));
+    if (spin)
+        PERI_TRY(peri_particles_add_spin(particles, error));
+    return shapes ? peri_particles_add_shapes(particles, error) : PERI_OK;
 }
 
 peri_status peri_extras_state(peri_particles *particles, peri_archive *archive, peri_error *error) {

@@ -1,6 +1,7 @@
 #include "run/config.h"
 
 #include "check/check.h"
+#include "collide/rules.h"
 #include "force/field.h"
 #include "integrate/integrator.h"
 #include "scene/scene.h"
@@ -82,6 +83,10 @@ static const peri_param params[] = {
      .doc = "The force law between particles, and how it is summed."},
     {PERI_KEY(METHODS, peri_config, fields), .family = &peri_field_family,
      .doc = "External fields, which act on every particle."},
+    {PERI_KEY(METHOD, peri_config, collisions), .family = &peri_response_family,
+     .doc = "What becomes of particles that touch. Left out: they pass through each other."},
+    {PERI_KEY(METHODS, peri_config, walls), .family = &peri_wall_family,
+     .doc = "Fixed walls, which every particle bounces off."},
     {PERI_KEY(SECTION, peri_config, time), .table = &time_table, .fallback = "{}",
      .doc = "The span of the run, and its step."},
     {PERI_KEY(SECTION, peri_config, output), .table = &output_table, .fallback = "{}",

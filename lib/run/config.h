@@ -35,6 +35,8 @@ typedef struct peri_config {
     bool recenter;
     peri_method integrator, force;
     peri_methods fields;
+    peri_method collisions;
+    peri_methods walls;
     peri_time_config *time;
     peri_output_config *output;
     peri_checks_config *checks;

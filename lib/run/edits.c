@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { FEW_BODIES = 64 };
+
 /* The rows that are to go. Until then their group is complemented, which marks them. */
 typedef struct removals {
     peri_columns *columns;
@@ -31,18 +33,21 @@ static double energy_of(const peri_simulation *self, const removals *heavy, size
         potential -=
             law->G * columns->mass[other] * peri_law_pair(law, peri_dot(d, d), radii).potential;
     }
-    return columns->mass[row] * (0.5 * peri_dot(own.v, own.v) + potential);
+    const peri_rigid rigid = peri_rigid_of(&self->catalog, columns, row);
+    const double spin = peri_dot(rigid.spin, peri_rigid_momentum(&rigid));
+    return columns->mass[row] * (0.5 * (peri_dot(own.v, own.v) + spin) + potential);
 }
 
-static peri_status doom(peri_simulation *self, removals doomed[2], peri_event *event,
+/* Adds to `energy` what a heavy particle takes along, unless that is NULL. */
+static peri_status doom(peri_simulation *self, removals doomed[2], uint64_t id, double *energy,
                         peri_error *error) {
     peri_role role;
     size_t row;
-    (void)peri_particles_find(&self->particles, event->id, &role, &row);
+    (void)peri_particles_find(&self->particles, id, &role, &row);
     removals *list = &doomed[role];
-    if (role == PERI_HEAVY) {
+    if (role == PERI_HEAVY && energy) {
         PERI_TRY(weigh_now(self, error));
-        event->energy = -energy_of(self, list, row);
+        *energy -= energy_of(self, list, row);
     }
     PERI_TRY(peri_reserve(&list->rows, &list->capacity, list->count + 1, sizeof row, error));
     list->rows[list->count++] = row;
@@ -65,39 +70,117 @@ static void remove_rows(peri_simulation *self, removals *list) {
     self->survey_is_current = false;
 }
 
-static peri_status apply(peri_simulation *self, removals doomed[2], peri_error *error) {
+static bool removes_any(const peri_events *events) {
+    for (size_t i = 0; i < events->count; i++)
+        if (events->items[i].removes)
+            return true;
+    return false;
+}
+
+/* Drops the events of particles that had left by then, and marks the rows that are to go. */
+static peri_status take_events(peri_simulation *self, removals doomed[2], peri_error *error) {
     peri_events *events = &self->events;
+    const bool any_removal = removes_any(events);
     size_t kept = 0;
     for (size_t i = 0; i < events->count; i++) {
         peri_event event = events->items[i];
-        if (is_gone(self, event.id) || is_gone(self, event.other_id))
+        if (any_removal &&
+            (is_gone(self, event.id) || (!event.removes && is_gone(self, event.other_id))))
             continue;
         peri_checks_notice(&self->checks, &event);
+        const bool unpriced = isnan(event.energy) || event.id == event.other_id;
+        if (isnan(event.energy))
+            event.energy = 0;
         if (event.removes)
-            PERI_TRY(doom(self, doomed, &event, error));
-        if (!event.unlisted)
-            events->items[kept++] = event;
+            PERI_TRY(doom(self, doomed, event.id, unpriced ? &event.energy : NULL, error));
+        if (event.removes_other && !is_gone(self, event.other_id))
+            PERI_TRY(doom(self, doomed, event.other_id, &event.energy, error));
+        events->items[kept++] = event;
     }
     events->count = kept;
-    const peri_totals before = self->survey.totals;
-    remove_rows(self, &doomed[PERI_LIGHT]);
-    remove_rows(self, &doomed[PERI_HEAVY]);
-    if (doomed[PERI_HEAVY].count == 0)
-        return PERI_OK;
-    PERI_TRY(self->integrator->ops->edited(self->integrator, error));
-    PERI_TRY(weigh_now(self, error));
-    peri_ledger_book(&self->ledger, &before, &self->survey.totals);
     return PERI_OK;
 }
 
-peri_status peri_apply_events(peri_simulation *self, peri_error *error) {
+static bool is_heavy(const peri_simulation *self, uint64_t id) {
+    peri_role role;
+    size_t row;
+    return peri_particles_find(&self->particles, id, &role, &row) && role == PERI_HEAVY;
+}
+
+static bool changes_a_heavy_partner(const peri_simulation *self, const peri_event *event) {
+    return event->removes && event->id != event->other_id && is_heavy(self, event->other_id);
+}
+
+/* A collision's own figure leaves out the pull of third bodies. What the books show beyond those
+ * figures is shared among the step's collisions, so that the events add up. */
+static void share_remainder(peri_simulation *self, double booked, bool absorbed) {
+    double sharing = 0;
+    peri_event *const events = self->events.items, *const end = events + self->events.count;
+    for (const peri_event *event = events; event < end; event++) {
+        booked -= event->energy;
+        sharing += (absorbed || event->energy != 0) && changes_a_heavy_partner(self, event);
+    }
+    for (peri_event *event = events; event < end; event++)
+        if ((absorbed || event->energy != 0) && changes_a_heavy_partner(self, event))
+            event->energy += booked / sharing;
+}
+
+/* Bounces move bodies by a part of a step's way, so among many the potential's change is taken from
+ * the accelerations at hand. That saves two force sums. */
+static bool books_need_potentials(const peri_simulation *self, const removals *heavy,
+                                  const peri_changes *changes) {
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)self->config->integrator.kind;
+    return heavy->count || changes->masses || self->particles.heavy.count <= FEW_BODIES ||
+           kind->stepping != PERI_PLAIN_STEPS || self->gravity.relativity.inverse_c2 > 0;
+}
+
+static peri_status take_totals(peri_simulation *self, bool with_potentials, peri_totals *totals,
+                               peri_error *error) {
+    PERI_TRY(with_potentials ? weigh_now(self, error)
+                             : peri_simulation_look(self, self->integrator->clock.time, error));
+    *totals = with_potentials ? self->survey.totals : peri_survey_motion(&self->survey);
+    return PERI_OK;
+}
+
+static peri_status apply(peri_simulation *self, const peri_changes *given, removals doomed[2],
+                         peri_error *error) {
+    const peri_changes changes = given ? *given : (peri_changes){0};
+    PERI_TRY(take_events(self, doomed, error));
+    const bool heavy_edited = changes.heavy || doomed[PERI_HEAVY].count;
+    const bool exact = books_need_potentials(self, &doomed[PERI_HEAVY], &changes);
+    peri_totals before, after;
+    if (heavy_edited)
+        PERI_TRY(take_totals(self, exact, &before, error));
+    const double lift = exact || !heavy_edited ? 0 : peri_collider_lift(self->collider);
+    if (given) {
+        peri_collider_apply(self->collider);
+        self->survey_is_current = false;
+    }
+    remove_rows(self, &doomed[PERI_LIGHT]);
+    remove_rows(self, &doomed[PERI_HEAVY]);
+    if (!heavy_edited)
+        return changes.light ? self->integrator->ops->light_edited(self->integrator, error)
+                             : PERI_OK;
+    PERI_TRY(self->integrator->ops->edited(self->integrator, error));
+    PERI_TRY(take_totals(self, exact, &after, error));
+    after.potential +=
+        changes.written_off + (exact ? 0 : 0.5 * (lift + peri_collider_lift(self->collider)));
+    const double booked = self->ledger.booked_energy;
+    peri_ledger_book(&self->ledger, &before, &after);
+    if (changes.masses)
+        share_remainder(self, self->ledger.booked_energy - booked, changes.absorbed);
+    return PERI_OK;
+}
+
+peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes,
+                              peri_error *error) {
     if (self->events.overflowed)
         return PERI_FAIL(error, "out of memory for %zu events", self->events.count);
-    if (self->events.count == 0)
+    if (self->events.count == 0 && !changes)
         return PERI_OK;
     peri_events_sort(&self->events, peri_direction(self->config->time));
     removals doomed[2] = {{.columns = &self->particles.heavy}, {.columns = &self->particles.light}};
-    const peri_status status = apply(self, doomed, error);
+    const peri_status status = apply(self, changes, doomed, error);
     peri_free(doomed[PERI_HEAVY].rows);
     peri_free(doomed[PERI_LIGHT].rows);
     return status;

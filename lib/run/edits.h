@@ -3,6 +3,6 @@
 
 #include "run/simulation.h"
 
-/* Puts the simulation's events in order, drops those that befell a particle after its removal,
- * shows the rest to the checks, and fills in the energy that they book. */
-PERI_MUST_USE peri_status peri_apply_events(peri_simulation *simulation, peri_error *error);
+/* `changes` are the collider's, where it has just seen a step, and otherwise NULL. */
+PERI_MUST_USE peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes,
+                                            peri_error *error);

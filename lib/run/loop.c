@@ -1,4 +1,5 @@
 /* The order of things in a run. */
+#include "run/preview.h"
 #include "run/record.h"
 
 #include <stdio.h>
@@ -51,9 +52,10 @@ static peri_status check(peri_run *run, peri_error *error) {
 }
 
 static peri_status observe(peri_run *run, double time, peri_error *error) {
-    PERI_TRY(peri_simulation_look(&run->simulation, time, error));
-    peri_checks_measure_timed(&run->simulation.checks, &run->simulation.survey);
-    return peri_record_due(run, error);
+    peri_simulation *shown;
+    PERI_TRY(peri_simulation_show(&run->simulation, time, &shown, error));
+    peri_checks_measure_timed(&run->simulation.checks, &shown->survey);
+    return peri_record_due(run, shown, error);
 }
 
 static void report_progress(const peri_run *run) {
@@ -146,7 +148,7 @@ static peri_status begin(peri_run *run, peri_error *error) {
     PERI_TRY(peri_simulation_begin(&run->simulation, error));
     (void)peri_run_charge(run, PERI_PHASE_SETUP);
     PERI_TRY(peri_record_events(run, error));
-    return peri_record_due(run, error);
+    return peri_record_due(run, &run->simulation, error);
 }
 
 static peri_status simulate(peri_run *run, peri_error *error) {

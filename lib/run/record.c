@@ -51,27 +51,28 @@ double peri_record_next_time(const peri_run *run, double limit) {
     return peri_sooner(next, limit, direction);
 }
 
-static peri_status record(peri_run *run, bool row, bool snapshot, peri_error *error) {
+static peri_status record(peri_run *run, peri_simulation *shown, bool row, bool snapshot,
+                          peri_error *error) {
     if (!writes(run) || !(row || snapshot))
         return PERI_OK;
     if (row)
-        PERI_TRY(peri_diagnostics_add_row(&run->diagnostics, &run->simulation, error));
+        PERI_TRY(peri_diagnostics_add_row(&run->diagnostics, shown, error));
     if (snapshot)
-        PERI_TRY(peri_snapshots_write(&run->snapshots, &run->simulation, run->directory.path,
-                                      run->spec.data, error));
+        PERI_TRY(peri_snapshots_write(&run->snapshots, shown, run->directory.path, run->spec.data,
+                                      error));
     (void)peri_run_charge(run, PERI_PHASE_OUTPUT);
     return PERI_OK;
 }
 
-peri_status peri_record_due(peri_run *run, peri_error *error) {
-    const double time = run->simulation.survey.moment.time;
-    return record(run, peri_cadence_is_due(&run->diagnostics.cadence, time),
+peri_status peri_record_due(peri_run *run, peri_simulation *shown, peri_error *error) {
+    const double time = shown->survey.moment.time;
+    return record(run, shown, peri_cadence_is_due(&run->diagnostics.cadence, time),
                   peri_cadence_is_due(&run->snapshots.cadence, time), error);
 }
 
 peri_status peri_record_check(peri_run *run, peri_error *error) {
-    return record(run, peri_diagnostics_follow_check(&run->diagnostics, &run->simulation), false,
-                  error);
+    return record(run, &run->simulation,
+                  peri_diagnostics_follow_check(&run->diagnostics, &run->simulation), false, error);
 }
 
 peri_status peri_record_last(peri_run *run, peri_error *error) {
@@ -79,7 +80,7 @@ peri_status peri_record_last(peri_run *run, peri_error *error) {
     const bool row = run->diagnostics.cadence.last != time;
     if (!row || !writes(run))
         peri_census_take(&run->simulation.census, &run->simulation.survey); /* for the summary */
-    PERI_TRY(record(run, row, run->snapshots.cadence.last != time, error));
+    PERI_TRY(record(run, &run->simulation, row, run->snapshots.cadence.last != time, error));
     /* An earlier process may have written more, under another cadence. */
     return run->resuming ? peri_directory_trim(&run->directory, run->snapshots.count, error)
                          : PERI_OK;

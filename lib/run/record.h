@@ -11,7 +11,7 @@ double peri_record_next_time(const peri_run *run, double limit);
 
 /* These write what the simulation's survey looks at: what is due then, the row that goes with a
  * check, and the final state where it is not written yet. */
-PERI_MUST_USE peri_status peri_record_due(peri_run *run, peri_error *error);
+PERI_MUST_USE peri_status peri_record_due(peri_run *run, peri_simulation *shown, peri_error *error);
 PERI_MUST_USE peri_status peri_record_check(peri_run *run, peri_error *error);
 PERI_MUST_USE peri_status peri_record_last(peri_run *run, peri_error *error);
 

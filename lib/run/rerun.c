@@ -1,5 +1,7 @@
 #include "run/rerun.h"
 
+#include "run/preview.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -137,7 +139,9 @@ void peri_rerun_follow(peri_rerun *self, double time) {
 const peri_survey *peri_rerun_look(peri_rerun *self, double time) {
     peri_error why;
     peri_rerun_follow(self, time);
-    if (self && !self->broken && peri_simulation_look(&self->simulation, time, &why) != PERI_OK)
+    peri_simulation *shown = NULL;
+    if (self && !self->broken &&
+        peri_simulation_show(&self->simulation, time, &shown, &why) != PERI_OK)
         give_up(self, &why);
-    return self && !self->broken ? &self->simulation.survey : NULL;
+    return self && !self->broken ? &shown->survey : NULL;
 }

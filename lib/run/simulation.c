@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "model/stored.h"
 #include "run/edits.h"
+#include "run/preview.h"
 #include "run/rerun.h"
 #include "run/timescale.h"
 #include "scene/scene.h"
@@ -50,12 +51,17 @@ static void choose_force(peri_simulation *self, const peri_environment *environm
 static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
                                 peri_arena *arena, peri_error *error) {
     const peri_config *config = self->config;
+    const peri_collision_config *collisions = config->collisions.common;
+    const double distance =
+        collisions && peri_given(collisions->distance) ? collisions->distance : 0;
     const peri_scene_settings settings = {.seed = (uint64_t)config->seed,
                                           .units = config->units,
                                           .law = &self->gravity.setup.law,
                                           .fields = config->fields,
                                           .interacting = peri_force_interacts(&config->force),
                                           .recenter = config->recenter,
+                                          .solid = collisions || config->walls.count,
+                                          .least_radius = distance / 2,
                                           .origin = config->origin,
                                           .log = environment->log,
                                           .memory = environment->memory,
@@ -91,6 +97,20 @@ static peri_status require_progress(const peri_time_config *time, peri_error *er
                        time->step, time->start, time->end, least);
 }
 
+static peri_status create_collider(peri_simulation *self, const peri_log *log, peri_error *error) {
+    const peri_collider_setup setup = {.collisions = &self->config->collisions,
+                                       .walls = &self->config->walls,
+                                       .particles = &self->particles,
+                                       .catalog = &self->catalog,
+                                       .gravity = &self->gravity,
+                                       .heavy_at_start = self->heavy_at_start,
+                                       .events = &self->events,
+                                       .log = log};
+    PERI_TRY(peri_collider_create(&self->collider, &setup, &self->checks.hooks, error));
+    self->needs_preview |= self->collider != NULL;
+    return PERI_OK;
+}
+
 static peri_status create_machinery(peri_simulation *self, const peri_log *log, peri_error *error) {
     const peri_config *config = self->config;
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
@@ -117,6 +137,8 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .seed = (uint64_t)config->seed,
                              .log = log};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
+    PERI_TRY(create_collider(self, log, error));
+    const bool limited = self->collider && peri_collider_limits_step(self->collider);
     const peri_system system = {.particles = &self->particles,
                                 .catalog = &self->catalog,
                                 .gravity = &self->gravity,
@@ -124,6 +146,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                                 .events = &self->events,
                                 .start = start,
                                 .step = step,
+                                .longest_step = limited ? config->time->step : INFINITY,
                                 .log = log,
                                 .origin = config->integrator.origin};
     return integrator->create(&self->integrator, config->integrator.config, &system, error);
@@ -136,6 +159,8 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     PERI_TRY(create_law(self, environment, error));
     PERI_TRY(create_scene(self, environment, arena, error));
     PERI_TRY(create_machinery(self, environment->log, error));
+    if (self->collider)
+        PERI_TRY(peri_collider_review(self->collider, error));
     return peri_rerun_create(self, environment, NULL, error);
 }
 
@@ -150,31 +175,46 @@ static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
                                    peri_error *error) {
     PERI_TRY(peri_extras_state(&self->particles, archive, error));
     PERI_TRY(self->integrator->ops->state(self->integrator, archive, error));
+    if (self->collider)
+        PERI_TRY(peri_collider_state(self->collider, archive, error));
     PERI_TRY(peri_ledger_state(&self->ledger, archive, error));
     return peri_checks_state(&self->checks, archive, error);
 }
 
-peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
+                                     peri_error *error) {
     PERI_TRY(scene_state(self, archive, error));
-    PERI_TRY(machinery_state(self, archive, error));
+    return machinery_state(self, archive, error);
+}
+
+peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_simulation_save_own(self, archive, error));
     return peri_rerun_save(self->rerun, archive, error);
 }
 
-peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
-                                    const peri_environment *environment, peri_archive *archive,
-                                    peri_error *error) {
+peri_status peri_simulation_restore_own(peri_simulation *self, peri_config *config,
+                                        const peri_environment *environment, peri_archive *archive,
+                                        peri_error *error) {
     self->config = config;
     PERI_TRY(create_law(self, environment, error));
     PERI_TRY(scene_state(self, archive, error));
     choose_force(self, environment);
     PERI_TRY(create_machinery(self, environment->log, error));
-    PERI_TRY(machinery_state(self, archive, error));
+    return machinery_state(self, archive, error);
+}
+
+peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
+                                    const peri_environment *environment, peri_archive *archive,
+                                    peri_error *error) {
+    PERI_TRY(peri_simulation_restore_own(self, config, environment, archive, error));
     return peri_rerun_create(self, environment, archive, error);
 }
 
 void peri_simulation_free(peri_simulation *self) {
     if (self->integrator)
         self->integrator->ops->destroy(self->integrator);
+    peri_collider_free(self->collider);
+    peri_preview_free(self->preview);
     peri_rerun_free(self->rerun);
     peri_checks_free(&self->checks);
     peri_census_free(&self->census);
@@ -254,7 +294,7 @@ peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
     self->ledger = peri_ledger_open(&self->survey.totals);
     peri_census_begin(&self->census, &self->survey);
     peri_checks_begin(&self->checks, &self->survey);
-    PERI_TRY(peri_apply_events(self, error));
+    PERI_TRY(peri_apply_events(self, NULL, error));
     return peri_rerun_begin(self->rerun, error);
 }
 
@@ -262,13 +302,21 @@ static peri_status after_steps(peri_simulation *self, int64_t steps_before, peri
     /* A moment between steps lives in the integrator's scratch, which any advance may reuse. */
     if (self->integrator->clock.steps != steps_before || self->survey.moment.carry)
         self->survey_is_current = false;
-    return peri_apply_events(self, error);
+    peri_changes changes = {0};
+    if (self->integrator->clock.steps == steps_before)
+        return peri_apply_events(self, NULL, error);
+    if (self->collider)
+        PERI_TRY(
+            peri_collider_conclude(self->collider, self->integrator->clock.time, &changes, error));
+    return peri_apply_events(self, self->collider ? &changes : NULL, error);
 }
 
 peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double until,
                                     bool *arrived, peri_error *error) {
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
+    if (self->collider)
+        steps = peri_collider_prepare(self->collider, steps, self->integrator->clock.time);
     PERI_TRY(self->integrator->ops->advance(self->integrator, steps, until, arrived, error));
     peri_rerun_follow(self->rerun, self->integrator->clock.time);
     return after_steps(self, before, error);
@@ -278,6 +326,8 @@ peri_status peri_simulation_finish(peri_simulation *self, double time, peri_erro
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
     self->checks.context.closing = true;
+    if (self->collider)
+        (void)peri_collider_prepare(self->collider, 1, self->integrator->clock.time);
     PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
     return after_steps(self, before, error);
 }
@@ -285,7 +335,7 @@ peri_status peri_simulation_finish(peri_simulation *self, double time, peri_erro
 peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error) {
     self->events.count = 0;
     peri_checks_conclude(&self->checks, &self->survey);
-    return peri_apply_events(self, error);
+    return peri_apply_events(self, NULL, error);
 }
 
 peri_status peri_simulation_check(peri_simulation *self, peri_error *error) {

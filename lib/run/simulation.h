@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/checks.h"
+#include "collide/collider.h"
 #include "integrate/integrator.h"
 #include "run/config.h"
 
@@ -12,6 +13,7 @@ typedef struct peri_environment {
 } peri_environment;
 
 typedef struct peri_rerun peri_rerun;
+typedef struct peri_preview peri_preview;
 
 /* Its parts point at each other, so it must not move. Starts as {0}. */
 typedef struct peri_simulation {
@@ -26,8 +28,11 @@ typedef struct peri_simulation {
     peri_ledger ledger;
     peri_census census;
     peri_checks checks;
-    peri_events events; /* of the last advance, in order */
-    peri_rerun *rerun;  /* NULL unless a check needs one */
+    peri_events events;      /* of the last advance, in order */
+    peri_rerun *rerun;       /* NULL unless a check needs one */
+    peri_collider *collider; /* NULL where nothing collides or tumbles */
+    bool needs_preview;      /* an integrator alone cannot show it between steps */
+    peri_preview *preview;
 } peri_simulation;
 
 /* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults
@@ -44,6 +49,13 @@ PERI_MUST_USE peri_status peri_simulation_save(peri_simulation *self, peri_archi
 PERI_MUST_USE peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
                                                   const peri_environment *environment,
                                                   peri_archive *archive, peri_error *error);
+
+/* The same without the rerun. */
+PERI_MUST_USE peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
+                                                   peri_error *error);
+PERI_MUST_USE peri_status peri_simulation_restore_own(peri_simulation *self, peri_config *config,
+                                                      const peri_environment *environment,
+                                                      peri_archive *archive, peri_error *error);
 
 /* Estimates, for memory and for a checkpoint. */
 double peri_simulation_bytes(const peri_simulation *self);

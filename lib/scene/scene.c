@@ -41,7 +41,7 @@ static bool needs_radius(const peri_build *build, peri_role role) {
         if (entry->count[role] > 0 && (entry->has_radius || peri_entry_radius(entry) > 0))
             return true;
     }
-    return false;
+    return build->settings->solid;
 }
 
 /* Counts in doubles, which no spec can overflow. */
@@ -105,6 +105,15 @@ static peri_status recenter(const peri_build *build) {
     return PERI_OK;
 }
 
+static peri_status make_solid(const peri_build *build) {
+    const peri_columns *roles[] = {&build->particles->heavy, &build->particles->light};
+    for (size_t k = 0; k < PERI_COUNT_OF(roles); k++)
+        for (size_t i = 0; i < roles[k]->count; i++)
+            if (roles[k]->radius[i] == 0)
+                roles[k]->radius[i] = build->settings->least_radius;
+    return peri_particles_add_spin(build->particles, build->error);
+}
+
 static peri_status build_scene(const peri_build *build) {
     PERI_TRY(peri_build_names(build));
     for (size_t i = 0; i < build->count; i++)
@@ -118,6 +127,8 @@ static peri_status build_scene(const peri_build *build) {
     if (build->settings->recenter)
         PERI_TRY(recenter(build));
     PERI_TRY(peri_build_ids(build));
+    if (build->settings->solid)
+        PERI_TRY(make_solid(build));
     return peri_build_check_overlaps(build);
 }
 

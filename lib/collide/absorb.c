@@ -1,0 +1,58 @@
+/* Light particles with mass that merge into heavy ones. They are found on many threads, and added
+ * to their partners in order of time once the step is over. */
+#include "collide/parts.h"
+
+#include <stdlib.h>
+
+static int by_time(const void *left, const void *right) {
+    const peri_event *a = &((const peri_absorption *)left)->incident.event;
+    const peri_event *b = &((const peri_absorption *)right)->incident.event;
+    if (a->time != b->time)
+        return a->time < b->time ? -1 : 1;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+void peri_announce_absorptions(peri_collider *self) {
+    if (self->absorption_count > 1)
+        qsort(self->absorptions, self->absorption_count, sizeof *self->absorptions, by_time);
+    for (size_t i = 0; i < self->absorption_count; i++)
+        peri_events_add(self->setup.events, &self->absorptions[i].incident.event);
+}
+
+/* The body that `id` is part of, after the step's mergers. */
+static uint64_t heir_of(const peri_events *events, uint64_t id) {
+    for (size_t i = 0; i < events->count; i++) {
+        const peri_event *event = &events->items[i];
+        if (event->removes && event->id == id)
+            id = event->other_id; /* the events are in order of time */
+    }
+    return id;
+}
+
+/* The two meet again at the end of the step, as they stood when they touched. */
+static void absorb(const peri_collider *self, const peri_absorption *absorption, size_t row) {
+    const peri_columns *heavy = &self->setup.particles->heavy;
+    const peri_state relative = absorption->incident.relative;
+    const peri_leg still = {.step = self->step, .before = heavy, .after = heavy};
+    peri_mover host = peri_mover_of(&self->rules, &still, row), guest = absorption->mover;
+    const double rest = fabs(self->began + self->step - absorption->incident.event.time);
+    host.course = (peri_course){0};
+    guest.course =
+        (peri_course){.x = {peri_add_scaled(relative.x, rest, relative.v)}, .v = {relative.v}};
+    host.turned = guest.turned = 1;
+    guest.changed = true;
+    (void)self->rules.response->respond(&(peri_couple){&self->rules, &guest, &host, NULL},
+                                        &(peri_contact){.part = 1, .relative = relative}, false);
+    peri_mover_put(&host, heavy, row, self->step);
+}
+
+void peri_absorb(peri_collider *self) {
+    for (size_t i = 0; i < self->absorption_count; i++) {
+        const peri_absorption *absorption = &self->absorptions[i];
+        const uint64_t id = heir_of(self->setup.events, absorption->incident.event.other_id);
+        peri_role role;
+        size_t row;
+        if (peri_particles_find(self->setup.particles, id, &role, &row))
+            absorb(self, absorption, row);
+    }
+}

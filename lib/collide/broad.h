@@ -1,0 +1,20 @@
+/* The broad phase: which members of a large crowd may touch within the step. */
+#pragma once
+
+#include "collide/crowd.h"
+
+typedef struct peri_broad peri_broad;
+
+/* Appends, once each, at least every pair that may meet and whose courses come within the sum of
+ * their meeting reaches. Neither the set nor its order depends on the threads or on earlier calls.
+ * `*broad` starts as NULL, and keeps its memory from call to call. */
+PERI_MUST_USE peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd,
+                                          peri_links *links, peri_error *error);
+
+/* A member follows a new course from `part` of the step on. Appends {member, other} for at least
+ * every other that it may now meet, whose course may have been revised before. */
+PERI_MUST_USE peri_status peri_broad_revise(peri_broad *broad, uint32_t member,
+                                            const peri_course *course, double part, double reach,
+                                            peri_links *links, peri_error *error);
+
+void peri_broad_free(peri_broad *broad);

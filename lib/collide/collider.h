@@ -1,0 +1,57 @@
+/* Collisions, walls and the turning of rigid bodies in a run. Heavy particles are resolved by a
+ * hook after each step, and changed only when the run applies that. Light ones that change nobody
+ * are resolved and changed inside their tiles. */
+#pragma once
+
+#include "base/archive.h"
+#include "collide/rules.h"
+#include "force/gravity.h"
+#include "model/hook.h"
+
+/* All of it outlives the collider. */
+typedef struct peri_collider_setup {
+    const peri_method *collisions; /* without a kind where there are none */
+    const peri_methods *walls;
+    peri_particles *particles;
+    const peri_catalog *catalog;
+    const peri_gravity *gravity;
+    size_t heavy_at_start;
+    peri_events *events;
+    const peri_log *log;
+} peri_collider_setup;
+
+typedef struct peri_collider peri_collider;
+
+/* Leaves NULL where nothing collides or tumbles. Free it also after a failure. */
+PERI_MUST_USE peri_status peri_collider_create(peri_collider **collider,
+                                               const peri_collider_setup *setup, peri_hooks *hooks,
+                                               peri_error *error);
+void peri_collider_free(peri_collider *self);
+
+/* Warns of what the initial state is unlikely to mean. */
+PERI_MUST_USE peri_status peri_collider_review(peri_collider *self, peri_error *error);
+
+/* Whether contacts can last, or light particles meet, so that an adaptive step must not grow. */
+bool peri_collider_limits_step(const peri_collider *self);
+
+/* Call it before each advance. Returns how many of `steps` that may take. */
+int64_t peri_collider_prepare(peri_collider *self, int64_t steps, double time);
+
+typedef struct peri_changes {
+    bool heavy, light;     /* in their motion or mass; removals are events */
+    bool masses, absorbed; /* of heavy ones; by taking in light ones */
+    double written_off;    /* see peri_outcome */
+} peri_changes;
+
+/* After an advance that has moved the clock to `time`: adds the events, and changes no motion. */
+PERI_MUST_USE peri_status peri_collider_conclude(peri_collider *self, double time,
+                                                 peri_changes *changes, peri_error *error);
+
+/* Makes those changes, before any row is removed. */
+void peri_collider_apply(peri_collider *self);
+
+/* The work that moving the heavy particles has done against their present accelerations. */
+double peri_collider_lift(const peri_collider *self);
+
+PERI_MUST_USE peri_status peri_collider_state(peri_collider *self, peri_archive *archive,
+                                              peri_error *error);

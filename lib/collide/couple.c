@@ -1,0 +1,206 @@
+#include "collide/couple.h"
+
+#include "collide/response.h"
+#include "model/approach.h"
+
+/* A gap of this share of the size is a touch. Hulls are approached at a linear rate only. */
+#define SPHERE_TOUCH 1e-13
+#define HULL_TOUCH 1e-6
+
+/* How deep a hull may sink between two looks: on the way in, and once it touches. */
+#define APPROACH_DEPTH 1e-3
+#define TOUCHING_DEPTH 2e-2
+
+enum { MOST_LOOKS = 256 };
+
+static bool has_hull(const peri_couple *couple) {
+    if (couple->b && couple->rules->distance > 0)
+        return false;
+    return couple->a->rigid.hull || (couple->b && couple->b->rigid.hull);
+}
+
+/* With a fixed distance, particles meet each other as spheres of half of it. */
+static peri_solid solid_in(const peri_couple *couple, const peri_mover *mover, double part) {
+    if (!couple->b || couple->rules->distance == 0)
+        return peri_mover_solid(mover, part);
+    return (peri_solid){peri_course_position(&mover->course, part),
+                        {.radius = couple->rules->distance / 2, .turn = PERI_NO_TURN}};
+}
+
+/* About `b`, so that a small pair far from the origin keeps its digits. */
+static void pair_solids(const peri_couple *couple, double part, peri_solid solids[2]) {
+    const peri_course relative = peri_course_combine(&couple->a->course, -1, &couple->b->course);
+    solids[0] = solid_in(couple, couple->a, part);
+    solids[1] = solid_in(couple, couple->b, part);
+    solids[0].x = peri_course_position(&relative, part);
+    solids[1].x = (peri_vec3){0};
+}
+
+peri_gap peri_couple_gap(const peri_couple *couple, double part) {
+    peri_solid solids[2];
+    const peri_face *face = couple->face;
+    if (face) {
+        solids[0] = solid_in(couple, couple->a, part);
+        return face->kind->gap(face->config, face->index, solids);
+    }
+    pair_solids(couple, part, solids);
+    return peri_gap_between(&solids[0], &solids[1]);
+}
+
+peri_patch peri_couple_patch(const peri_couple *couple, double part, double margin) {
+    peri_solid solids[2];
+    const peri_face *face = couple->face;
+    if (face) {
+        solids[0] = solid_in(couple, couple->a, part);
+        return face->kind->patch(face->config, face->index, solids, margin);
+    }
+    pair_solids(couple, part, solids);
+    return peri_patch_between(&solids[0], &solids[1], margin);
+}
+
+static peri_course relative_course(const peri_couple *couple) {
+    return couple->b ? peri_course_combine(&couple->a->course, -1, &couple->b->course)
+                     : couple->a->course;
+}
+
+peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap) {
+    const peri_course relative = relative_course(couple);
+    return peri_add(peri_course_position(&relative, part), gap->arm);
+}
+
+double peri_couple_size(const peri_couple *couple) {
+    const double a = couple->a->rigid.radius, b = couple->b ? couple->b->rigid.radius : 0;
+    if (couple->b && couple->rules->distance > 0)
+        return couple->rules->distance / 2;
+    return a > 0 && b > 0 ? peri_min(a, b) : a + b;
+}
+
+double peri_couple_restitution(const peri_couple *couple) {
+    return couple->face ? couple->face->common->restitution : couple->rules->restitution;
+}
+
+double peri_couple_friction(const peri_couple *couple) {
+    return couple->face ? couple->face->common->friction : couple->rules->friction;
+}
+
+/* What it gains in two steps. Among walls a body may be held still while its partner falls. */
+double peri_couple_rest_speed(const peri_couple *couple) {
+    const peri_vec3 kick = couple->a->course.v[1];
+    const double held = couple->rules->face_count ? peri_norm(kick) : 0;
+    return 2 *
+           (couple->b ? peri_max(held, peri_norm(peri_sub(kick, couple->b->course.v[1]))) : held);
+}
+
+/* Bounds how fast a turning hull's surface advances, for each step. */
+static double swing_of(const peri_mover *mover) {
+    if (!mover || !mover->rigid.hull)
+        return 0;
+    const peri_vec3 moments = mover->rigid.hull->moments;
+    const double least = peri_min(moments.x, peri_min(moments.y, moments.z));
+    const peri_rigid *rigid = &mover->rigid;
+    const double twice_energy = peri_dot(rigid->spin, peri_rigid_momentum(rigid));
+    return sqrt(peri_max(0, twice_energy) / least) * rigid->hull->reach * mover->step;
+}
+
+static double closing_speed(const peri_couple *couple, const peri_course *relative,
+                            const peri_contact *at) {
+    peri_vec3 u = peri_course_velocity(relative, at->part);
+    if (has_hull(couple)) {
+        u = peri_add(u, peri_cross(peri_mover_solid(couple->a, at->part).rigid.spin, at->gap.arm));
+        if (couple->b)
+            u = peri_sub(u, peri_cross(peri_mover_solid(couple->b, at->part).rigid.spin,
+                                       peri_couple_other_arm(couple, at->part, &at->gap)));
+    }
+    return -peri_dot(u, at->gap.normal);
+}
+
+/* A gap that changes at `rate` and bends by at most `bend` stays open for this long. */
+static double safe_advance(double width, double rate, double bend) {
+    const double root = sqrt(rate * rate + 2 * bend * width);
+    if (rate < 0)
+        return 2 * width / (root - rate);
+    return bend > 0 ? (rate + root) / bend : INFINITY;
+}
+
+/* Inside a curved face, sliding along it closes the gap too. */
+static double bend_of(const peri_couple *couple, const peri_course *relative) {
+    const double bend = peri_course_bend(relative);
+    const peri_face *face = couple->face;
+    if (!face || !face->kind->curve)
+        return bend;
+    const double curve = face->kind->curve(face->config);
+    const double slope = peri_norm(relative->x[1]) + bend;
+    return bend +
+           slope * slope / peri_max(curve - peri_rigid_reach(&couple->a->rigid), 1e-3 * curve);
+}
+
+static peri_kinematics end_of(const peri_course *course, double step, double part) {
+    const peri_vec3 *v = course->v;
+    const peri_vec3 kick = peri_add_scaled(peri_add_scaled(v[1], 2 * part, v[2]), 3 * part, v[3]);
+    return (peri_kinematics){peri_course_position(course, part), peri_course_velocity(course, part),
+                             peri_scale(1 / step, kick)};
+}
+
+/* A step may jump over a whole periapsis passage, of which the polynomial knows nothing. */
+static bool passes_on_conic(const peri_couple *couple, const peri_course *relative,
+                            peri_approach *approach) {
+    const peri_mover *a = couple->a, *b = couple->b;
+    if (!couple->rules->conics || a->changed || b->changed || b->role == PERI_LIGHT)
+        return false;
+    const peri_ends ends = {end_of(relative, a->step, 0), end_of(relative, a->step, 1)};
+    *approach = peri_approach_of(
+        &ends, a->step, couple->rules->law->G * (b->mass + (a->role == PERI_HEAVY ? a->mass : 0)));
+    return approach->on_conic;
+}
+
+static bool enter_on_conic(const peri_couple *couple, const peri_approach *approach,
+                           peri_contact *contact) {
+    const double fixed = couple->rules->distance;
+    const double own = fixed > 0 ? fixed / 2 : couple->a->rigid.radius;
+    const double distance = fixed > 0 ? fixed : own + couple->b->rigid.radius;
+    peri_passage entry;
+    if (!peri_approach_enters(approach, distance, &entry))
+        return false;
+    const peri_vec3 normal = peri_scale(1 / peri_norm(entry.relative.x), entry.relative.x);
+    *contact =
+        (peri_contact){entry.fraction, {0, normal, peri_scale(-own, normal)}, entry.relative};
+    return true;
+}
+
+/* Conservative advancement: each look moves on by as much as the gap is sure to stay open. */
+bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact) {
+    const peri_course relative = relative_course(couple);
+    const bool hulls = has_hull(couple), any_touch = couple->b && couple->rules->response->removes;
+    const double size = peri_couple_size(couple), bend = bend_of(couple, &relative);
+    const double swing = hulls ? swing_of(couple->a) + swing_of(couple->b) : 0;
+    const double rounding = 0x1p-50 * (peri_norm(relative.x[0]) + peri_norm(relative.x[1]));
+    const double touch = peri_max((hulls ? HULL_TOUCH : SPHERE_TOUCH) * size, rounding);
+    const double rest = peri_couple_rest_speed(couple);
+    if (couple->b && size == 0)
+        return false;
+    peri_approach approach;
+    if (any_touch && from == 0 && !hulls && passes_on_conic(couple, &relative, &approach))
+        return enter_on_conic(couple, &approach, contact);
+    contact->part = from;
+    for (int look = 0; look < MOST_LOOKS && contact->part <= 1; look++) {
+        contact->gap = peri_couple_gap(couple, contact->part);
+        const double rate =
+            peri_dot(contact->gap.normal, peri_course_slope(&relative, contact->part));
+        double room = contact->gap.width;
+        if (room <= touch) {
+            const double closing = closing_speed(couple, &relative, contact);
+            contact->relative = (peri_state){peri_course_position(&relative, contact->part),
+                                             peri_course_velocity(&relative, contact->part)};
+            if (any_touch || closing > rest)
+                return true;
+            if (!hulls && !(-closing > rest && rate > 0))
+                return false;
+            room = hulls ? TOUCHING_DEPTH * size : 0;
+        } else if (swing > 0 && room < APPROACH_DEPTH * size) {
+            room =
+                peri_max(room, APPROACH_DEPTH * size * peri_min(1, swing / (swing + fabs(rate))));
+        }
+        contact->part += safe_advance(room, rate - swing, bend);
+    }
+    return false;
+}

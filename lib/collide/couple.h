@@ -1,0 +1,35 @@
+/* Two things that may touch: a mover, and another mover or a wall's face. */
+#pragma once
+
+#include "collide/mover.h"
+
+typedef struct peri_couple {
+    const peri_rules *rules;
+    peri_mover *a, *b;     /* `b` is NULL for a wall */
+    const peri_face *face; /* NULL for a pair */
+} peri_couple;
+
+/* Where and when in the step a couple touches. */
+typedef struct peri_contact {
+    double part;
+    peri_gap gap;        /* as `a` sees it */
+    peri_state relative; /* of `a`, about `b` or the origin */
+} peri_contact;
+
+peri_gap peri_couple_gap(const peri_couple *couple, double part);
+peri_patch peri_couple_patch(const peri_couple *couple, double part, double margin);
+
+/* From the centre of `b` to the point of a gap. */
+peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap);
+
+/* The length that tolerances go by. */
+double peri_couple_size(const peri_couple *couple);
+
+double peri_couple_restitution(const peri_couple *couple);
+double peri_couple_friction(const peri_couple *couple);
+
+/* A couple that closes more slowly than this does not rebound, but lies in contact. */
+double peri_couple_rest_speed(const peri_couple *couple);
+
+/* The first impact from `from` on or, for a response that removes a particle, the first touch. */
+bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact);

@@ -1,0 +1,66 @@
+#include "collide/course.h"
+
+static peri_vec3 mix(double a, peri_vec3 first, double b, peri_vec3 second, double c,
+                     peri_vec3 third) {
+    return peri_add_scaled(peri_add_scaled(peri_scale(a, first), b, second), c, third);
+}
+
+peri_course peri_course_of(const peri_leg *leg, size_t row) {
+    const double h = fabs(leg->step), sign = copysign(1, leg->step);
+    const peri_state from = peri_state_of(leg->before, row), to = peri_state_of(leg->after, row);
+    const peri_vec3 v = peri_scale(sign, from.v), gain = peri_scale(sign, peri_sub(to.v, from.v));
+    const peri_vec3 kick = peri_scale(h, peri_get(leg->before->a, row));
+    const peri_vec3 more_kick = peri_sub(peri_scale(h, peri_get(leg->after->a, row)), kick);
+    const peri_vec3 more_gain = peri_sub(gain, kick);
+    /* What the end of the step has beyond the parabola from its start. */
+    const peri_vec3 miss = mix(1, peri_sub(to.x, from.x), -h, v, -h / 2, kick);
+    return (peri_course){.x = {from.x, peri_scale(h, v), peri_scale(h / 2, kick),
+                               mix(10, miss, -4 * h, more_gain, h / 2, more_kick),
+                               mix(-15, miss, 7 * h, more_gain, -h, more_kick),
+                               mix(6, miss, -3 * h, more_gain, h / 2, more_kick)},
+                         .v = {v, kick, peri_sub(peri_scale(3, more_gain), more_kick),
+                               peri_add_scaled(more_kick, -2, more_gain)}};
+}
+
+peri_course peri_course_combine(const peri_course *a, double factor, const peri_course *b) {
+    peri_course sum;
+    for (int k = 0; k < PERI_COURSE_TERMS; k++)
+        sum.x[k] = peri_add_scaled(a->x[k], factor, b->x[k]);
+    for (int k = 0; k < PERI_VELOCITY_TERMS; k++)
+        sum.v[k] = peri_add_scaled(a->v[k], factor, b->v[k]);
+    return sum;
+}
+
+static peri_vec3 horner(const peri_vec3 *terms, int count, double part) {
+    peri_vec3 sum = terms[count - 1];
+    for (int k = count - 2; k >= 0; k--)
+        sum = peri_add_scaled(terms[k], part, sum);
+    return sum;
+}
+
+peri_vec3 peri_course_position(const peri_course *course, double part) {
+    return horner(course->x, PERI_COURSE_TERMS, part);
+}
+
+peri_vec3 peri_course_velocity(const peri_course *course, double part) {
+    return horner(course->v, PERI_VELOCITY_TERMS, part);
+}
+
+peri_vec3 peri_course_slope(const peri_course *course, double part) {
+    peri_vec3 sum = {0};
+    for (int k = PERI_COURSE_TERMS - 1; k > 0; k--)
+        sum = peri_add_scaled(peri_scale(k, course->x[k]), part, sum);
+    return sum;
+}
+
+/* The second derivative is a cubic, which stays within its Bezier points. */
+double peri_course_bend(const peri_course *course) {
+    const peri_vec3 *x = course->x;
+    const peri_vec3 points[] = {peri_scale(2, x[2]), mix(2, x[2], 2, x[3], 0, x[4]),
+                                mix(2, x[2], 4, x[3], 4, x[4]),
+                                peri_add_scaled(mix(2, x[2], 6, x[3], 12, x[4]), 20, x[5])};
+    double largest = 0;
+    for (size_t k = 0; k < 4; k++)
+        largest = peri_max(largest, peri_dot(points[k], points[k]));
+    return sqrt(largest);
+}

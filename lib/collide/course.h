@@ -1,0 +1,25 @@
+/* A particle's path over one step, as polynomials in the fraction of the step. Time always runs
+ * forwards on it: in a run that goes backwards, velocities are reversed. */
+#pragma once
+
+#include "model/hook.h"
+
+enum { PERI_COURSE_TERMS = 6, PERI_VELOCITY_TERMS = 4 };
+
+/* The velocity has a polynomial of its own. The derivative of the position would carry the
+ * rounding of the coordinates, and an elastic bounce would not keep the energy. */
+typedef struct peri_course {
+    peri_vec3 x[PERI_COURSE_TERMS], v[PERI_VELOCITY_TERMS];
+} peri_course;
+
+peri_course peri_course_of(const peri_leg *leg, size_t row);
+
+/* a + factor * b */
+peri_course peri_course_combine(const peri_course *a, double factor, const peri_course *b);
+
+peri_vec3 peri_course_position(const peri_course *course, double part);
+peri_vec3 peri_course_velocity(const peri_course *course, double part);
+
+/* The first derivative of the position by the fraction, and a bound on the second. */
+peri_vec3 peri_course_slope(const peri_course *course, double part);
+double peri_course_bend(const peri_course *course);

@@ -1,0 +1,67 @@
+/* The particles whose contacts over one step are resolved together. */
+#pragma once
+
+#include "collide/course.h"
+#include "collide/rules.h"
+
+/* Bodies that pass within this share of their reach count as neighbours, since parting one
+ * contact may close the next. */
+#define PERI_NEIGHBOUR_MARGIN 0.05
+
+/* Its members are numbered from the heavy rows on to the light ones. */
+typedef struct peri_crowd {
+    const peri_rules *rules;
+    peri_leg legs[2]; /* by role, over one step; `after` is NULL for a role that takes no part */
+    bool pinned;      /* the heavy ones are obstacles alone: they meet no wall, nor each other */
+    bool across, among_light; /* whether light particles meet heavy ones, and each other */
+    double lag; /* the time by which orientations stand behind the start of the step */
+} peri_crowd;
+
+static inline uint32_t peri_crowd_count(const peri_crowd *crowd, peri_role role) {
+    return crowd->legs[role].after ? (uint32_t)crowd->legs[role].after->count : 0;
+}
+
+static inline uint32_t peri_crowd_size(const peri_crowd *crowd) {
+    return peri_crowd_count(crowd, PERI_HEAVY) + peri_crowd_count(crowd, PERI_LIGHT);
+}
+
+static inline peri_role peri_crowd_role(const peri_crowd *crowd, uint32_t member) {
+    return member < peri_crowd_count(crowd, PERI_HEAVY) ? PERI_HEAVY : PERI_LIGHT;
+}
+
+static inline size_t peri_crowd_row(const peri_crowd *crowd, uint32_t member) {
+    const uint32_t heavy = peri_crowd_count(crowd, PERI_HEAVY);
+    return member < heavy ? member : member - heavy;
+}
+
+static inline bool peri_crowd_may_meet(const peri_crowd *crowd, uint32_t a, uint32_t b) {
+    const peri_role role = peri_crowd_role(crowd, a);
+    if (role != peri_crowd_role(crowd, b))
+        return crowd->across;
+    return role == PERI_HEAVY ? !crowd->pinned : crowd->among_light;
+}
+
+/* The radius within which a particle can touch another, with the margin. */
+static inline double peri_meeting_reach(const peri_rules *rules, const peri_hull *hull,
+                                        double radius) {
+    const double reach = hull ? hull->reach * radius : radius;
+    return (1 + PERI_NEIGHBOUR_MARGIN) * (rules->distance > 0 ? rules->distance / 2 : reach);
+}
+
+typedef struct peri_link {
+    uint32_t a, b; /* members; past the last, `b` counts on through the faces of the walls */
+} peri_link;
+
+/* Starts as {0}. */
+typedef struct peri_links {
+    peri_link *items;
+    size_t count, capacity;
+} peri_links;
+
+static inline peri_status peri_links_add(peri_links *links, peri_link link, peri_error *error) {
+    if (links->count == links->capacity)
+        PERI_TRY(
+            peri_reserve(&links->items, &links->capacity, links->count + 1, sizeof link, error));
+    links->items[links->count++] = link;
+    return PERI_OK;
+}

@@ -1,0 +1,35 @@
+/* How far apart two convex solids are at one moment, or how deep in each other. */
+#pragma once
+
+#include "model/rigid.h"
+
+typedef struct peri_solid {
+    peri_vec3 x;
+    peri_rigid rigid;
+} peri_solid;
+
+typedef struct peri_gap {
+    double width;     /* negative where they overlap */
+    peri_vec3 normal; /* a unit vector: moving the first solid along it widens the gap */
+    /* From the first solid's centre to halfway across the gap. Where faces or edges lie flat
+     * against each other, to the middle of that patch. */
+    peri_vec3 arm;
+} peri_gap;
+
+peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b);
+
+/* From the half-space behind the plane through `point`, for a unit `normal`. */
+peri_gap peri_gap_to_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal);
+
+/* The points that carry one solid on another: the corners of the patch where the gap is under
+ * `margin`, so that a box lies still on its face. */
+enum { PERI_PATCH_POINTS = 4 };
+
+typedef struct peri_patch {
+    size_t count;
+    peri_gap points[PERI_PATCH_POINTS];
+} peri_patch;
+
+peri_patch peri_patch_between(const peri_solid *a, const peri_solid *b, double margin);
+peri_patch peri_patch_on_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal,
+                               double margin);

@@ -1,0 +1,166 @@
+/* What the collider does inside an integrator. */
+#include "collide/parts.h"
+
+#include <omp.h>
+
+/* Among more bodies than this, impacts are too frequent to end a step at each. */
+enum { FEW_BOUNCERS = 64 };
+
+static void note_failure(peri_collider *self, const peri_error *error) {
+#pragma omp critical(peri_collider)
+    if (self->failure.status == PERI_OK)
+        self->failure = *error;
+}
+
+static bool watch_heavy(void *context, const peri_leg *heavy) {
+    peri_collider *self = context;
+    if (self->coupled || self->removed || !(self->rules.response || self->rules.face_count))
+        return self->single_steps || self->removed;
+    const peri_crowd crowd = {
+        .rules = &self->rules, .legs = {*heavy}, .lag = fabs(heavy->time - self->began)};
+    peri_error error;
+    if (peri_bout_resolve(&self->bouts[PERI_HEAVY], &crowd, &error) != PERI_OK ||
+        peri_collider_collect(self, &self->bouts[PERI_HEAVY], &crowd, &error) != PERI_OK) {
+        note_failure(self, &error);
+        return true;
+    }
+    return self->edit_count > 0 || self->removed;
+}
+
+static bool watches(void *context, const peri_columns *light) {
+    return ((const peri_collider *)context)->riders && light->count > 0;
+}
+
+/* One light particle among the heavy ones. */
+typedef struct ride {
+    peri_columns ends[2];
+    peri_rules rules;
+    peri_crowd crowd;
+} ride;
+
+static void make_ride(ride *one, const peri_collider *self, const peri_leg *tile, size_t row,
+                      const peri_leg *heavy) {
+    one->ends[0] = peri_columns_slice(tile->before, row, 1);
+    one->ends[1] = peri_columns_slice(tile->after, row, 1);
+    one->rules = self->rules;
+    if (self->light_crowd)
+        one->rules.face_count = 0;
+    one->crowd =
+        (peri_crowd){.rules = &one->rules,
+                     .legs = {*heavy, {tile->time, tile->step, &one->ends[0], &one->ends[1], NULL}},
+                     .pinned = true,
+                     .across = true,
+                     .lag = fabs(tile->time - self->began)};
+}
+
+static void sieve(const peri_collider *self, const peri_leg *tile, const peri_leg *heavy,
+                  bool near[PERI_TILE]) {
+    const peri_rules *rules = &self->rules;
+    const peri_columns *light = tile->after;
+    const bool walls = rules->face_count && !self->light_crowd;
+    for (size_t i = 0; i < light->count; i++)
+        near[i] = walls && peri_may_reach_wall(rules, tile, i);
+    for (size_t j = 0; rules->response && j < heavy->after->count; j++) {
+        const double reach = peri_meeting_reach(
+            rules, peri_hull_of(rules->catalog, heavy->after, j), peri_radius_of(heavy->after, j));
+        for (size_t i = 0; i < light->count; i++)
+            near[i] |= peri_may_come_within(
+                tile, i, heavy, j,
+                reach + peri_meeting_reach(rules, NULL, peri_radius_of(light, i)));
+    }
+    for (size_t i = 0; i < light->count; i++)
+        near[i] &= !peri_is_gone(light, i);
+}
+
+static peri_status defer(peri_collider *self, const peri_absorption *absorption,
+                         peri_error *error) {
+    peri_status status;
+#pragma omp critical(peri_collider)
+    {
+        status = peri_reserve(&self->absorptions, &self->absorption_capacity,
+                              self->absorption_count + 1, sizeof *absorption, error);
+        if (status == PERI_OK)
+            self->absorptions[self->absorption_count++] = *absorption;
+    }
+    return status;
+}
+
+static peri_status take_ride(peri_collider *self, const ride *one, bool *changed,
+                             peri_error *error) {
+    peri_bout *bout = &self->thread_bouts[omp_get_thread_num()];
+    PERI_TRY(peri_bout_resolve(bout, &one->crowd, error));
+    const peri_mover *rider = bout->movers;
+    while (rider < bout->movers + bout->mover_count && rider->give == 0)
+        rider++;
+    if (rider == bout->movers + bout->mover_count)
+        return PERI_OK;
+    for (const peri_incident *incident = bout->incidents;
+         incident < bout->incidents + bout->incident_count; incident++)
+        if (incident->event.removes && self->rules.response->feels_light && rider->mass > 0)
+            PERI_TRY(defer(self, &(peri_absorption){*incident, *rider}, error));
+        else
+            peri_events_add(self->setup.events, &incident->event);
+    if (rider->gone)
+        one->ends[1].gone[0] = 1;
+    else if (rider->changed)
+        peri_mover_put(rider, &one->ends[1], 0, one->crowd.legs[PERI_LIGHT].step);
+    *changed |= rider->changed && !rider->gone;
+    return PERI_OK;
+}
+
+static bool watch_light(void *context, const peri_leg *tile, const peri_leg *heavy) {
+    peri_collider *self = context;
+    bool near[PERI_TILE], changed = false;
+    sieve(self, tile, heavy, near);
+    for (size_t i = 0; i < tile->after->count; i++) {
+        if (!near[i])
+            continue;
+        ride one;
+        peri_error error;
+        make_ride(&one, self, tile, i, heavy);
+        if (take_ride(self, &one, &changed, &error) != PERI_OK)
+            note_failure(self, &error);
+    }
+    return changed;
+}
+
+static double first_impact(peri_collider *self, const peri_crowd *crowd) {
+    double part = 1;
+    peri_error error;
+    if (peri_bout_first_impact(&self->thread_bouts[omp_get_thread_num()], crowd, &part, &error) !=
+        PERI_OK)
+        note_failure(self, &error);
+    return part;
+}
+
+static bool bounces(const peri_collider *self) {
+    return self->rules.face_count || (self->rules.response && !self->rules.response->removes);
+}
+
+static double cut_heavy(void *context, const peri_leg *trial) {
+    peri_collider *self = context;
+    if (bounces(self) ? trial->after->count > FEW_BOUNCERS : !self->rules.response)
+        return 1;
+    return first_impact(self, &(peri_crowd){.rules = &self->rules,
+                                            .legs = {*trial},
+                                            .lag = fabs(trial->time - self->began)});
+}
+
+/* A particle that is removed needs no path past its contact. */
+static double cut_light(void *context, const peri_leg *trial, const peri_leg *heavy) {
+    peri_collider *self = context;
+    if (!bounces(self))
+        return 1;
+    ride one;
+    make_ride(&one, self, trial, 0, heavy);
+    return first_impact(self, &one.crowd);
+}
+
+peri_hook peri_collider_hook(peri_collider *self) {
+    return (peri_hook){.context = self,
+                       .heavy = watch_heavy,
+                       .watches = watches,
+                       .steer = watch_light,
+                       .cut = cut_heavy,
+                       .cut_light = cut_light};
+}

@@ -1,0 +1,201 @@
+#include "collide/links.h"
+
+#include "base/parallel.h"
+#include "collide/response.h"
+#include "model/moment.h"
+
+/* Up to this many pairs for each member, trying them all beats building a tree. */
+enum { FEW_PAIRS = 8 };
+
+static double length_bound(peri_vec3 x) {
+    return fabs(x.x) + fabs(x.y) + fabs(x.z);
+}
+
+/* How far the quintic through two ends strays from its chord. */
+static double bulge(peri_vec3 chord, const peri_vec3 v[2], const peri_vec3 a[2], double step) {
+    double sum = 0;
+    for (int end = 0; end < 2; end++)
+        sum += 0.198 * length_bound(peri_add_scaled(chord, -step, v[end])) +
+               0.0173 * step * step * length_bound(a[end]);
+    return sum;
+}
+
+/* Whether the step holds a periapsis that it is too long to show, or a good part of an orbit. */
+static bool swings_round(const peri_vec3 x[2], const peri_vec3 v[2], peri_vec3 a, double step) {
+    const peri_vec3 change = peri_sub(v[1], v[0]);
+    const bool turns = peri_dot(x[0], v[0]) * step < 0 && peri_dot(x[1], v[1]) * step >= 0;
+    return (turns && peri_dot(change, change) > 0.2 * peri_dot(v[0], v[0])) ||
+           -peri_dot(a, x[0]) * step * step > peri_dot(x[0], x[0]);
+}
+
+bool peri_may_come_within(const peri_leg *one, size_t i, const peri_leg *other, size_t j,
+                          double distance) {
+    const peri_columns *own[] = {one->before, one->after}, *its[] = {other->before, other->after};
+    peri_vec3 x[2], v[2], a[2];
+    for (int end = 0; end < 2; end++) {
+        x[end] = peri_sub(peri_get(own[end]->x, i), peri_get(its[end]->x, j));
+        v[end] = peri_sub(peri_get(own[end]->v, i), peri_get(its[end]->v, j));
+        a[end] = peri_sub(peri_get(own[end]->a, i), peri_get(its[end]->a, j));
+    }
+    if (swings_round(x, v, a[0], one->step))
+        return true;
+    const peri_vec3 chord = peri_sub(x[1], x[0]);
+    const double part = peri_min(1, peri_max(0, -peri_dot(x[0], chord) / peri_dot(chord, chord)));
+    const peri_vec3 nearest = peri_add_scaled(x[0], part, chord);
+    const double reach = distance + bulge(chord, v, a, one->step);
+    return peri_dot(nearest, nearest) <= reach * reach;
+}
+
+bool peri_may_reach_wall(const peri_rules *rules, const peri_leg *leg, size_t row) {
+    const peri_vec3 x = peri_get(leg->before->x, row);
+    const peri_vec3 chord = peri_sub(peri_get(leg->after->x, row), x);
+    const peri_vec3 v[] = {peri_get(leg->before->v, row), peri_get(leg->after->v, row)};
+    const peri_vec3 a[] = {peri_get(leg->before->a, row), peri_get(leg->after->a, row)};
+    const peri_hull *hull = peri_hull_of(rules->catalog, leg->after, row);
+    const double reach =
+        (1 + PERI_NEIGHBOUR_MARGIN) * peri_radius_of(leg->after, row) * (hull ? hull->reach : 1) +
+        length_bound(chord) + bulge(chord, v, a, leg->step);
+    for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count;
+         face += face->kind->faces)
+        if (face->kind->clearance(face->config, x) <= reach)
+            return true;
+    return false;
+}
+
+static bool takes_part(const peri_crowd *crowd, uint32_t member) {
+    return !peri_is_gone(crowd->legs[peri_crowd_role(crowd, member)].after,
+                         peri_crowd_row(crowd, member));
+}
+
+static bool meets_walls(const peri_crowd *crowd, uint32_t member) {
+    return !crowd->pinned || peri_crowd_role(crowd, member) == PERI_LIGHT;
+}
+
+static bool may_touch(const peri_crowd *crowd, uint32_t a, uint32_t b) {
+    const peri_leg *legs[] = {&crowd->legs[peri_crowd_role(crowd, a)],
+                              &crowd->legs[peri_crowd_role(crowd, b)]};
+    const size_t rows[] = {peri_crowd_row(crowd, a), peri_crowd_row(crowd, b)};
+    double distance = 0;
+    for (int k = 0; k < 2; k++)
+        distance += peri_meeting_reach(crowd->rules,
+                                       peri_hull_of(crowd->rules->catalog, legs[k]->after, rows[k]),
+                                       peri_radius_of(legs[k]->after, rows[k]));
+    return peri_may_come_within(legs[0], rows[0], legs[1], rows[1], distance);
+}
+
+static peri_status link_all_pairs(const peri_crowd *crowd, peri_links *links, peri_error *error) {
+    const uint32_t heavy = peri_crowd_count(crowd, PERI_HEAVY);
+    for (uint32_t a = crowd->pinned ? heavy : 0; a < peri_crowd_size(crowd); a++)
+        for (uint32_t b = 0; b < a && (b < heavy || crowd->among_light); b++)
+            if (peri_crowd_may_meet(crowd, a, b) && may_touch(crowd, a, b))
+                PERI_TRY(peri_links_add(links, (peri_link){a, b}, error));
+    return PERI_OK;
+}
+
+/* The broad phase follows polynomials, and so may miss a dive into the central body. */
+static peri_status link_to_heaviest(const peri_crowd *crowd, peri_links *links, peri_error *error) {
+    const peri_columns *heavy = crowd->legs[PERI_HEAVY].after;
+    uint32_t heaviest = 0;
+    double total = 0;
+    for (uint32_t row = 0; row < peri_crowd_count(crowd, PERI_HEAVY); row++) {
+        total += heavy->mass[row];
+        heaviest = heavy->mass[row] > heavy->mass[heaviest] ? row : heaviest;
+    }
+    if (total == 0 || heavy->mass[heaviest] < 0.5 * total)
+        return PERI_OK;
+    for (uint32_t member = 0; member < peri_crowd_size(crowd); member++)
+        if (member != heaviest && peri_crowd_may_meet(crowd, member, heaviest) &&
+            may_touch(crowd, member, heaviest))
+            PERI_TRY(peri_links_add(links, (peri_link){member, heaviest}, error));
+    return PERI_OK;
+}
+
+static peri_status link_faces(const peri_crowd *crowd, uint32_t member, peri_links *links,
+                              peri_error *error) {
+    for (uint32_t face = 0; face < crowd->rules->face_count; face++)
+        PERI_TRY(peri_links_add(links, (peri_link){member, peri_crowd_size(crowd) + face}, error));
+    return PERI_OK;
+}
+
+typedef struct wall_job {
+    const peri_crowd *crowd;
+    bool *near;
+} wall_job;
+
+static void sieve_for_walls(void *context, size_t tile) {
+    const wall_job *job = context;
+    const peri_crowd *crowd = job->crowd;
+    const uint32_t first = (uint32_t)tile * PERI_TILE, size = peri_crowd_size(crowd);
+    for (uint32_t member = first; member < size && member - first < PERI_TILE; member++)
+        job->near[member] =
+            meets_walls(crowd, member) &&
+            peri_may_reach_wall(crowd->rules, &crowd->legs[peri_crowd_role(crowd, member)],
+                                peri_crowd_row(crowd, member));
+}
+
+static peri_status link_walls(peri_linker *self, const peri_crowd *crowd, peri_links *links,
+                              peri_error *error) {
+    const uint32_t size = peri_crowd_size(crowd);
+    PERI_TRY(peri_reserve(&self->near_wall, &self->capacity, size, sizeof(bool), error));
+    peri_parallel(peri_tile_count(size), 20 * PERI_TILE, sieve_for_walls,
+                  &(wall_job){crowd, self->near_wall});
+    for (uint32_t member = 0; member < size; member++)
+        if (self->near_wall[member] && takes_part(crowd, member))
+            PERI_TRY(link_faces(crowd, member, links, error));
+    return PERI_OK;
+}
+
+static double pair_count(const peri_crowd *crowd) {
+    const double heavy = peri_crowd_count(crowd, PERI_HEAVY),
+                 light = peri_crowd_count(crowd, PERI_LIGHT);
+    return (crowd->pinned ? 0 : heavy * heavy / 2) + (crowd->across ? heavy * light : 0) +
+           (crowd->among_light ? light * light / 2 : 0);
+}
+
+peri_status peri_link_crowd(peri_linker *self, const peri_crowd *crowd, peri_links *links,
+                            peri_error *error) {
+    self->uses_broad = pair_count(crowd) > FEW_PAIRS * (double)peri_crowd_size(crowd);
+    if (crowd->rules->response)
+        PERI_TRY(self->uses_broad ? peri_broad_find(&self->broad, crowd, links, error)
+                                  : link_all_pairs(crowd, links, error));
+    if (self->uses_broad && crowd->rules->conics && crowd->rules->response->removes)
+        PERI_TRY(link_to_heaviest(crowd, links, error));
+    return crowd->rules->face_count ? link_walls(self, crowd, links, error) : PERI_OK;
+}
+
+static bool course_may_reach_wall(const peri_rules *rules, const peri_mover *mover, double part) {
+    const peri_course *course = &mover->course;
+    const peri_vec3 x = peri_course_position(course, part);
+    const double reach = (1 + PERI_NEIGHBOUR_MARGIN) * peri_rigid_reach(&mover->rigid) +
+                         peri_norm(peri_course_slope(course, part)) + peri_course_bend(course) / 2;
+    for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count;
+         face += face->kind->faces)
+        if (face->kind->clearance(face->config, x) <= reach)
+            return true;
+    return false;
+}
+
+peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd, const peri_mover *mover,
+                            double part, peri_links *links, peri_error *error) {
+    const peri_rules *rules = crowd->rules;
+    const uint32_t member = mover->member;
+    if (rules->face_count && course_may_reach_wall(rules, mover, part))
+        PERI_TRY(link_faces(crowd, member, links, error));
+    if (!rules->response)
+        return PERI_OK;
+    if (self->uses_broad)
+        return peri_broad_revise(self->broad, member, &mover->course, part,
+                                 peri_meeting_reach(rules, mover->rigid.hull, mover->rigid.radius),
+                                 links, error);
+    const bool meets_light = peri_crowd_role(crowd, member) == PERI_HEAVY || crowd->among_light;
+    const uint32_t end = meets_light ? peri_crowd_size(crowd) : peri_crowd_count(crowd, PERI_HEAVY);
+    for (uint32_t other = 0; other < end; other++)
+        if (other != member && peri_crowd_may_meet(crowd, member, other))
+            PERI_TRY(peri_links_add(links, (peri_link){member, other}, error));
+    return PERI_OK;
+}
+
+void peri_linker_free(peri_linker *self) {
+    peri_broad_free(self->broad);
+    peri_free(self->near_wall);
+}

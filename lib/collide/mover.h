@@ -1,0 +1,45 @@
+/* The working copy of a particle that may touch something in this step. */
+#pragma once
+
+#include "collide/course.h"
+#include "collide/rules.h"
+
+typedef struct peri_mover {
+    uint32_t member; /* of the crowd */
+    uint64_t id;
+    peri_role role;
+    double mass;
+    double give; /* the velocity that a unit impulse gives it; 0 where it cannot be moved */
+    double step; /* its length, positive */
+    peri_course course;
+    peri_rigid rigid;
+    double turned; /* the fraction of the step at which `rigid` holds */
+
+    peri_state shift; /* what has been added to its state at the end of the step */
+    bool changed, gone;
+    uint32_t hits; /* in this step; a contact that was foreseen before the last is void */
+} peri_mover;
+
+peri_mover peri_mover_of(const peri_rules *rules, const peri_leg *leg, size_t row);
+
+/* Writes its changes into its row, for a run in the direction of `step`. */
+void peri_mover_put(const peri_mover *mover, const peri_columns *columns, size_t row, double step);
+
+peri_solid peri_mover_solid(const peri_mover *mover, double part);
+
+/* Moves `turned` up to `part`, and never back. */
+void peri_mover_turn(peri_mover *mover, double part);
+
+/* From `part` of the step on. */
+void peri_mover_boost(peri_mover *mover, double part, peri_vec3 velocity);
+void peri_mover_displace(peri_mover *mover, peri_vec3 offset);
+
+/* An impulse at `arm` from its centre. */
+void peri_mover_push(peri_mover *mover, double part, peri_vec3 impulse, peri_vec3 arm);
+
+/* Of the point at `arm`: its velocity, and what an impulse there would add to that. */
+peri_vec3 peri_mover_velocity(const peri_mover *mover, double part, peri_vec3 arm);
+peri_vec3 peri_mover_yield(const peri_mover *mover, peri_vec3 impulse, peri_vec3 arm);
+
+/* Kinetic, with that of its spin. */
+double peri_mover_energy(const peri_mover *mover, double part);

@@ -1,0 +1,76 @@
+/* Warnings about collisions and walls, from the initial state. */
+#include "collide/parts.h"
+
+static peri_mention mention(const peri_collider *self, uint64_t id) {
+    return peri_catalog_mention(self->setup.catalog, id,
+                                peri_particles_group_of(self->setup.particles, id));
+}
+
+static bool any_radius(const peri_columns *columns) {
+    for (size_t i = 0; i < columns->count; i++)
+        if (peri_radius_of(columns, i) > 0)
+            return true;
+    return false;
+}
+
+static void warn_of_idle_keys(const peri_collider *self) {
+    const peri_collider_setup *setup = &self->setup;
+    const peri_rules *rules = &self->rules;
+    const peri_origin *origin = setup->collisions->origin;
+    const peri_particles *particles = setup->particles;
+    if (rules->distance == 0 && !any_radius(&particles->heavy) && !any_radius(&particles->light))
+        peri_warn_at(
+            setup->log, origin, NULL,
+            "no particle has a radius, so none can collide; give the groups a `radius`, or "
+            "set collisions.distance");
+    else if (particles->heavy.count == 0 && particles->light.count > 1 && !self->among_light)
+        peri_warn_at(setup->log, origin, NULL,
+                     "all particles are light, so none can collide; set collisions.among_light");
+    if (!rules->response->removes || rules->face_count)
+        return;
+    const char *idle = rules->restitution != 1 ? "restitution"
+                       : rules->friction != 0  ? "friction"
+                       : rules->record_bounces ? "record_bounces"
+                                               : NULL;
+    if (idle)
+        peri_warn_at(setup->log, origin, idle, "has no effect under `%s` without walls",
+                     rules->response->info.name);
+}
+
+static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_error *error) {
+    const peri_collider_setup *setup = &self->setup;
+    const peri_columns *heavy = &setup->particles->heavy, *light = &setup->particles->light;
+    const double instant = 1e-100;
+    const peri_crowd crowd = {
+        .rules = &self->rules,
+        .legs = {{0, instant, heavy, heavy, NULL}, {0, instant, light, light, NULL}},
+        .across = true,
+        .among_light = self->among_light};
+    size_t counts[2] = {0};
+    uint64_t ids[2][2];
+    PERI_TRY(peri_bout_overlaps(bout, &crowd, counts, ids, error));
+    if (counts[0])
+        peri_warn_at(setup->log, setup->collisions->origin, NULL,
+                     "%s and %s overlap at the start (overlapping pairs: %zu), and %s; move them "
+                     "apart, use `filling: lattice`, or make them smaller",
+                     mention(self, ids[0][1]).text, mention(self, ids[0][0]).text, counts[0],
+                     self->rules.response->removes ? "collide at once" : "will be pushed apart");
+    if (counts[1])
+        peri_warn_at(
+            setup->log, setup->walls->items[0].origin, NULL,
+            "%s starts in or beyond a wall (such overlaps: %zu), and will be moved inside; "
+            "move it, or the wall",
+            mention(self, ids[1][0]).text, counts[1]);
+    return PERI_OK;
+}
+
+peri_status peri_collider_review(peri_collider *self, peri_error *error) {
+    if (!self->setup.log)
+        return PERI_OK;
+    if (self->rules.response)
+        warn_of_idle_keys(self);
+    peri_bout bout = {0};
+    const peri_status status = warn_of_overlaps(self, &bout, error);
+    peri_bout_free(&bout);
+    return status;
+}

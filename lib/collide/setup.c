@@ -1,0 +1,141 @@
+/* From the `collisions` and `walls` sections to a collider. */
+#include "collide/parts.h"
+
+#include <omp.h>
+
+/* With more heavy particles than this, only the direct sum costs as much as trying each of them
+ * against each light one. */
+enum { FEW_OBSTACLES = 64 };
+
+static peri_status add_faces(peri_collider *self, peri_error *error) {
+    const peri_methods *walls = self->setup.walls;
+    peri_rules *rules = &self->rules;
+    size_t count = 0;
+    for (size_t i = 0; i < walls->count; i++)
+        count += ((const peri_wall_kind *)walls->items[i].kind)->faces;
+    rules->faces = self->faces = peri_alloc(count, sizeof(peri_face), error);
+    if (!self->faces)
+        return PERI_FAILED;
+    for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++) {
+        const peri_wall_kind *kind = (const peri_wall_kind *)wall->kind;
+        peri_wall_config *common = wall->common;
+        if (kind->accept)
+            PERI_TRY(kind->accept(wall->config, error));
+        if (!peri_given(common->restitution))
+            common->restitution = rules->restitution;
+        if (!peri_given(common->friction))
+            common->friction = rules->friction;
+        for (size_t face = 0; face < kind->faces; face++)
+            self->faces[rules->face_count++] = (peri_face){kind, common, wall->config, face};
+    }
+    return PERI_OK;
+}
+
+static void read_rules(peri_collider *self) {
+    const peri_collider_setup *setup = &self->setup;
+    const peri_collision_config *config = setup->collisions->common;
+    peri_rules *rules = &self->rules;
+    *rules = (peri_rules){.response = (const peri_response *)setup->collisions->kind,
+                          .restitution = 1,
+                          .catalog = setup->catalog,
+                          .law = setup->gravity->kind->inert ? NULL : &setup->gravity->setup.law};
+    if (!rules->response)
+        return;
+    const peri_law *law = rules->law;
+    rules->conics =
+        law && law->G > 0 && law->exponent == 2 && law->softening == 0 && !law->by_radii;
+    rules->distance = peri_given(config->distance) ? config->distance : 0;
+    rules->restitution = config->restitution;
+    rules->friction = config->friction;
+    rules->record_bounces = config->record_bounces;
+    self->among_light = config->among_light;
+}
+
+static void survey_light(peri_collider *self) {
+    const peri_columns *light = &self->setup.particles->light;
+    const peri_response *response = self->rules.response;
+    for (size_t i = 0; i < light->count; i++) {
+        self->massive_light |= light->mass[i] > 0 && response && response->feels_light;
+        self->light_hulls |= peri_hull_of(self->setup.catalog, light, i) != NULL;
+    }
+}
+
+/* Who is resolved where. A light particle that neither changes another nor needs its orientation
+ * can be left to its tile, where it is also seen in the substeps that it may take. */
+static peri_status share_out(peri_collider *self, peri_error *error) {
+    const peri_collider_setup *setup = &self->setup;
+    const peri_response *response = self->rules.response;
+    const bool meets = response || self->rules.face_count, removes = response && response->removes;
+    const bool any_light = setup->gravity->setup.has_light || self->massive_light;
+    const bool few =
+        !response || setup->heavy_at_start <= FEW_OBSTACLES || setup->gravity->kind->pairwise;
+    self->coupled = self->massive_light && !removes;
+    self->light_crowd =
+        meets && any_light && (self->among_light || self->coupled || self->light_hulls || !few);
+    self->riders = meets && (!self->light_crowd || (removes && few && !self->light_hulls));
+    self->coupled |= self->massive_light && !self->riders;
+    self->single_steps = self->light_crowd || self->massive_light || setup->catalog->hull_count > 0;
+    self->bouts[PERI_HEAVY].remembers = self->bouts[PERI_LIGHT].remembers = true;
+    if (!self->light_crowd)
+        return PERI_OK;
+    PERI_TRY(peri_columns_require(&self->before[PERI_HEAVY], setup->particles->heavy.count, error));
+    return peri_columns_require(&self->before[PERI_LIGHT], setup->particles->light.count, error);
+}
+
+peri_status peri_collider_create(peri_collider **collider, const peri_collider_setup *setup,
+                                 peri_hooks *hooks, peri_error *error) {
+    if (!setup->collisions->kind && !setup->walls->count && !setup->catalog->hull_count)
+        return PERI_OK;
+    peri_collider *self = *collider = peri_alloc(1, sizeof *self, error);
+    if (!self)
+        return PERI_FAILED;
+    self->setup = *setup;
+    read_rules(self);
+    PERI_TRY(add_faces(self, error));
+    const double members =
+        (double)setup->particles->heavy.count + (double)setup->particles->light.count;
+    if (self->among_light && members + (double)self->rules.face_count >= UINT32_MAX)
+        return PERI_REJECT(error, setup->collisions->origin, "among_light",
+                           "%.3g particles are too many to collide with each other; use under 4e9",
+                           members);
+    self->thread_bouts = peri_alloc((size_t)omp_get_max_threads(), sizeof(peri_bout), error);
+    if (!self->thread_bouts)
+        return PERI_FAILED;
+    self->thread_count = (size_t)omp_get_max_threads();
+    if (self->rules.response && self->rules.response->removes)
+        PERI_TRY(peri_particles_add_gone(setup->particles, error));
+    survey_light(self);
+    PERI_TRY(share_out(self, error));
+    return peri_hooks_add(hooks, peri_collider_hook(self), error);
+}
+
+bool peri_collider_limits_step(const peri_collider *self) {
+    const peri_response *response = self->rules.response;
+    return self->among_light || self->rules.face_count || (response && !response->removes);
+}
+
+peri_status peri_collider_state(peri_collider *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_archive_flag(archive, "collider", "massive_light", &self->massive_light, error));
+    PERI_TRY(peri_archive_flag(archive, "collider", "light_hulls", &self->light_hulls, error));
+    if (archive->loading)
+        PERI_TRY(share_out(self, error));
+    PERI_TRY(
+        peri_settler_state(&self->bouts[PERI_HEAVY].settler, "heavy_contacts", archive, error));
+    return peri_settler_state(&self->bouts[PERI_LIGHT].settler, "light_contacts", archive, error);
+}
+
+void peri_collider_free(peri_collider *self) {
+    if (!self)
+        return;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        peri_columns_free(&self->before[role]);
+        peri_bout_free(&self->bouts[role]);
+    }
+    for (size_t i = 0; i < self->thread_count; i++)
+        peri_bout_free(&self->thread_bouts[i]);
+    peri_free(self->thread_bouts);
+    peri_free(self->faces);
+    peri_free(self->edits);
+    peri_free(self->absorptions);
+    peri_free(self);
+}

@@ -1,0 +1,42 @@
+#include "run/preview.h"
+
+#include "base/stash.h"
+
+struct peri_preview {
+    peri_simulation copy;
+    peri_stash stash;
+};
+
+static peri_status end_copy_at(peri_preview *self, peri_simulation *run, double time,
+                               peri_error *error) {
+    const peri_environment quiet = {run->gravity.setup.kernels, NULL, INFINITY};
+    peri_simulation_free(&self->copy);
+    self->copy = (peri_simulation){0};
+    PERI_TRY(peri_simulation_save_own(run, peri_stash_save(&self->stash), error));
+    PERI_TRY(peri_simulation_restore_own(&self->copy, run->config, &quiet,
+                                         peri_stash_load(&self->stash), error));
+    return peri_simulation_finish(&self->copy, time, error);
+}
+
+peri_status peri_simulation_show(peri_simulation *self, double time, peri_simulation **shown,
+                                 peri_error *error) {
+    const double rest = fabs(time - self->integrator->clock.time);
+    *shown = self;
+    if (self->needs_preview && rest > peri_time_slack(self->config->time->start, time)) {
+        if (!self->preview)
+            self->preview = peri_alloc(1, sizeof *self->preview, error);
+        if (!self->preview)
+            return PERI_FAILED;
+        *shown = &self->preview->copy;
+        PERI_TRY(end_copy_at(self->preview, self, time, error));
+    }
+    return peri_simulation_look(*shown, time, error);
+}
+
+void peri_preview_free(peri_preview *self) {
+    if (!self)
+        return;
+    peri_simulation_free(&self->copy);
+    peri_stash_free(&self->stash);
+    peri_free(self);
+}
