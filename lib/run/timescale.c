@@ -311,12 +311,16 @@ void peri_review_step(peri_time_config *time, const peri_method *integrator,
                       const peri_gravity *gravity, const peri_units *units, const peri_log *log) {
     const peri_integrator_kind *kind = (const peri_integrator_kind *)integrator->kind;
     const bool exact = kind->stepping == PERI_KEPLER_STEPS && are_conics(particles, gravity);
+    /* An adaptive step comes back to `time.step` once the last force is gone, so a periapsis that
+     * the integrator finds for itself must not set that. */
+    const bool adapts = kind->stepping == PERI_ADAPTIVE_STEPS && gravity->setup.law.G > 0 &&
+                        gravity->setup.law.exponent == 2;
+    const bool maps = kind->stepping == PERI_KEPLER_STEPS && (kind->resolves_encounters || exact);
     review self = {.particles = particles,
                    .catalog = catalog,
                    .law = &gravity->setup.law,
                    .stepping = kind->stepping,
-                   .follows_passages =
-                       kind->stepping == PERI_KEPLER_STEPS && (kind->resolves_encounters || exact),
+                   .follows_passages = adapts || maps,
                    .direction = peri_direction(time),
                    .duration = fabs(time->end - time->start),
                    .subdivision = kind->subdivision ? kind->subdivision(integrator->config) : 1,
