@@ -187,6 +187,8 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
         const double rate =
             peri_dot(contact->gap.normal, peri_course_slope(&relative, contact->part));
         double room = contact->gap.width;
+        if (isinf(room))
+            return false;
         if (room <= touch) {
             const double closing = closing_speed(couple, &relative, contact);
             contact->relative = (peri_state){peri_course_position(&relative, contact->part),

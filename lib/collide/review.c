@@ -64,7 +64,38 @@ static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_e
     return PERI_OK;
 }
 
+/* A hull that is wider than the wall in one direction may still fit in another. */
+static peri_status check_fit(const peri_collider *self, const peri_method *wall,
+                             const peri_columns *columns, peri_error *error) {
+    const peri_wall_kind *kind = (const peri_wall_kind *)wall->kind;
+    const double room = kind->room ? kind->room(wall->config) : INFINITY;
+    bool warned = !self->setup.log;
+    for (size_t i = 0; isfinite(room) && i < columns->count; i++) {
+        const peri_hull *hull = peri_hull_of(self->setup.catalog, columns, i);
+        const double reach = peri_radius_of(columns, i) * (hull ? hull->reach : 1);
+        if (reach < room || (hull && warned))
+            continue;
+        if (!hull)
+            return PERI_REJECT(error, wall->origin, NULL,
+                               "%s is %g across, and has no room in this %s, which is %g across; "
+                               "widen the wall, or make the body smaller",
+                               mention(self, columns->id[i]).text, 2 * reach, kind->info.name,
+                               2 * room);
+        peri_warn_at(self->setup.log, wall->origin, NULL,
+                     "%s needs up to %g to turn, and may jam in this %s, which is %g across; widen "
+                     "the wall, or make the body smaller",
+                     mention(self, columns->id[i]).text, 2 * reach, kind->info.name, 2 * room);
+        warned = true;
+    }
+    return PERI_OK;
+}
+
 peri_status peri_collider_review(peri_collider *self, peri_error *error) {
+    const peri_methods *walls = self->setup.walls;
+    for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++) {
+        PERI_TRY(check_fit(self, wall, &self->setup.particles->heavy, error));
+        PERI_TRY(check_fit(self, wall, &self->setup.particles->light, error));
+    }
     if (!self->setup.log)
         return PERI_OK;
     if (self->rules.response)

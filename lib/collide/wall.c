@@ -1,9 +1,11 @@
 #include "collide/wall.h"
 
-extern const peri_wall_kind peri_wall_plane;
+extern const peri_wall_kind peri_wall_plane, peri_wall_cylinder, peri_wall_box;
 
 static const peri_kind *const kinds[] = {
     &peri_wall_plane.info,
+    &peri_wall_cylinder.info,
+    &peri_wall_box.info,
     NULL,
 };
 

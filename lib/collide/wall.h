@@ -17,6 +17,9 @@ typedef struct peri_wall_kind {
     peri_status (*accept)(const void *config, peri_error *error);
     /* The distance of a point from the nearest face; negative on the wrong side. */
     double (*clearance)(const void *config, peri_vec3 x);
+    /* Optional: the radius of the largest sphere that fits inside. */
+    double (*room)(const void *config);
+    /* A face that is left out has a gap of infinite width. */
     peri_gap (*gap)(const void *config, size_t face, const peri_solid *solid);
     peri_patch (*patch)(const void *config, size_t face, const peri_solid *solid, double margin);
     /* Optional: the radius of a face that curves round the particles. */
