@@ -17,6 +17,8 @@ peri_mover peri_mover_of(const peri_rules *rules, const peri_leg *leg, size_t ro
 }
 
 void peri_mover_put(const peri_mover *mover, const peri_columns *columns, size_t row, double step) {
+    if (mover->role == PERI_LIGHT)
+        peri_put(columns->a, row, (peri_vec3){0}); /* which tells the integrator of the change */
     const double sign = copysign(1, step);
     peri_rigid rigid = mover->rigid;
     rigid.spin = peri_scale(sign, rigid.spin);

@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "integrate/allowance.h"
 #include "integrate/clock.h"
+#include "integrate/mend.h"
 #include "integrate/stall.h"
 
 #define TIGHTEST 1e-16
@@ -106,6 +107,7 @@ typedef struct light_job {
     const peri_hooks *hooks;
     const peri_leg *heavy;
     const peri_columns *before, *after;
+    const peri_frame *frame; /* at the end of the step */
 } light_job;
 
 static void show_tile(void *context, size_t index) {
@@ -114,8 +116,8 @@ static void show_tile(void *context, size_t index) {
     const peri_columns after = peri_tile_slice(job->after, index);
     const peri_leg leg = {job->heavy->time, job->heavy->step, &before, &after, NULL};
     const peri_hooks hooks = peri_hooks_watching(job->hooks, &after);
-    for (size_t i = 0; i < hooks.count; i++)
-        hooks.items[i].light(hooks.items[i].context, &leg, job->heavy);
+    if (peri_hooks_show_light(&hooks, &leg, job->heavy))
+        peri_mend_tile(job->frame, &after);
 }
 
 /* Makes the trial the run's own step. Returns whether the run must get to edit the particles. A
@@ -131,8 +133,9 @@ static bool accept(embedded *self, double step) {
     const peri_leg leg = {self->base.clock.time, step, &heavy, &particles->heavy, NULL};
     bool halted = peri_hooks_show_heavy(system->hooks, &leg);
     if (system->hooks->count)
-        peri_parallel(peri_tile_count(light.count), peri_tile_cost(heavy.count), show_tile,
-                      &(light_job){system->hooks, &leg, &light, &particles->light});
+        peri_parallel(
+            peri_tile_count(light.count), peri_tile_cost(heavy.count), show_tile,
+            &(light_job){system->hooks, &leg, &light, &particles->light, &self->trial.frame});
     for (size_t i = first_event; i < system->events->count; i++)
         halted |= system->events->items[i].removes;
     self->base.clock.time += step;

@@ -2,6 +2,8 @@
  * and Robutel 2001), whose error is so small that switching to substeps leaves hardly a mark. */
 #include "integrate/hybrid.h"
 
+#include "integrate/mend.h"
+
 #include <string.h>
 
 typedef struct tile_job {
@@ -107,15 +109,14 @@ static bool ride(const tile_job *job, const peri_hybrid_step *step, size_t row) 
     return false;
 }
 
-static void show(const tile_job *job, const peri_hybrid_step *step, size_t first, size_t end) {
+static bool show(const tile_job *job, const peri_hybrid_step *step, size_t first, size_t end) {
     if (first == end || job->hooks->count == 0)
-        return;
+        return false;
     const peri_columns before = peri_columns_slice(&job->before, first, end - first);
     const peri_columns after = peri_columns_slice(job->tile, first, end - first);
     const peri_leg light = {step->time, step->length, &before, &after, NULL};
     const peri_leg heavy = {step->time, step->length, &step->before, &step->after, NULL};
-    for (size_t i = 0; i < job->hooks->count; i++)
-        job->hooks->items[i].light(job->hooks->items[i].context, &light, &heavy);
+    return peri_hooks_show_light(job->hooks, &light, &heavy);
 }
 
 /* A step that the heavy bodies took in substeps may hide a jolt of the centre from the kicks, so
@@ -129,15 +130,17 @@ static bool take_step(tile_job *job, const peri_hybrid_step *step) {
         map(job->self, step, job->tile);
         mark_close(job, step->zones[1], step->before.count);
     }
-    bool well = true;
+    bool well = true, changed = false;
     for (size_t first = 0; first < count;) {
         const bool *next = memchr(job->close + first, true, count - first);
         const size_t row = next ? (size_t)(next - job->close) : count;
-        show(job, step, first, row);
+        changed |= show(job, step, first, row);
         if (next)
             well &= ride(job, step, row);
         first = row + 1;
     }
+    if (changed)
+        peri_mend_tile(&step->end, job->tile);
     return well;
 }
 

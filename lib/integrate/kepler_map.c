@@ -6,6 +6,7 @@
 #include "integrate/convoy.h"
 #include "integrate/corrector.h"
 #include "integrate/hierarchy.h"
+#include "integrate/mend.h"
 
 /* A batch's trail holds about this many heavy bodies in all, which fits the L2 cache. */
 enum { BATCH_BODIES = 4096, LONGEST_BATCH = 32, LONGEST_DASH = 1024 };
@@ -180,12 +181,11 @@ static peri_status step_heavy(kepler_map *self, bool *halted, peri_error *error)
     return PERI_OK;
 }
 
-static void show_light(const peri_hooks *hooks, peri_leg tile, const peri_columns *heavy_before,
+static bool show_light(const peri_hooks *hooks, peri_leg tile, const peri_columns *heavy_before,
                        const peri_columns *heavy_after) {
     const peri_leg heavy = {
         .time = tile.time, .step = tile.step, .before = heavy_before, .after = heavy_after};
-    for (size_t i = 0; i < hooks->count; i++)
-        hooks->items[i].light(hooks->items[i].context, &tile, &heavy);
+    return peri_hooks_show_light(hooks, &tile, &heavy);
 }
 
 static void step_tile(void *context, size_t index) {
@@ -198,8 +198,9 @@ static void step_tile(void *context, size_t index) {
         if (hooks.count)
             self->kernels->copy_motion(&before, &tile);
         peri_convoy_follow(&self->convoy, k, &self->step, &tile);
-        show_light(&hooks, (peri_leg){time_after(self, k), self->step.drift, &before, &tile, NULL},
-                   &self->trail[k], &self->trail[k + 1]);
+        const peri_leg leg = {time_after(self, k), self->step.drift, &before, &tile, NULL};
+        if (show_light(&hooks, leg, &self->trail[k], &self->trail[k + 1]))
+            peri_mend_tile(peri_convoy_frame(&self->convoy, k), &tile);
     }
 }
 
@@ -239,8 +240,9 @@ static void route_tile(void *context, size_t index) {
     if (self->route_span == 0)
         return;
     const peri_hooks hooks = peri_hooks_watching(self->system.hooks, &tile);
-    show_light(&hooks, (peri_leg){self->base.clock.time, self->route_span, &before, &tile, NULL},
-               self->trail, heavy_of(self));
+    const peri_leg leg = {self->base.clock.time, self->route_span, &before, &tile, NULL};
+    if (show_light(&hooks, leg, self->trail, heavy_of(self)))
+        peri_mend_tile(peri_convoy_frame(&self->convoy, self->route.count - 1), &tile);
 }
 
 /* Takes the particles themselves along a route. */

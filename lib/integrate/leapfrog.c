@@ -63,6 +63,10 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
             error, config->origin, "levels",
             "block steps do not work with checks.chaos, as changes of level would pass for chaos; "
             "use levels: 1, or an adaptive integrator such as gauss-radau");
+    if (peri_hooks_cut(system->hooks))
+        return PERI_REJECT(error, config->origin, "levels",
+                           "block steps do not work with collisions, walls or hulls, which need "
+                           "both partners on one step; use levels: 1, or gauss-radau or hybrid");
     const peri_gravity *gravity = system->gravity;
     if (gravity->relativity.inverse_c2 != 0)
         return PERI_REJECT(error, config->origin, "levels",

@@ -157,8 +157,10 @@ static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
     peri_path_show(self->path, self->piece, 1 - on->left / on->span, heavy.after);
     copy_rows(own.before, own.after);
     peri_radau_accept(self, NULL);
-    for (size_t i = 0; i < seen->hooks->count; i++)
-        seen->hooks->items[i].light(seen->hooks->items[i].context, &own, &heavy);
+    if (!peri_hooks_show_light(seen->hooks, &own, &heavy))
+        return;
+    self->offset = on->span - on->left;
+    peri_radau_restart(self, on->time + self->offset);
 }
 
 /* No polynomial is kept from piece to piece, so it does not matter where a ride ends. */
@@ -173,7 +175,8 @@ static peri_status follow_piece(peri_radau *self, const peri_path *path, size_t 
     self->pace.curve_step = 0;
     if (self->pace.planned == 0)
         peri_radau_warm_up(self, along->time, along->step);
-    for (stretch on = {along->time, along->step, along->step, 0}; on.left != 0;) {
+    stretch on = {along->time, along->step, along->step, 0};
+    while (on.left != 0 && !peri_is_gone(self->columns, self->row)) {
         PERI_TRY(solve_next(self, &on, error));
         if (seen)
             accept_before(seen, self, &on);

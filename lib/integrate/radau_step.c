@@ -223,6 +223,12 @@ void peri_radau_warm_up(peri_radau *self, double time, double longest) {
     find_pull(self, &self->tangents, self->columns->da);
 }
 
+void peri_radau_restart(peri_radau *self, double time) {
+    const peri_columns *columns = self->columns;
+    read_rows(self, self->flock.bodies, columns->x, columns->v, columns->a);
+    peri_radau_warm_up(self, time, self->pace.planned);
+}
+
 /* The equations are linear, and converge wherever those of the bodies have. */
 static void step_tangents(peri_radau *self) {
     const peri_columns *columns = self->columns;

@@ -50,6 +50,9 @@ void peri_radau_load_light(peri_radau *self, const peri_columns *light, size_t r
 /* Works out a, and da where there is a tangent, and plans a step of at most `longest`. */
 void peri_radau_warm_up(peri_radau *self, double time, double longest);
 
+/* Takes over x and v from the columns, where a hook has changed them, and keeps the plan. */
+void peri_radau_restart(peri_radau *self, double time);
+
 /* Solves a step and plans the next. False where it was too long; then the plan is shorter. */
 bool peri_radau_attempt(peri_radau *self, double time, double step);
 

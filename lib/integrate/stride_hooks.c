@@ -136,10 +136,9 @@ void peri_stride_show_light(const peri_stride *self, const uint32_t *rows, size_
                                  heavy_in(self, &self->scratch->now)};
     const double time = self->time + peri_span_of(self, self->tick - peri_ticks_of(self, level));
     const peri_hooks hooks = peri_hooks_watching(self->hooks, &tile);
-    for (size_t i = 0; i < hooks.count; i++)
-        hooks.items[i].light(hooks.items[i].context,
-                             &(peri_leg){time, self->steps[level], &ends[0], &ends[1], NULL},
-                             &(peri_leg){time, self->steps[level], &ends[2], &ends[3], NULL});
+    (void)peri_hooks_show_light(&hooks,
+                                &(peri_leg){time, self->steps[level], &ends[0], &ends[1], NULL},
+                                &(peri_leg){time, self->steps[level], &ends[2], &ends[3], NULL});
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         for (size_t i = 0; tile.extra[k] && k != self->rule->column && i < count; i++)
             self->light->extra[k][rows[i]] = tile.extra[k][i];

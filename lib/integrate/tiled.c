@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "integrate/clock.h"
+#include "integrate/mend.h"
 
 #include <omp.h>
 
@@ -117,7 +118,7 @@ static void step_tile(void *context, size_t index) {
         const peri_columns *after = k + 1 < self->steps ? &self->trail[k + 1] : heavy_of(self);
         if (peri_hooks_show_light(&hooks, &(peri_leg){time, self->step, &before, &tile, NULL},
                                   &(peri_leg){time, self->step, &self->trail[k], after, NULL}))
-            peri_frame_pull_light(stepper.frame - 1, &tile, NULL);
+            peri_mend_tile(stepper.frame - 1, &tile);
     }
 }
 

@@ -36,6 +36,30 @@ bool peri_hooks_show_light(const peri_hooks *watching, const peri_leg *tile,
     return changed;
 }
 
+bool peri_hooks_cut(const peri_hooks *hooks) {
+    for (size_t i = 0; i < hooks->count; i++)
+        if (hooks->items[i].cut)
+            return true;
+    return false;
+}
+
+double peri_hooks_cut_heavy(const peri_hooks *hooks, const peri_leg *trial) {
+    double part = 1;
+    for (const peri_hook *hook = hooks->items; hook < hooks->items + hooks->count; hook++)
+        if (hook->cut)
+            part = peri_min(part, hook->cut(hook->context, trial));
+    return part;
+}
+
+double peri_hooks_cut_light(const peri_hooks *watching, const peri_leg *trial,
+                            const peri_leg *heavy) {
+    double part = 1;
+    for (const peri_hook *hook = watching->items; hook < watching->items + watching->count; hook++)
+        if (hook->cut_light)
+            part = peri_min(part, hook->cut_light(hook->context, trial, heavy));
+    return part;
+}
+
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light) {
     peri_hooks watching;
     watching.count = 0;

@@ -36,7 +36,7 @@ typedef struct peri_hook {
     /* `heavy` may be spared the steps in which only the dominant body pulls hard. */
     bool only_close_pairs;
     /* In place of `light`, for a hook that may change x and v in `tile->after`. It returns whether
-     * it has, and the integrator then takes the accelerations anew. */
+     * it has, and zeroes `a` in those rows, which the integrator then takes anew. */
     bool (*steer)(void *context, const peri_leg *tile, const peri_leg *heavy);
     /* Optional: an integrator that chooses its steps asks these before it keeps one, and takes it
      * again if they return a fraction below 1. `trial` is all heavy bodies or a huddle of them, or
@@ -59,6 +59,12 @@ bool peri_hooks_show_heavy(const peri_hooks *hooks, const peri_leg *leg);
 void peri_hooks_show_huddle(const peri_hooks *hooks, const peri_leg *bodies);
 /* Returns whether a hook has changed the tile. */
 bool peri_hooks_show_light(const peri_hooks *watching, const peri_leg *tile, const peri_leg *heavy);
+/* Whether any hook has a say in the steps. */
+bool peri_hooks_cut(const peri_hooks *hooks);
+/* The least fraction that any asks for. */
+double peri_hooks_cut_heavy(const peri_hooks *hooks, const peri_leg *trial);
+double peri_hooks_cut_light(const peri_hooks *watching, const peri_leg *trial,
+                            const peri_leg *heavy);
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);
 
 /* Safe to call from many threads. */

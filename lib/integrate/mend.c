@@ -1,0 +1,47 @@
+#include "integrate/mend.h"
+
+#include "base/parallel.h"
+#include "model/moment.h"
+
+#include <string.h>
+
+void peri_mend_tile(const peri_frame *frame, const peri_columns *tile) {
+    bool lacking[PERI_TILE], any = false;
+    for (size_t i = 0; i < tile->count; i++)
+        any |= lacking[i] = peri_lacks_pull(tile, i);
+    if (!any)
+        return;
+    double kept[6][PERI_TILE];
+    double *const pulls[] = {tile->a[0],  tile->a[1],  tile->a[2],
+                             tile->da[0], tile->da[1], tile->da[2]};
+    const size_t columns = peri_has_tangent(tile) ? 6 : 3;
+    for (size_t k = 0; k < columns; k++)
+        memcpy(kept[k], pulls[k], tile->count * sizeof(double));
+    peri_frame_pull_light(frame, tile, NULL);
+    for (size_t k = 0; k < columns; k++)
+        for (size_t i = 0; i < tile->count; i++)
+            pulls[k][i] = lacking[i] ? pulls[k][i] : kept[k][i];
+}
+
+typedef struct mend_job {
+    const peri_frame *frame;
+    const peri_columns *light;
+} mend_job;
+
+static void mend_one(void *context, size_t index) {
+    const mend_job *job = context;
+    const peri_columns tile = peri_tile_slice(job->light, index);
+    peri_mend_tile(job->frame, &tile);
+}
+
+peri_status peri_mend_light(peri_frame *frame, double time, const peri_particles *particles,
+                            peri_columns *scratch, size_t capacity, peri_error *error) {
+    PERI_TRY(peri_columns_require(scratch, capacity, error));
+    const peri_columns heavy = peri_columns_with_motion(&particles->heavy, scratch);
+    frame->gravity->setup.kernels->copy_motion(&heavy, &particles->heavy);
+    frame->lag = 0;
+    PERI_TRY(peri_frame_pull_heavy(frame, time, &heavy, NULL, error));
+    peri_parallel(peri_tile_count(particles->light.count), peri_tile_cost(heavy.count), mend_one,
+                  &(mend_job){frame, &particles->light});
+    return PERI_OK;
+}

@@ -1,0 +1,17 @@
+/* Light particles that were changed or inserted have an acceleration of zero until an integrator
+ * finds it anew. The others keep theirs, since a fresh pull need not give the same bits. */
+#pragma once
+
+#include "force/gravity.h"
+
+static inline bool peri_lacks_pull(const peri_columns *light, size_t row) {
+    return light->a[0][row] == 0 && light->a[1][row] == 0 && light->a[2][row] == 0;
+}
+
+void peri_mend_tile(const peri_frame *frame, const peri_columns *tile);
+
+/* The same for all light particles, after pulling a copy of the heavy ones in `scratch`. That
+ * starts as {0}, and holds `capacity` rows once it is made. */
+PERI_MUST_USE peri_status peri_mend_light(peri_frame *frame, double time,
+                                          const peri_particles *particles, peri_columns *scratch,
+                                          size_t capacity, peri_error *error);
