@@ -2,26 +2,17 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "kernel/kernel.h"
+#include "kernel_sets.h"
 
 #include "support.h"
-
-extern const peri_kernels peri_kernels_avx512_emulated;
-
-/* The sets that this processor has, and the emulated one. Ends with NULL. */
-static const peri_kernels *sets[5];
 
 enum { ROWS = 64 };
 static peri_particles particles;
 
 static int set_up(void **state) {
-    (void)state;
-    static const char *const names[] = {"portable", "avx2", "avx512"};
-    size_t count = 0;
     peri_error error;
-    for (size_t i = 0; i < PERI_COUNT_OF(names); i++)
-        count += peri_kernels_choose(names[i], &sets[count], &error) == PERI_OK;
-    sets[count] = &peri_kernels_avx512_emulated;
-    return peri_columns_create(&particles.heavy, ROWS, false, &error) != PERI_OK ||
+    return find_sets(state) ||
+           peri_columns_create(&particles.heavy, ROWS, false, &error) != PERI_OK ||
            peri_columns_create(&particles.light, 1, false, &error) != PERI_OK ||
            peri_particles_add_tangent(&particles, &error) != PERI_OK;
 }

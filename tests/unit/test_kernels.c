@@ -2,28 +2,13 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "force/pull_rows.h"
+#include "kernel_sets.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include <cmocka.h>
-
-extern const peri_kernels peri_kernels_avx512_emulated;
-
-/* The sets that this processor has, and the emulated one. Ends with NULL. */
-static const peri_kernels *sets[5];
-
-static int find_sets(void **state) {
-    (void)state;
-    static const char *const names[] = {"portable", "avx2", "avx512"};
-    size_t count = 0;
-    peri_error error;
-    for (size_t i = 0; i < PERI_COUNT_OF(names); i++)
-        count += peri_kernels_choose(names[i], &sets[count], &error) == PERI_OK;
-    sets[count] = &peri_kernels_avx512_emulated;
-    return count == 0;
-}
 
 typedef struct cloud {
     size_t count;

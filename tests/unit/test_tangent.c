@@ -3,26 +3,12 @@
 #include "base/random.h"
 #include "force/gravity.h"
 #include "kernel/growth.h"
+#include "kernel_sets.h"
 #include "support.h"
 
-extern const peri_kernels peri_kernels_avx512_emulated;
 extern const peri_force_kind peri_force_direct, peri_force_none;
 
 enum { MOST = 40, LIGHT = 11 };
-
-/* The sets that this processor has, and the emulated one. Ends with NULL. */
-static const peri_kernels *sets[5];
-
-static int find_sets(void **state) {
-    (void)state;
-    static const char *const names[] = {"portable", "avx2", "avx512"};
-    size_t count = 0;
-    peri_error error;
-    for (size_t i = 0; i < PERI_COUNT_OF(names); i++)
-        count += peri_kernels_choose(names[i], &sets[count], &error) == PERI_OK;
-    sets[count] = &peri_kernels_avx512_emulated;
-    return count == 0;
-}
 
 /* The same cloud each time, with the role `moved` displaced by `shift` times its tangent. */
 static peri_particles cloud(size_t heavy, bool with_tangent, peri_role moved, double shift) {
