@@ -356,7 +356,6 @@ def test_a_batch_job_logs_plain_lines_and_holds_its_directory_until_it_dies(tmp_
 
 @pytest.mark.parametrize("method", ["gauss-radau", "rkf45", "rk8pd"])
 def test_an_adaptive_run_promises_no_number_of_steps(run, method):
-    assert (
-        f"light particles, adaptive steps of {method},"
-        in run(f"{EIGHT}integrator: {method}").stderr
-    )
+    result = run(f"{EIGHT}integrator: {method}")
+    assert f"light particles, adaptive steps of {method}," in result.stderr
+    assert f"methods: {method} with a first step of" in succeed("info", result.directory).stdout

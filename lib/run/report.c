@@ -1,6 +1,7 @@
 #include "run/report.h"
 
 #include "run/summary.h"
+#include "spec/scope.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -120,9 +121,12 @@ void peri_report_add_details(peri_text *text, const peri_node *summary) {
     peri_text_add(text, "particles: %s heavy, %s light\nsnapshots: %s\n",
                   peri_summary_text(summary, "n_heavy"), peri_summary_text(summary, "n_light"),
                   peri_summary_text(summary, "snapshots"));
-    peri_text_add(text, "methods: %s with a step of %g, force %s\n",
-                  peri_summary_text(summary, "integrator"), peri_summary_number(summary, "step"),
-                  peri_summary_text(summary, "force"));
+    const char *name = peri_summary_text(summary, "integrator");
+    const peri_integrator_kind *kind =
+        (const peri_integrator_kind *)peri_family_find(&peri_integrator_family, name);
+    peri_text_add(text, "methods: %s with a %sstep of %g, force %s\n", name,
+                  kind && kind->stepping == PERI_ADAPTIVE_STEPS ? "first " : "",
+                  peri_summary_number(summary, "step"), peri_summary_text(summary, "force"));
     peri_text_add(text, "program: periapse %s (%s), %s kernels, %s threads\n",
                   peri_summary_text(summary, "version"), peri_summary_text(summary, "commit"),
                   peri_summary_text(summary, "kernels"), peri_summary_text(summary, "threads"));
