@@ -214,9 +214,21 @@ static findings find_worst(const peri_check *check) {
     return found;
 }
 
+static bool has_followed_a_step(const peri_check *check) {
+    const peri_columns *light = &check->context->particles->light;
+    bool followed = ((const chaos *)check->own)->heavy[PERI_GROWTH_ELAPSED] > 0;
+    for (size_t i = 0; i < light->count && !followed; i++)
+        followed = records_of(check, light)[PERI_GROWTH_ELAPSED][i] > 0;
+    return followed;
+}
+
 static void measure(peri_check *check, const peri_survey *survey) {
     const findings found = find_worst(check);
     const bool has_light = survey->moment.light->count > 0;
+    const bool too_short = found.megno == 0 && !has_followed_a_step(check);
+    check->unmeasured = too_short ? "the run is shorter than one whole step" : NULL;
+    if (too_short)
+        return;
     check->value = found.megno;
     check->time = isnan(found.megno) ? NAN : survey->moment.time;
     check->culprits[0] = found.culprit;

@@ -95,6 +95,11 @@ static void measure(peri_check *check, const peri_survey *survey) {
     begin(check, survey);
     peri_survey_all(rerun, &(peri_visitor){compare, &(job){check, survey, PERI_HEAVY}, false},
                     &(peri_visitor){compare, &(job){check, survey, PERI_LIGHT}, false});
+    const double elapsed = fabs(survey->moment.time - check->context->start);
+    if (check->value == 0 && elapsed <= 0.5 * fabs(check->context->step)) {
+        check->value = check->time = NAN;
+        check->unmeasured = "the rerun took the same single step; shorten time.step";
+    }
     if (check->value <= check->limit)
         check->details[0].value = survey->moment.time;
 }

@@ -310,7 +310,7 @@ static peri_status finish(peri_integrator *base, double time, peri_error *error)
     const double rest = peri_remainder_to(&self->system, &base->clock, time);
     PERI_TRY(travel(self, route_over(self, rest), rest, error));
     self->mapped = false;
-    base->clock.time = time;
+    base->clock = (peri_clock){time, base->clock.steps + (rest != 0)};
     return PERI_OK;
 }
 
