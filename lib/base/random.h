@@ -7,6 +7,8 @@ typedef struct peri_stream {
     uint64_t key;
 } peri_stream;
 
+uint64_t peri_hash(uint64_t key, uint64_t word);
+
 peri_stream peri_stream_of(uint64_t seed, const char *name);
 
 /* `index` is the particle within its group; `draw` tells its numbers apart. */
