@@ -59,6 +59,7 @@ static const known_unit known_units[] = {
     {PERI_TIME, 1e9L * YEAR, {"Gyr", "Gyrs"}},
     {PERI_ANGLE, 1, {"deg", "degree", "degrees", "\xc2\xb0"}},
     {PERI_ANGLE, 180 / PI, {"rad", "radian", "radians"}},
+    {PERI_ANGLE, 360, {"rev", "revolution", "revolutions"}},
     {PERI_ANGLE, 1.0L / 60, {"arcmin"}},
     {PERI_ANGLE, 1.0L / 3600, {"arcsec"}},
 };

@@ -25,6 +25,7 @@ typedef enum peri_type {
     PERI_TYPE_SPAN,     /* peri_span, from a number or {from, to}; both NaN */
     PERI_TYPE_REALS,    /* peri_reals, from a list or one number; items NULL */
     PERI_TYPE_TEXTS,    /* peri_texts, from a list or one word; items NULL */
+    PERI_TYPE_PATHS,    /* peri_texts, each as for a PATH; items NULL */
     PERI_TYPE_UNITS,    /* const peri_units *, from a name or {length, mass, time}; NULL */
     PERI_TYPE_NODE,     /* const struct peri_node *, as written, for its user to read; NULL */
     PERI_TYPE_SECTION,  /* a pointer to the config of `table`; NULL */

@@ -25,6 +25,7 @@ static const struct {
     [PERI_SPECIFIC_ENERGY] = {"specific energy", "1.5 km^2/s^2", {2, 0, -2}},
     [PERI_MOMENTUM] = {"momentum", "1.5 kg m/s", {1, 1, -1}},
     [PERI_ANGULAR_MOMENTUM] = {"angular momentum", "1.5 kg m^2/s", {2, 1, -1}},
+    [PERI_ANGULAR_VELOCITY] = {"angular velocity", "1.5 rad or 1.5 rad/s", {0, 0, -1}},
 };
 
 #define GADGET_TIME "kpc/(km/s)"
@@ -49,7 +50,7 @@ const char *peri_dimension_name(peri_dimension dimension) {
 static bool has_dimension(const peri_measure *measure, peri_dimension dimension) {
     const peri_exponents wanted = dimensions[dimension].exponents;
     return measure->of.length == wanted.length && measure->of.mass == wanted.mass &&
-           measure->of.time == wanted.time && measure->angle == (dimension == PERI_ANGLE);
+           measure->of.time == wanted.time && measure->angle == peri_dimension_has_angle(dimension);
 }
 
 static peri_status read_size(const char *whole, const char *unit, peri_dimension dimension,
@@ -164,6 +165,17 @@ static double convert(const peri_numeral *number, long double from, long double 
     return exact ? (double)top / (double)to : (double)(top / to);
 }
 
+/* An angle alone, where an angular velocity is due, is that angle in each unit of time. */
+static peri_dimension as_written(const char *unit, peri_dimension dimension) {
+    peri_measure measure;
+    peri_error ignored;
+    if (dimension == PERI_ANGULAR_VELOCITY &&
+        peri_measure_read(unit, &measure, &ignored) == PERI_OK &&
+        has_dimension(&measure, PERI_ANGLE))
+        return PERI_ANGLE;
+    return dimension;
+}
+
 peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
                                 const peri_units *units, double *value, peri_error *error) {
     peri_numeral number;
@@ -178,6 +190,7 @@ peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
         return PERI_REFUSE(error, "\"%s\" is not a pure number; leave out \"%s\"", quantity,
                            number.rest);
     long double size = 0;
+    dimension = as_written(number.rest, dimension);
     PERI_TRY(read_size(quantity, number.rest, dimension, &size, error));
     if (dimension != PERI_ANGLE && !units->physical)
         return PERI_REFUSE(error,
@@ -204,7 +217,7 @@ static void add_part(peri_text *text, const char *separator, label_part part, bo
 }
 
 void peri_units_add_label(peri_text *text, const peri_units *units, peri_dimension dimension) {
-    if (dimension == PERI_ANGLE)
+    if (peri_dimension_has_angle(dimension))
         peri_text_add(text, "deg");
     if (!units->physical)
         return;

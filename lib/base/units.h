@@ -18,7 +18,8 @@ typedef enum peri_dimension {
     PERI_ENERGY,
     PERI_SPECIFIC_ENERGY,
     PERI_MOMENTUM,
-    PERI_ANGULAR_MOMENTUM
+    PERI_ANGULAR_MOMENTUM,
+    PERI_ANGULAR_VELOCITY /* degrees per unit of time */
 } peri_dimension;
 
 typedef struct peri_exponents {
@@ -49,6 +50,10 @@ PERI_MUST_USE peri_status peri_units_custom(const char *length, const char *mass
 PERI_MUST_USE peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
                                               const peri_units *units, double *value,
                                               peri_error *error);
+
+static inline bool peri_dimension_has_angle(peri_dimension dimension) {
+    return dimension == PERI_ANGLE || dimension == PERI_ANGULAR_VELOCITY;
+}
 
 peri_exponents peri_dimension_exponents(peri_dimension dimension);
 const char *peri_dimension_name(peri_dimension dimension); /* "length", "speed", ... */

@@ -122,8 +122,10 @@ static peri_status read_vertex(parser *in) {
                           quoted(w).text);
     }
     if (count < 3 || count == 5 || count > 7)
-        return REFUSE(in, "a vertex has x, y and z, and may add a weight or a colour, but this one "
-                          "has %zu numbers%s", count, cut_short(in));
+        return REFUSE(in,
+                      "a vertex has x, y and z, and may add a weight or a colour, but this one "
+                      "has %zu numbers%s",
+                      count, cut_short(in));
     peri_mesh *mesh = in->mesh;
     if (mesh->vertex_count == PERI_OBJ_MOST_VERTICES)
         return REFUSE(in, "a mesh has at most %d vertices; decimate it", PERI_OBJ_MOST_VERTICES);
@@ -156,8 +158,10 @@ static peri_status read_corner(parser *in, word w, uint32_t *vertex) {
         return REFUSE(in, "\"%s\" is no corner of a face; write it as 7, 7/2, 7//3 or 7/2/3%s",
                       quoted(w).text, cut_short(in));
     if (index == 0 || index > (backwards ? known : PERI_OBJ_MOST_VERTICES))
-        return REFUSE(in, "the corner \"%s\" is no vertex: they count from 1, or back from -1, and "
-                          "there are %zu so far", quoted(w).text, known);
+        return REFUSE(in,
+                      "the corner \"%s\" is no vertex: they count from 1, or back from -1, and "
+                      "there are %zu so far",
+                      quoted(w).text, known);
     if (!backwards && index > in->highest_index) {
         in->highest_index = index;
         in->highest_line = in->line;
@@ -206,9 +210,9 @@ static void pass_over(parser *in) {
 
 static peri_status read_statement(parser *in) {
     static const char *const idle[] = {
-        "vt",  "vn",     "vp",     "vc",     "l",      "p",     "o",        "g",        "s",
-        "mg",  "usemtl", "mtllib", "usemap", "maplib", "bevel", "c_interp", "d_interp", "lod",
-        "shadow_obj", "trace_obj", NULL};
+        "vt",    "vn",       "vp",       "vc",     "l",          "p",         "o",
+        "g",     "s",        "mg",       "usemtl", "mtllib",     "usemap",    "maplib",
+        "bevel", "c_interp", "d_interp", "lod",    "shadow_obj", "trace_obj", NULL};
     static const char *const free_form[] = {"cstype", "deg", "curv", "curv2", "surf", NULL};
     const bool continued = in->continued;
     in->continued = false;
@@ -253,8 +257,10 @@ static peri_status conclude(parser *in) {
     PERI_TRY(check_promise(in, in->faces, mesh->face_count, "faces"));
     mesh->volume = peri_obj_volume(mesh->vertices, in->triangles, in->triangle_count);
     if (isnan(mesh->volume) && !is_break(in->end[-1]))
-        return REFUSE(in, "the file ends within this line and its %zu faces close no surface, so "
-                          "it seems cut short; if it is whole, end the line", mesh->face_count);
+        return REFUSE(in,
+                      "the file ends within this line and its %zu faces close no surface, so "
+                      "it seems cut short; if it is whole, end the line",
+                      mesh->face_count);
     return PERI_OK;
 }
 

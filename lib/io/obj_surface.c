@@ -22,7 +22,8 @@ typedef struct edge_tally {
 } edge_tally;
 
 static void tally_edge(edge_tally *tally, uint64_t from, uint64_t to) {
-    const uint64_t forth = peri_hash(peri_hash(0, from), to), back = peri_hash(peri_hash(0, to), from);
+    const uint64_t forth = peri_hash(peri_hash(0, from), to),
+                   back = peri_hash(peri_hash(0, to), from);
     tally->unpaired ^= forth ^ back;
     tally->unopposed += forth - back;
 }

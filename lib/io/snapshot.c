@@ -116,11 +116,13 @@ double peri_snapshot_time(const char *path) {
     return peri_h5_close(&file) == PERI_OK ? time : NAN;
 }
 
-double peri_snapshot_bytes(size_t particles, bool with_radius,
+double peri_snapshot_bytes(size_t particles, const peri_particles *all, const peri_catalog *catalog,
                            const peri_snapshot_options *options) {
-    const int reals = 7 + with_radius + 3 * options->acceleration + options->potential +
-                      (int)options->dataset_count;
+    const bool radius = all->heavy.radius || all->light.radius, spin = all->heavy.spin[0],
+               shapes = all->heavy.shape;
+    const int reals = 7 + radius + 3 * spin + 4 * shapes + 3 * options->acceleration +
+                      options->potential + (int)options->dataset_count;
     const size_t real = options->single_precision ? sizeof(float) : sizeof(double);
-    const size_t row = (size_t)reals * real + sizeof(uint64_t) + sizeof(int32_t);
-    return STRUCTURE_BYTES + (double)particles * (double)row;
+    const size_t row = (size_t)reals * real + sizeof(uint64_t) + (shapes ? 2 : 1) * sizeof(int32_t);
+    return STRUCTURE_BYTES + peri_catalog_hull_bytes(catalog) + (double)particles * (double)row;
 }

@@ -41,5 +41,5 @@ PERI_MUST_USE peri_status peri_snapshot_write(const char *path, const peri_snaps
 double peri_snapshot_time(const char *path);
 
 /* About the size of one file before compression. */
-double peri_snapshot_bytes(size_t particles, bool with_radius,
+double peri_snapshot_bytes(size_t particles, const peri_particles *all, const peri_catalog *catalog,
                            const peri_snapshot_options *options);

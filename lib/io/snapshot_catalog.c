@@ -1,6 +1,8 @@
 /* /Periapse: what GADGET's layout has no place for. */
 #include "io/snapshot_parts.h"
 
+#include "model/hull_table.h"
+
 static bool is_written(const peri_snapshot_writer *writer, int role, uint64_t id) {
     const peri_columns *columns = writer->columns[role];
     size_t low = 0, high = columns->count;
@@ -62,6 +64,23 @@ static void write_groups(peri_snapshot_writer *writer, hid_t own, hid_t text) {
     peri_h5_write(file, own, "group_around", H5T_NATIVE_INT32, peri_h5_rows(pair_count, 2), pairs);
 }
 
+static void write_hulls(peri_snapshot_writer *writer, hid_t own) {
+    peri_h5 *file = &writer->file;
+    peri_hull_table table;
+    if (writer->snapshot->catalog->hull_count == 0 || !peri_h5_ok(file))
+        return;
+    peri_h5_adopt(
+        file, peri_hull_table_pack(&table, writer->snapshot->catalog, &writer->arena, file->error));
+    if (!peri_h5_ok(file))
+        return;
+    peri_h5_write(file, own, "hull_counts", H5T_NATIVE_UINT64, peri_h5_rows(table.hull_count, 2),
+                  table.counts);
+    peri_h5_write(file, own, "hull_vertices", H5T_NATIVE_DOUBLE,
+                  peri_h5_rows(table.vertex_count, 3), table.vertices);
+    peri_h5_write(file, own, "hull_triangles", H5T_NATIVE_UINT32,
+                  peri_h5_rows(table.triangle_count, 3), table.triangles);
+}
+
 void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     peri_h5 *file = &writer->file;
     const peri_snapshot *snapshot = writer->snapshot;
@@ -71,5 +90,6 @@ void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     peri_h5_set_real(file, own, "G", snapshot->G);
     write_groups(writer, own, text);
     write_labels(writer, own, text);
+    write_hulls(writer, own);
     peri_h5_write(file, own, "spec", text, (peri_h5_shape){0}, &snapshot->spec);
 }

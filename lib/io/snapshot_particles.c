@@ -12,6 +12,9 @@ typedef enum field_kind {
     IDS,
     GROUP,
     RADIUS,
+    SPIN,
+    ORIENTATION,
+    SHAPE,
     ACCELERATION,
     POTENTIAL,
     FIRST_EXTRA,
@@ -33,6 +36,10 @@ static const field_layout layout[FIRST_EXTRA] = {
     [IDS] = {"ParticleIDs", 1, PERI_NUMBER},
     [GROUP] = {"Group", 1, PERI_NUMBER},
     [RADIUS] = {"Radius", 1, PERI_LENGTH},
+    [SPIN] = {"Spin", 3,
+              PERI_ANGULAR_VELOCITY}, /* in radians, so that it times a length is a speed */
+    [ORIENTATION] = {"Orientation", 4, PERI_NUMBER},
+    [SHAPE] = {"Shape", 1, PERI_NUMBER},
     [ACCELERATION] = {"Acceleration", 3, PERI_ACCELERATION},
     [POTENTIAL] = {"Potential", 1, PERI_SPECIFIC_ENERGY},
 };
@@ -72,6 +79,10 @@ static bool is_wanted(const peri_snapshot_writer *writer, field_kind kind) {
         return kind - FIRST_EXTRA < writer->options->dataset_count;
     if (kind == RADIUS)
         return writer->columns[PERI_HEAVY]->radius || writer->columns[PERI_LIGHT]->radius;
+    if (kind == SPIN)
+        return writer->columns[PERI_HEAVY]->spin[0];
+    if (kind == ORIENTATION || kind == SHAPE)
+        return writer->columns[PERI_HEAVY]->shape;
     if (kind == ACCELERATION)
         return writer->options->acceleration;
     return kind != POTENTIAL || writer->options->potential;
@@ -80,7 +91,7 @@ static bool is_wanted(const peri_snapshot_writer *writer, field_kind kind) {
 static hid_t type_of(const peri_snapshot_writer *writer, field_kind kind) {
     if (kind == IDS)
         return H5T_NATIVE_UINT64;
-    if (kind == GROUP)
+    if (kind == GROUP || kind == SHAPE)
         return H5T_NATIVE_INT32;
     return writer->options->single_precision ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE;
 }
@@ -119,7 +130,7 @@ static void make_room(part *p, peri_arena *arena) {
     const size_t all = p->writer->columns[p->role]->count;
     const size_t rows = peri_h5_slice_rows(0, all);
     p->rows = peri_h5_alloc(file, arena, rows, sizeof(size_t));
-    p->packed = peri_h5_alloc(file, arena, rows, 3 * sizeof(double));
+    p->packed = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
     if (p->role == PERI_HEAVY || !peri_h5_ok(file))
         return;
     peri_h5_adopt(file, peri_columns_create(&p->motion, rows, false, file->error));
@@ -166,10 +177,13 @@ static void widen_bounds(const part *p) {
 static const double *real_column(const part *p, field_kind kind, size_t axis) {
     if (kind >= FIRST_EXTRA)
         return p->source.extra[p->writer->options->datasets[kind - FIRST_EXTRA].column];
+    if (kind == ORIENTATION)
+        return p->source.turn[axis];
     const double *const columns[FIRST_EXTRA] = {
         [COORDINATES] = p->source.x[axis],  [VELOCITIES] = p->source.v[axis],
         [MASSES] = p->source.mass,          [RADIUS] = p->source.radius,
-        [ACCELERATION] = p->source.a[axis], [POTENTIAL] = p->potential};
+        [ACCELERATION] = p->source.a[axis], [POTENTIAL] = p->potential,
+        [SPIN] = p->source.spin[axis]};
     return columns[kind];
 }
 
@@ -205,6 +219,9 @@ static void pack(const part *p, field_kind kind) {
     else if (kind == GROUP)
         for (size_t i = 0; i < p->count; i++)
             ((int32_t *)p->packed)[i] = p->source.group[p->rows[i]];
+    else if (kind == SHAPE)
+        for (size_t i = 0; i < p->count; i++)
+            ((int32_t *)p->packed)[i] = (int32_t)p->source.shape[p->rows[i]];
     else
         for (size_t axis = 0; axis < layout_of(p->writer, kind).width; axis++)
             (p->writer->options->single_precision ? pack_floats : pack_doubles)(p, kind, axis);

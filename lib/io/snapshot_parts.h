@@ -4,7 +4,7 @@
 #include "io/h5_write.h"
 #include "io/snapshot.h"
 
-enum { PERI_MAX_FIELDS = 8 + PERI_MAX_DATASETS };
+enum { PERI_MAX_FIELDS = 11 + PERI_MAX_DATASETS };
 
 typedef struct peri_snapshot_field {
     const char *name;

@@ -25,6 +25,43 @@ peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const cha
     return PERI_OK;
 }
 
+peri_status peri_catalog_add_hull(peri_catalog *catalog, const peri_hull *hull, peri_error *error) {
+    PERI_TRY(peri_reserve(&catalog->hulls, &catalog->hull_capacity, catalog->hull_count + 1,
+                          sizeof *hull, error));
+    catalog->hulls[catalog->hull_count++] = *hull;
+    return PERI_OK;
+}
+
+static void *duplicate(peri_arena *arena, const void *items, size_t count, size_t size,
+                       peri_error *error) {
+    void *copy = peri_arena_alloc(arena, count, size, error);
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
+peri_status peri_catalog_copy_hull(peri_catalog *catalog, const peri_hull *hull,
+                                   peri_error *error) {
+    peri_arena *arena = &catalog->arena;
+    peri_hull copy = {.vertex_count = hull->vertex_count, .triangle_count = hull->triangle_count};
+    copy.vertices =
+        duplicate(arena, hull->vertices, hull->vertex_count, sizeof *hull->vertices, error);
+    copy.triangles =
+        duplicate(arena, hull->triangles, hull->triangle_count, sizeof *hull->triangles, error);
+    if (!copy.vertices || !copy.triangles)
+        return PERI_FAILED;
+    PERI_TRY(peri_hull_derive(&copy, arena, error));
+    return peri_catalog_add_hull(catalog, &copy, error);
+}
+
+double peri_catalog_hull_bytes(const peri_catalog *catalog) {
+    size_t bytes = 0;
+    for (size_t k = 0; k < catalog->hull_count; k++) {
+        const peri_hull *hull = &catalog->hulls[k];
+        bytes += hull->vertex_count * sizeof *hull->vertices +
+                 hull->triangle_count * sizeof *hull->triangles;
+    }
+    return (double)bytes;
+}
+
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial) {
     for (size_t g = 0; g < catalog->group_count; g++)
         memcpy(catalog->groups[g].initial_count, catalog->groups[g].count,
@@ -62,6 +99,8 @@ peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int3
 void peri_catalog_free(peri_catalog *catalog) {
     peri_free(catalog->groups);
     peri_free(catalog->labels);
+    if (catalog->hull_capacity)
+        peri_free(catalog->hulls);
     peri_arena_free(&catalog->arena);
     *catalog = (peri_catalog){0};
 }

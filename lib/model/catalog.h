@@ -30,8 +30,8 @@ typedef struct peri_catalog {
     size_t label_count, label_capacity;
     peri_label *labels; /* the particles that have names */
     size_t hull_count, hull_capacity;
-    peri_hull *hulls;
-    peri_arena arena; /* holds the names and the lists of groups */
+    peri_hull *hulls; /* with no capacity, they are borrowed from another catalog */
+    peri_arena arena; /* holds the names, the lists of groups and the arrays of the hulls */
 } peri_catalog;
 
 /* NULL for a sphere. */
@@ -46,6 +46,16 @@ PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const ch
                                                  peri_error *error);
 PERI_MUST_USE peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id,
                                                  const char *name, peri_error *error);
+
+/* The first takes a whole hull whose arrays are in the catalog's arena. The second copies the
+ * vertices and triangles of any hull, checks them and derives the rest. */
+PERI_MUST_USE peri_status peri_catalog_add_hull(peri_catalog *catalog, const peri_hull *hull,
+                                                peri_error *error);
+PERI_MUST_USE peri_status peri_catalog_copy_hull(peri_catalog *catalog, const peri_hull *hull,
+                                                 peri_error *error);
+
+/* What the vertices and triangles take. */
+double peri_catalog_hull_bytes(const peri_catalog *catalog);
 
 /* Fills in `initial_count` and the labels' groups, which must outlast the particles themselves. */
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial);

@@ -7,7 +7,7 @@ peri_rigid peri_rigid_of(const peri_catalog *catalog, const peri_columns *column
     if (columns->spin[0])
         rigid.spin = peri_get(columns->spin, row);
     if (columns->shape) {
-        rigid.turn = (peri_quaternion){columns->turn[0][row], peri_get(columns->turn + 1, row)};
+        rigid.turn = peri_get_turn(columns, row);
         rigid.hull = peri_hull_of(catalog, columns, row);
     }
     return rigid;
@@ -18,10 +18,8 @@ void peri_rigid_put(const peri_columns *columns, size_t row, const peri_rigid *r
         columns->radius[row] = rigid->radius;
     if (columns->spin[0])
         peri_put(columns->spin, row, rigid->spin);
-    if (columns->shape) {
-        columns->turn[0][row] = rigid->turn.w;
-        peri_put(columns->turn + 1, row, rigid->turn.v);
-    }
+    if (columns->shape)
+        peri_put_turn(columns, row, rigid->turn);
 }
 
 /* Multiplies by a tensor that is diagonal in the principal axes. */

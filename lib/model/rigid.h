@@ -15,6 +15,16 @@ typedef struct peri_rigid {
 peri_rigid peri_rigid_of(const peri_catalog *catalog, const peri_columns *columns, size_t row);
 void peri_rigid_put(const peri_columns *columns, size_t row, const peri_rigid *rigid);
 
+/* For columns that have shapes. */
+static inline peri_quaternion peri_get_turn(const peri_columns *columns, size_t row) {
+    return (peri_quaternion){columns->turn[0][row], peri_get(columns->turn + 1, row)};
+}
+
+static inline void peri_put_turn(const peri_columns *columns, size_t row, peri_quaternion turn) {
+    columns->turn[0][row] = turn.w;
+    peri_put(columns->turn + 1, row, turn.v);
+}
+
 static inline double peri_rigid_reach(const peri_rigid *rigid) {
     return rigid->hull ? rigid->hull->reach * rigid->radius : rigid->radius;
 }

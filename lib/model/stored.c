@@ -1,5 +1,7 @@
 #include "model/stored.h"
 
+#include "model/hull_table.h"
+
 #include <string.h>
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t) && sizeof(bool) == 1, "as they are stored");
@@ -109,4 +111,36 @@ peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive, per
     PERI_TRY(peri_archive_structs(archive, "labels", label_members, catalog->labels,
                                   catalog->label_count, sizeof(peri_label), error));
     return around_state(catalog, archive, error);
+}
+
+static peri_status move_hulls(peri_catalog *catalog, peri_arena *arena, peri_archive *archive,
+                              peri_error *error) {
+    peri_hull_table table = {.hull_count = catalog->hull_count};
+    PERI_TRY(peri_archive_size(archive, "hulls", "count", &table.hull_count, error));
+    if (table.hull_count == 0)
+        return PERI_OK;
+    if (!archive->loading)
+        PERI_TRY(peri_hull_table_pack(&table, catalog, arena, error));
+    PERI_TRY(peri_archive_size(archive, "hulls", "vertex_count", &table.vertex_count, error));
+    PERI_TRY(peri_archive_size(archive, "hulls", "triangle_count", &table.triangle_count, error));
+    if (archive->loading)
+        PERI_TRY(peri_hull_table_allocate(&table, arena, error));
+    PERI_TRY(archive->field(archive, "hulls", "counts", PERI_U64, table.counts,
+                            2 * table.hull_count, error));
+    PERI_TRY(archive->field(archive, "hulls", "vertices", PERI_F64, table.vertices,
+                            3 * table.vertex_count, error));
+    PERI_TRY(archive->field(archive, "hulls", "triangles", PERI_I32, table.triangles,
+                            3 * table.triangle_count, error));
+    const peri_status status =
+        archive->loading ? peri_hull_table_unpack(&table, catalog, error) : PERI_OK;
+    if (status == PERI_BAD_INPUT)
+        return PERI_REFUSE(error, "the checkpoint is damaged: %s", error->message);
+    return status;
+}
+
+peri_status peri_hulls_state(peri_catalog *catalog, peri_archive *archive, peri_error *error) {
+    peri_arena arena = {0};
+    const peri_status status = move_hulls(catalog, &arena, archive, error);
+    peri_arena_free(&arena);
+    return status;
 }

@@ -13,3 +13,7 @@ PERI_MUST_USE peri_status peri_extras_state(peri_particles *particles, peri_arch
 
 PERI_MUST_USE peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive,
                                              peri_error *error);
+
+/* Apart from the catalog, because a copy of a run borrows the hulls, which never change. */
+PERI_MUST_USE peri_status peri_hulls_state(peri_catalog *catalog, peri_archive *archive,
+                                           peri_error *error);

@@ -11,7 +11,8 @@ static peri_status end_copy_at(peri_preview *self, peri_simulation *run, double 
                                peri_error *error) {
     const peri_environment quiet = {run->gravity.setup.kernels, NULL, INFINITY};
     peri_simulation_free(&self->copy);
-    self->copy = (peri_simulation){0};
+    self->copy = (peri_simulation){
+        .catalog = {.hull_count = run->catalog.hull_count, .hulls = run->catalog.hulls}};
     PERI_TRY(peri_simulation_save_own(run, peri_stash_save(&self->stash), error));
     PERI_TRY(peri_simulation_restore_own(&self->copy, run->config, &quiet,
                                          peri_stash_load(&self->stash), error));

@@ -4,6 +4,7 @@
 #include "base/machine.h"
 #include "run/report.h"
 #include "run/resume.h"
+#include "scene/scene.h"
 
 #include <string.h>
 
@@ -13,26 +14,39 @@ const char *peri_run_choose_directory(const peri_run_options *options, const cha
     return from_spec ? from_spec : options->default_directory;
 }
 
-static peri_status protect_group(const peri_method *group, peri_owner *owns, const char *directory,
-                                 peri_error *error) {
-    for (const peri_param *param = group->kind->table.params; param && param->key; param++) {
-        if (param->type != PERI_TYPE_PATH)
-            continue;
-        const char *path;
-        memcpy(&path, (const char *)group->config + param->offset, sizeof path);
-        if (path && owns(directory, path))
-            return PERI_REJECT(error, group->origin, param->key,
+static peri_status protect_paths(const peri_method *group, const char *key, peri_texts paths,
+                                 peri_owner *owns, const char *directory, peri_error *error) {
+    for (size_t i = 0; i < paths.count; i++)
+        if (paths.items[i] && owns(directory, paths.items[i]))
+            return PERI_REJECT(error, group->origin, key,
                                "--overwrite would delete %s, which the run starts from; choose "
                                "another directory with -o",
-                               path);
+                               paths.items[i]);
+    return PERI_OK;
+}
+
+static peri_status protect_table(const peri_method *group, const peri_table *table,
+                                 const void *config, peri_owner *owns, const char *directory,
+                                 peri_error *error) {
+    for (const peri_param *param = table->params; param && param->key; param++) {
+        if (param->type != PERI_TYPE_PATH && param->type != PERI_TYPE_PATHS)
+            continue;
+        const void *slot = (const char *)config + param->offset;
+        const peri_texts paths =
+            param->type == PERI_TYPE_PATH ? (peri_texts){1, slot} : *(const peri_texts *)slot;
+        PERI_TRY(protect_paths(group, param->key, paths, owns, directory, error));
     }
     return PERI_OK;
 }
 
 peri_status peri_run_protect_inputs(const peri_run *run, peri_owner *owns, const char *directory,
                                     peri_error *error) {
-    for (size_t i = 0; i < run->config->scene.count; i++)
-        PERI_TRY(protect_group(&run->config->scene.items[i], owns, directory, error));
+    for (size_t i = 0; i < run->config->scene.count; i++) {
+        const peri_method *group = &run->config->scene.items[i];
+        PERI_TRY(
+            protect_table(group, &peri_scene_family.common, group->common, owns, directory, error));
+        PERI_TRY(protect_table(group, &group->kind->table, group->config, owns, directory, error));
+    }
     return PERI_OK;
 }
 

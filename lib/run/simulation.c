@@ -188,6 +188,7 @@ peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archiv
 }
 
 peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
     PERI_TRY(peri_simulation_save_own(self, archive, error));
     return peri_rerun_save(self->rerun, archive, error);
 }
@@ -206,6 +207,7 @@ peri_status peri_simulation_restore_own(peri_simulation *self, peri_config *conf
 peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
                                     const peri_environment *environment, peri_archive *archive,
                                     peri_error *error) {
+    PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
     PERI_TRY(peri_simulation_restore_own(self, config, environment, archive, error));
     return peri_rerun_create(self, environment, archive, error);
 }
@@ -233,7 +235,8 @@ double peri_simulation_stored_bytes(const peri_simulation *self) {
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
     return copies(self) *
-           ((double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
+           (peri_catalog_hull_bytes(&self->catalog) +
+            (double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
             (double)light->count * (peri_bytes_per_particle(light->radius) + extras));
 }
 

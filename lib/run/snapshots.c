@@ -48,9 +48,8 @@ double peri_snapshots_bytes(const peri_snapshots *self, const peri_simulation *s
         if (self->groups[g])
             particles +=
                 catalog->groups[g].count[PERI_HEAVY] + catalog->groups[g].count[PERI_LIGHT];
-    const bool radius = simulation->particles.heavy.radius || simulation->particles.light.radius;
     return peri_cadence_count(&self->cadence, simulation->config->time->end) *
-           peri_snapshot_bytes(particles, radius, &self->options);
+           peri_snapshot_bytes(particles, &simulation->particles, catalog, &self->options);
 }
 
 typedef struct slice_job {

@@ -31,13 +31,15 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
 
 typedef struct sampler {
     peri_orbit_ranges orbit;
-    double mu;
-    peri_stream stream;
+    const peri_entry *entry;
 } sampler;
 
 static peri_state make_member(const void *context, size_t index) {
     const sampler *from = context;
-    return peri_orbit_draw(&from->orbit, from->mu, from->stream, index);
+    const peri_entry *entry = from->entry;
+    const double own = entry->common->role == PERI_HEAVY ? peri_member_mass(entry, index) : 0;
+    return peri_orbit_draw(&from->orbit, entry->settings->law->G * (entry->host.mass + own),
+                           entry->stream, index);
 }
 
 static peri_status fill(peri_entry *entry, peri_error *error) {
@@ -46,7 +48,7 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
     const double own = entry->common->role == PERI_HEAVY ? peri_entry_member_mass(entry) : 0;
     const double mass = entry->host.mass + own;
     PERI_TRY(peri_orbit_check(config->orbit, mass, entry->settings, error));
-    sampler from = {*config->orbit, entry->settings->law->G * mass, entry->stream};
+    sampler from = {*config->orbit, entry};
     if (!peri_given(from.orbit.node.from))
         from.orbit.node = any_angle;
     if (!peri_given(from.orbit.argument.from))

@@ -14,7 +14,10 @@ double peri_entry_member_mass(const peri_entry *entry) {
 }
 
 double peri_entry_radius(const peri_entry *entry) {
-    return peri_given(entry->common->radius) ? entry->common->radius : 0;
+    const peri_span range = entry->common->radius;
+    if (peri_given(range.from))
+        return range.from + (range.to - range.from) / 2;
+    return entry->solids.mould_count ? entry->solids.moulds[0].radius : 0;
 }
 
 void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
@@ -28,10 +31,17 @@ void peri_make_members(const peri_columns *columns, double mass, peri_member_mak
     }
 }
 
+void peri_entry_share_mass(const peri_entry *entry) {
+    const peri_columns *columns = &entry->columns[entry->common->role];
+    for (size_t i = 0; entry->solids.bulk > 0 && i < columns->count; i++)
+        columns->mass[i] = peri_member_mass(entry, i);
+}
+
 void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make,
                              const void *context) {
     peri_make_members(&entry->columns[entry->common->role], peri_entry_member_mass(entry), make,
                       context);
+    peri_entry_share_mass(entry);
 }
 
 static void move_column(double *column, size_t count, double from, double to) {

@@ -5,6 +5,7 @@
 #include "scene/circular.h"
 #include "scene/orbit.h"
 #include "scene/scene.h"
+#include "scene/solid.h"
 
 /* Fewer particles than this are not worth waking the threads for. */
 enum { PERI_PARALLEL_MEMBERS = 4096 };
@@ -15,7 +16,12 @@ typedef struct peri_entry_config {
     const char *name;
     int role;
     peri_vec3 position, velocity, axis;
-    double mass, radius;
+    double mass, radius_exponent;
+    peri_span radius;
+    peri_texts mesh;
+    const peri_rocks_config *rocks;
+    const peri_orientation_config *orientation;
+    peri_vec3 spin, spin_dispersion;
     const peri_orbit_config *orbit;
     const peri_circular_config *circular;
 } peri_entry_config;
@@ -26,6 +32,7 @@ typedef struct peri_entry {
     peri_entry_config *common;
     const void *config;
     const peri_scene_settings *settings;
+    const struct peri_build *build;
     peri_stream stream;
 
     /* Set by `plan`. */
@@ -34,8 +41,8 @@ typedef struct peri_entry {
     /* The groups that the entry expands into, if it is more than one of its own name, and the names
      * of its particles. Without ids of their own, these count from 1, heavy ones first. */
     peri_catalog parts;
-    bool has_ids, has_radius; /* `fill` writes these columns */
-    bool hosted;              /* as in peri_group, for an entry without groups in `parts` */
+    bool has_ids, has_radius, has_spin, has_shapes; /* `fill` writes these columns */
+    bool hosted; /* as in peri_group, for an entry without groups in `parts` */
     /* A type that sets these itself is centred on that host, and finds it in `host`. */
     peri_texts around;
     const peri_origin *around_origin;
@@ -44,6 +51,7 @@ typedef struct peri_entry {
     /* Ready for `fill`. */
     peri_columns columns[2];
     peri_lump host;
+    peri_solids solids;
 } peri_entry;
 
 typedef struct peri_scene_kind {
@@ -62,6 +70,7 @@ typedef struct peri_scene_kind {
 /* Plans `count` particles of one role that share the mass, by default `heavy_mass` or none. */
 void peri_entry_plan_members(peri_entry *entry, int64_t count, double heavy_mass);
 
+/* For a member of middling size. */
 double peri_entry_member_mass(const peri_entry *entry);
 double peri_entry_radius(const peri_entry *entry);
 
@@ -71,7 +80,10 @@ typedef peri_state peri_member_maker(const void *context, size_t index);
 void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
                        const void *context);
 
-/* Fills the particles of peri_entry_plan_members. */
+/* Gives the particles of peri_entry_plan_members their masses. */
+void peri_entry_share_mass(const peri_entry *entry);
+
+/* Fills them. */
 void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make, const void *context);
 
 /* Moves particles so that what stood at `from` stands at `to`. */

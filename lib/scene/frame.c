@@ -1,5 +1,7 @@
 #include "scene/frame.h"
 
+#include "model/rigid.h"
+
 peri_vec3 peri_unit_vector(peri_vec3 vector) {
     const double largest = fmax(fabs(vector.x), fmax(fabs(vector.y), fabs(vector.z)));
     const peri_vec3 scaled = {vector.x / largest, vector.y / largest, vector.z / largest};
@@ -26,13 +28,25 @@ static peri_vec3 turned(const peri_frame *frame, peri_vec3 a) {
                            frame->z);
 }
 
+/* The same rotation as peri_frame_about. */
+static peri_quaternion turn_about(peri_vec3 z) {
+    const peri_vec3 pivot =
+        z.x == 0 && z.y == 0 ? (peri_vec3){1, 0, 0} : peri_unit_vector((peri_vec3){-z.y, z.x, 0});
+    return peri_turn_by(peri_scale(atan2(hypot(z.x, z.y), z.z), pivot));
+}
+
 void peri_turn_members(const peri_columns *columns, peri_vec3 axis) {
     /* Even the identity would turn -0.0 into 0.0. */
     if (axis.x == 0 && axis.y == 0 && axis.z > 0)
         return;
     const peri_frame frame = peri_frame_about(peri_unit_vector(axis));
+    const peri_quaternion turn = turn_about(frame.z);
     for (size_t i = 0; i < columns->count; i++) {
         peri_put(columns->x, i, turned(&frame, peri_get(columns->x, i)));
         peri_put(columns->v, i, turned(&frame, peri_get(columns->v, i)));
+        if (columns->spin[0])
+            peri_put(columns->spin, i, turned(&frame, peri_get(columns->spin, i)));
+        if (columns->shape && columns->shape[i] > 0)
+            peri_put_turn(columns, i, peri_compose(turn, peri_get_turn(columns, i)));
     }
 }

@@ -19,5 +19,6 @@ peri_frame peri_frame_about(peri_vec3 z);
 PERI_MUST_USE peri_status peri_check_axis(peri_vec3 axis, const peri_origin *origin,
                                           peri_error *error);
 
-/* Turns positions and velocities about the origin, so that +z points along `axis`. */
+/* Turns positions, velocities, spins and shapes about the origin, so that +z points along `axis`.
+ */
 void peri_turn_members(const peri_columns *columns, peri_vec3 axis);

@@ -149,6 +149,8 @@ static peri_status sort_by_id(const peri_columns *columns, peri_error *error) {
     }
     permute(columns->mass, sizeof(double), rank, &set);
     permute(columns->radius, sizeof(double), rank, &set);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        permute(columns->extra[k], sizeof(double), rank, &set);
     permute(columns->id, sizeof(uint64_t), rank, &set);
     permute(columns->group, sizeof(int32_t), rank, &set);
     peri_free(rank);

@@ -24,9 +24,10 @@ static peri_lump own_lump(const peri_slot *slot) {
     lump.mass = peri_barycentre(heavy, &lump.centre);
     if (lump.mass == 0)
         lump.centre = slot->centre;
-    else if (slot->entry.has_radius && !peri_given(slot->entry.common->radius))
+    else if (slot->entry.has_radius &&
+             slot->entry.common->radius.from != slot->entry.common->radius.to)
         for (size_t i = 0; i < heavy->count; i++)
-            lump.radius += heavy->mass[i] / lump.mass * heavy->radius[i];
+            lump.radius = (i ? lump.radius : 0) + heavy->mass[i] / lump.mass * heavy->radius[i];
     return lump;
 }
 
@@ -80,15 +81,12 @@ static peri_status position(peri_slot *slot, peri_error *error) {
     return common->circular ? make_circular(slot, error) : PERI_OK;
 }
 
-/* Writes the columns that all types treat alike, and counts the members of each group. */
+/* Writes the column of groups, and counts the members of each group. */
 static void enrol(const peri_build *build, const peri_slot *slot, peri_role role) {
     const peri_columns *columns = &slot->entry.columns[role];
-    const double radius = slot->entry.common->radius;
     for (size_t i = 0; i < columns->count; i++) {
         columns->group[i] += slot->first_group;
         build->catalog->groups[columns->group[i]].count[role]++;
-        if (columns->radius && peri_given(radius))
-            columns->radius[i] = radius;
     }
 }
 
@@ -127,7 +125,9 @@ static peri_status place(const peri_build *build, peri_slot *slot) {
         PERI_TRY(peri_build_weigh_hosts(build, slot));
         record_hosts(build, slot);
     }
+    peri_solids_weigh(&slot->entry);
     PERI_TRY(slot->entry.kind->fill(&slot->entry, build->error));
+    PERI_TRY(peri_solids_fill(&slot->entry, build->error));
     enrol(build, slot, PERI_HEAVY);
     enrol(build, slot, PERI_LIGHT);
     PERI_TRY(position(slot, build->error));

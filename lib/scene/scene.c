@@ -32,7 +32,9 @@ static peri_status plan(const peri_build *build, peri_entry *entry) {
         entry->around = common->circular->around;
         entry->around_origin = common->circular->origin;
     }
-    return entry->kind->plan(entry, build->arena, build->error);
+    entry->build = build;
+    PERI_TRY(entry->kind->plan(entry, build->arena, build->error));
+    return peri_solids_plan(build, entry);
 }
 
 static bool needs_radius(const peri_build *build, peri_role role) {
@@ -44,12 +46,25 @@ static bool needs_radius(const peri_build *build, peri_role role) {
     return build->settings->solid;
 }
 
+static bool needs_shapes(const peri_build *build) {
+    return build->catalog->hull_count > 0;
+}
+
+static bool needs_spin(const peri_build *build) {
+    for (size_t i = 0; i < build->count; i++)
+        if (build->slots[i].entry.has_spin)
+            return true;
+    return build->settings->solid || needs_shapes(build);
+}
+
 /* Counts in doubles, which no spec can overflow. */
 static peri_status check_size(const peri_build *build) {
     const peri_scene_settings *settings = build->settings;
     double each[2], count = 0, bytes = 0, most = 0;
+    const double solid = (3 * needs_spin(build) + 5 * needs_shapes(build)) * (double)sizeof(double);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        each[role] = peri_bytes_per_particle(needs_radius(build, role)) + settings->overhead[role];
+        each[role] =
+            peri_bytes_per_particle(needs_radius(build, role)) + solid + settings->overhead[role];
     const peri_entry *biggest = &build->slots[0].entry;
     for (size_t i = 0; i < build->count; i++) {
         const peri_entry *entry = &build->slots[i].entry;
@@ -79,13 +94,28 @@ static peri_status allocate(const peri_build *build, peri_role role, peri_column
     size_t count = 0;
     for (size_t i = 0; i < build->count; i++)
         count += build->slots[i].entry.count[role];
-    PERI_TRY(peri_columns_create(columns, count, needs_radius(build, role), build->error));
+    return peri_columns_create(columns, count, needs_radius(build, role), build->error);
+}
+
+static void hand_out(const peri_build *build, peri_role role, const peri_columns *columns) {
     size_t first = 0;
     for (size_t i = 0; i < build->count; i++) {
         peri_entry *entry = &build->slots[i].entry;
         entry->columns[role] = peri_columns_slice(columns, first, entry->count[role]);
         first += entry->count[role];
     }
+}
+
+static peri_status make_columns(const peri_build *build) {
+    peri_particles *particles = build->particles;
+    PERI_TRY(allocate(build, PERI_HEAVY, &particles->heavy));
+    PERI_TRY(allocate(build, PERI_LIGHT, &particles->light));
+    if (needs_spin(build))
+        PERI_TRY(peri_particles_add_spin(particles, build->error));
+    if (needs_shapes(build))
+        PERI_TRY(peri_particles_add_shapes(particles, build->error));
+    hand_out(build, PERI_HEAVY, &particles->heavy);
+    hand_out(build, PERI_LIGHT, &particles->light);
     return PERI_OK;
 }
 
@@ -105,13 +135,12 @@ static peri_status recenter(const peri_build *build) {
     return PERI_OK;
 }
 
-static peri_status make_solid(const peri_build *build) {
+static void make_solid(const peri_build *build) {
     const peri_columns *roles[] = {&build->particles->heavy, &build->particles->light};
     for (size_t k = 0; k < PERI_COUNT_OF(roles); k++)
         for (size_t i = 0; i < roles[k]->count; i++)
             if (roles[k]->radius[i] == 0)
                 roles[k]->radius[i] = build->settings->least_radius;
-    return peri_particles_add_spin(build->particles, build->error);
 }
 
 static peri_status build_scene(const peri_build *build) {
@@ -121,14 +150,13 @@ static peri_status build_scene(const peri_build *build) {
     PERI_TRY(check_size(build));
     PERI_TRY(peri_build_catalog(build));
     PERI_TRY(peri_build_hosts(build));
-    PERI_TRY(allocate(build, PERI_HEAVY, &build->particles->heavy));
-    PERI_TRY(allocate(build, PERI_LIGHT, &build->particles->light));
+    PERI_TRY(make_columns(build));
     PERI_TRY(peri_build_places(build));
     if (build->settings->recenter)
         PERI_TRY(recenter(build));
     PERI_TRY(peri_build_ids(build));
     if (build->settings->solid)
-        PERI_TRY(make_solid(build));
+        make_solid(build);
     return peri_build_check_overlaps(build);
 }
 

@@ -76,6 +76,7 @@ peri_status peri_sphere_fill(peri_entry *entry, peri_sphere_law *density, double
                      entry->kind->kind.name);
     PERI_TRY(peri_sphere_draw(&sphere, &well, entry->stream, &entry->columns[entry->common->role],
                               error));
+    peri_entry_share_mass(entry);
     /* Light members are left as drawn: none may depend on another. */
     peri_centre_members(&entry->columns[PERI_HEAVY]);
     return PERI_OK;

@@ -41,9 +41,31 @@ static const peri_param params[] = {
      .doc = "Mass of the whole group. Default: 1 if heavy (3 for a figure-eight or "
             "periodic-triple), 0 if light, or "
             "a file's own masses."},
-    {PERI_KEY(REAL, peri_entry_config, radius), .dimension = PERI_LENGTH,
+    {PERI_KEY(SPAN, peri_entry_config, radius), .dimension = PERI_LENGTH,
      .range = PERI_NON_NEGATIVE,
-     .doc = "Radius of each particle. Default: 0, or a file's own radii."},
+     .doc =
+         "Radius of each particle, or of the sphere that has a shape's volume. With a range, each "
+         "draws its own, and equal particles become equally dense ones. Default: 0, a mesh's own "
+         "size, "
+         "or a file's own radii."},
+    {PERI_KEY(REAL, peri_entry_config, radius_exponent),
+     .doc =
+         "Radii r in a range are as frequent as r to this power; -3.5 suits debris. Default: 0."},
+    {PERI_KEY(PATHS, peri_entry_config, mesh),
+     .doc =
+         "A Wavefront OBJ file, relative to the spec, whose convex hull is the particles' shape. "
+         "Members take the files of a list in turn."},
+    {PERI_KEY(SECTION, peri_entry_config, rocks), .table = &peri_rocks_table,
+     .doc = "Random convex shapes, in place of a mesh."},
+    {PERI_KEY(SECTION, peri_entry_config, orientation), .table = &peri_orientation_table,
+     .doc = "How each shape is turned. Default: as in its mesh for a body, at random in a group, "
+            "or as in a snapshot."},
+    {PERI_KEY(VECTOR, peri_entry_config, spin), .dimension = PERI_ANGULAR_VELOCITY,
+     .doc = "Each particle's angular velocity, as in [0, 0, 2 rad] or [0, 0, 1 rev/h]. Default: "
+            "none, or a snapshot's own."},
+    {PERI_KEY(VECTOR, peri_entry_config, spin_dispersion), .dimension = PERI_ANGULAR_VELOCITY,
+     .range = PERI_NON_NEGATIVE, .broadcast = true,
+     .doc = "Standard deviation of a random addition to each component of `spin`."},
     {PERI_KEY(SECTION, peri_entry_config, orbit), .table = &peri_orbit_table,
      .doc = "Puts the group's barycentre on a Kepler orbit, in place of position and velocity."},
     {PERI_KEY(SECTION, peri_entry_config, circular), .table = &peri_circular_table,

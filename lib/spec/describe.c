@@ -20,7 +20,10 @@ static void add_numbers(peri_text *text, const peri_param *param, const char *qu
                       param->broadcast ? " or one for all" : "");
     if (param->type == PERI_TYPE_REALS)
         peri_text_add(text, "list: ");
-    peri_text_add(text, "%s%s", noun, param->dimension == PERI_ANGLE ? " in degrees" : "");
+    peri_text_add(text, "%s%s", noun,
+                  peri_dimension_has_angle(param->dimension) ? " in degrees" : "");
+    if (param->dimension == PERI_ANGULAR_VELOCITY)
+        peri_text_add(text, " per unit of time");
     if (param->range != PERI_ANY)
         peri_text_add(text, ", %s", peri_range_text(param->range));
     if (param->type == PERI_TYPE_SPAN)
@@ -42,9 +45,13 @@ static void add_mapping(peri_text *text, const peri_key *key, const char *quote)
 
 void peri_describe_value(peri_text *text, const peri_key *key, const char *quote) {
     static const char *const simple[PERI_TYPE_SWITCHES + 1] = {
-        [PERI_TYPE_FLAG] = "true or false", [PERI_TYPE_TEXT] = "text",
-        [PERI_TYPE_PATH] = "path",          [PERI_TYPE_TEXTS] = "one word or a list",
-        [PERI_TYPE_NODE] = "mapping",       [PERI_TYPE_UNITS] = "unit system"};
+        [PERI_TYPE_FLAG] = "true or false",
+        [PERI_TYPE_TEXT] = "text",
+        [PERI_TYPE_PATH] = "path",
+        [PERI_TYPE_TEXTS] = "one word or a list",
+        [PERI_TYPE_NODE] = "mapping",
+        [PERI_TYPE_UNITS] = "unit system",
+        [PERI_TYPE_PATHS] = "one path or a list"};
     const peri_param *param = key->param;
     if (simple[param->type])
         peri_text_add(text, "%s", simple[param->type]);

@@ -121,6 +121,7 @@ static void add_plain(peri_text *text, const peri_param *param, const void *slot
         add_reals(text, reals->items, reals->count);
         break;
     case PERI_TYPE_TEXTS:
+    case PERI_TYPE_PATHS:
         add_words(text, texts->items, texts->count);
         break;
     case PERI_TYPE_UNITS:
@@ -158,6 +159,7 @@ static bool is_given(const peri_key *key, const void *config) {
     case PERI_TYPE_REALS:
         return ((const peri_reals *)slot)->items != NULL;
     case PERI_TYPE_TEXTS:
+    case PERI_TYPE_PATHS:
         return ((const peri_texts *)slot)->items != NULL;
     case PERI_TYPE_METHOD:
         return ((const peri_method *)slot)->kind != NULL;

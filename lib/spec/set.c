@@ -242,6 +242,7 @@ static peri_status edit_inside(const editor *edit, const char *rest, const peri_
     case PERI_TYPE_OPTIONS:
     case PERI_TYPE_REALS:
     case PERI_TYPE_TEXTS:
+    case PERI_TYPE_PATHS:
         return edit_list(edit, rest, key, node);
     case PERI_TYPE_NODE:
         return edit_free_mapping(edit, rest, node);

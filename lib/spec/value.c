@@ -262,6 +262,9 @@ static peri_status read_list(const reading *in, void *slot) {
         const reading item = part_of(in, &items[i]);
         PERI_TRY(numbers ? read_number(&item, (double *)block + i)
                          : read_text(&item, (const char **)block + i));
+        if (in->param->type == PERI_TYPE_PATHS)
+            PERI_TRY(peri_node_path(&in->binder->maker, in->binder->spec, item.node,
+                                    (const char **)block + i));
     }
     if (numbers)
         *(peri_reals *)slot = (peri_reals){count, block};

@@ -42,7 +42,8 @@ static void note_path_key(void *context, const char *path, const peri_scope *sco
                           const peri_key *key) {
     (void)path, (void)scope;
     writer *out = context;
-    if (key->param->type == PERI_TYPE_PATH && !holds_paths(out, key->name) &&
+    const peri_type type = key->param->type;
+    if ((type == PERI_TYPE_PATH || type == PERI_TYPE_PATHS) && !holds_paths(out, key->name) &&
         out->path_key_count < MOST_PATH_KEYS)
         out->path_keys[out->path_key_count++] = key->name;
 }
