@@ -95,7 +95,8 @@ static peri_status take_events(peri_simulation *self, removals doomed[2], peri_e
             PERI_TRY(doom(self, doomed, event.id, unpriced ? &event.energy : NULL, error));
         if (event.removes_other && !is_gone(self, event.other_id))
             PERI_TRY(doom(self, doomed, event.other_id, &event.energy, error));
-        events->items[kept++] = event;
+        if (!event.unlisted)
+            events->items[kept++] = event;
     }
     events->count = kept;
     return PERI_OK;
