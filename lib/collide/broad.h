@@ -11,10 +11,10 @@ typedef struct peri_broad peri_broad;
 PERI_MUST_USE peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd,
                                           peri_links *links, peri_error *error);
 
-/* A member follows a new course from `part` of the step on. Appends {member, other} for at least
+/* A member follows a new course for the rest of the step. Appends {member, other} for at least
  * every other that it may now meet, whose course may have been revised before. */
 PERI_MUST_USE peri_status peri_broad_revise(peri_broad *broad, uint32_t member,
-                                            const peri_course *course, double part, double reach,
+                                            const peri_course *course, double reach,
                                             peri_links *links, peri_error *error);
 
 void peri_broad_free(peri_broad *broad);

@@ -12,6 +12,11 @@ typedef struct peri_course {
     peri_vec3 x[PERI_COURSE_TERMS], v[PERI_VELOCITY_TERMS];
 } peri_course;
 
+/* At least the norm, without a root. */
+static inline double peri_length_bound(peri_vec3 x) {
+    return fabs(x.x) + fabs(x.y) + fabs(x.z);
+}
+
 peri_course peri_course_of(const peri_leg *leg, size_t row);
 
 /* a + factor * b */

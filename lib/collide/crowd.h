@@ -48,6 +48,10 @@ static inline double peri_meeting_reach(const peri_rules *rules, const peri_hull
     return (1 + PERI_NEIGHBOUR_MARGIN) * (rules->distance > 0 ? rules->distance / 2 : reach);
 }
 
+/* Those of up to PERI_TILE rows, padded. They are negative for the rows that are gone. */
+void peri_meeting_reaches(const peri_rules *rules, const peri_columns *columns, size_t first,
+                          size_t count, double reach[PERI_TILE]);
+
 typedef struct peri_link {
     uint32_t a, b; /* members; past the last, `b` counts on through the faces of the walls */
 } peri_link;

@@ -2,6 +2,7 @@
 #include "collide/parts.h"
 
 #include <omp.h>
+#include <string.h>
 
 /* Among more bodies than this, impacts are too frequent to end a step at each. */
 enum { FEW_BOUNCERS = 64 };
@@ -53,23 +54,48 @@ static void make_ride(ride *one, const peri_collider *self, const peri_leg *tile
                      .lag = fabs(tile->time - self->began)};
 }
 
-static void sieve(const peri_collider *self, const peri_leg *tile, const peri_leg *heavy,
+/* Holds a tile against the heavy rows from `first` on, as many as the kernel takes at once. */
+static bool sieve_obstacles(const peri_rules *rules, const peri_leg *tile, const double *reach,
+                            const peri_leg *heavy, size_t first, bool near[PERI_TILE]) {
+    const peri_columns *before = heavy->before, *after = heavy->after;
+    peri_obstacle obstacles[PERI_MOST_OBSTACLES];
+    double reaches[PERI_MOST_OBSTACLES];
+    peri_mark marks[PERI_TILE];
+    size_t count = 0;
+    for (size_t j = first; j < after->count && count < PERI_MOST_OBSTACLES; j++, count++) {
+        reaches[count] = peri_meeting_reach(rules, peri_hull_of(rules->catalog, after, j),
+                                            peri_radius_of(after, j));
+        obstacles[count] = (peri_obstacle){{peri_get(before->x, j), peri_get(after->x, j)},
+                                           reaches[count] + peri_half_way(heavy, j)};
+    }
+    const size_t marked = rules->kernels->mark_near(tile, reach, obstacles, count, marks);
+    bool any = false;
+    for (const peri_mark *mark = marks; mark < marks + marked; mark++)
+        for (uint64_t rest = mark->obstacles; rest && !near[mark->row]; rest &= rest - 1) {
+            const size_t k = (size_t)__builtin_ctzll(rest);
+            any |= near[mark->row] = peri_may_come_within(tile, mark->row, heavy, first + k,
+                                                          reach[mark->row] + reaches[k]);
+        }
+    return any;
+}
+
+/* False where no row is near anything. */
+static bool sieve(const peri_collider *self, const peri_leg *tile, const peri_leg *heavy,
                   bool near[PERI_TILE]) {
     const peri_rules *rules = &self->rules;
     const peri_columns *light = tile->after;
     const bool walls = rules->face_count && !self->light_crowd;
-    for (size_t i = 0; i < light->count; i++)
-        near[i] = walls && peri_may_reach_wall(rules, tile, i);
-    for (size_t j = 0; rules->response && j < heavy->after->count; j++) {
-        const double reach = peri_meeting_reach(
-            rules, peri_hull_of(rules->catalog, heavy->after, j), peri_radius_of(heavy->after, j));
-        for (size_t i = 0; i < light->count; i++)
-            near[i] |= peri_may_come_within(
-                tile, i, heavy, j,
-                reach + peri_meeting_reach(rules, NULL, peri_radius_of(light, i)));
-    }
-    for (size_t i = 0; i < light->count; i++)
-        near[i] &= !peri_is_gone(light, i);
+    memset(near, 0, light->count * sizeof *near);
+    for (size_t i = 0; walls && i < light->count; i++)
+        near[i] = peri_may_reach_wall(rules, tile, i);
+    if (!rules->response)
+        return walls;
+    double reach[PERI_TILE];
+    bool any = walls;
+    peri_meeting_reaches(rules, light, 0, light->count, reach);
+    for (size_t first = 0; first < heavy->after->count; first += PERI_MOST_OBSTACLES)
+        any |= sieve_obstacles(rules, tile, reach, heavy, first, near);
+    return any;
 }
 
 static peri_status defer(peri_collider *self, const peri_absorption *absorption,
@@ -111,9 +137,10 @@ static peri_status take_ride(peri_collider *self, const ride *one, bool *changed
 static bool watch_light(void *context, const peri_leg *tile, const peri_leg *heavy) {
     peri_collider *self = context;
     bool near[PERI_TILE], changed = false;
-    sieve(self, tile, heavy, near);
+    if (!sieve(self, tile, heavy, near))
+        return false;
     for (size_t i = 0; i < tile->after->count; i++) {
-        if (!near[i])
+        if (!near[i] || peri_is_gone(tile->after, i))
             continue;
         ride one;
         peri_error error;

@@ -7,16 +7,12 @@
 /* Up to this many pairs for each member, trying them all beats building a tree. */
 enum { FEW_PAIRS = 8 };
 
-static double length_bound(peri_vec3 x) {
-    return fabs(x.x) + fabs(x.y) + fabs(x.z);
-}
-
 /* How far the quintic through two ends strays from its chord. */
 static double bulge(peri_vec3 chord, const peri_vec3 v[2], const peri_vec3 a[2], double step) {
     double sum = 0;
     for (int end = 0; end < 2; end++)
-        sum += 0.198 * length_bound(peri_add_scaled(chord, -step, v[end])) +
-               0.0173 * step * step * length_bound(a[end]);
+        sum += PERI_SLOPE_BULGE * peri_length_bound(peri_add_scaled(chord, -step, v[end])) +
+               PERI_BEND_BULGE * step * step * peri_length_bound(a[end]);
     return sum;
 }
 
@@ -54,7 +50,7 @@ bool peri_may_reach_wall(const peri_rules *rules, const peri_leg *leg, size_t ro
     const peri_hull *hull = peri_hull_of(rules->catalog, leg->after, row);
     const double reach =
         (1 + PERI_NEIGHBOUR_MARGIN) * peri_radius_of(leg->after, row) * (hull ? hull->reach : 1) +
-        length_bound(chord) + bulge(chord, v, a, leg->step);
+        peri_length_bound(chord) + bulge(chord, v, a, leg->step);
     for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count;
          face += face->kind->faces)
         if (face->kind->clearance(face->config, x) <= reach)
@@ -184,7 +180,7 @@ peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd, const pe
     if (!rules->response)
         return PERI_OK;
     if (self->uses_broad)
-        return peri_broad_revise(self->broad, member, &mover->course, part,
+        return peri_broad_revise(self->broad, member, &mover->course,
                                  peri_meeting_reach(rules, mover->rigid.hull, mover->rigid.radius),
                                  links, error);
     const bool meets_light = peri_crowd_role(crowd, member) == PERI_HEAVY || crowd->among_light;

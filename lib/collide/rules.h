@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collide/wall.h"
+#include "kernel/kernel.h"
 #include "model/law.h"
 
 /* The keys that every response takes. */
@@ -21,6 +22,7 @@ typedef struct peri_rules {
     size_t face_count;
     const peri_face *faces;
     const peri_catalog *catalog;
+    const peri_kernels *kernels;
     const peri_law *law; /* NULL where particles do not pull each other */
     bool conics;         /* a pair alone moves on one */
 } peri_rules;

@@ -38,6 +38,7 @@ static void read_rules(peri_collider *self) {
     *rules = (peri_rules){.response = (const peri_response *)setup->collisions->kind,
                           .restitution = 1,
                           .catalog = setup->catalog,
+                          .kernels = setup->gravity->setup.kernels,
                           .law = setup->gravity->kind->inert ? NULL : &setup->gravity->setup.law};
     if (!rules->response)
         return;

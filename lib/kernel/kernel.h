@@ -3,9 +3,11 @@
 #pragma once
 
 #include "kernel/multipole.h"
+#include "kernel/near.h"
 #include "kernel/orbits.h"
 #include "kernel/radau.h"
 #include "kernel/sources.h"
+#include "kernel/swept.h"
 #include "kernel/turning.h"
 #include "kernel/zone.h"
 
@@ -73,6 +75,8 @@ typedef struct peri_kernels {
                         double time);
     const peri_multipole_kernels *multipole;
     const peri_radau_kernels *radau;
+    peri_mark_near *mark_near;
+    const peri_swept_kernels *swept;
 } peri_kernels;
 
 /* The set called `name`, or for NULL the fastest that this processor has. */

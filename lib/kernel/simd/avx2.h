@@ -52,6 +52,16 @@ INLINE floats larger(floats a, floats b) {
     return _mm256_max_ps(b, a);
 }
 
+INLINE float largest_lane(floats a) {
+    const __m128 four = _mm_max_ps(_mm256_castps256_ps128(a), _mm256_extractf128_ps(a, 1));
+    const __m128 two = _mm_max_ps(four, _mm_movehl_ps(four, four));
+    return _mm_max_ps(two, _mm_movehdup_ps(two))[0];
+}
+
+INLINE uint32_t sign_bits(float_mask a) {
+    return (uint32_t)_mm256_movemask_ps((__m256)a);
+}
+
 INLINE float sum_lanes(floats a) {
     const __m128 four = _mm256_castps256_ps128(a) + _mm256_extractf128_ps(a, 1);
     const __m128 two = four + _mm_movehl_ps(four, four);

@@ -51,6 +51,14 @@ INLINE floats larger(floats a, floats b) {
     return _mm512_max_ps(b, a);
 }
 
+INLINE float largest_lane(floats a) {
+    return _mm512_reduce_max_ps(a);
+}
+
+INLINE uint32_t sign_bits(float_mask a) {
+    return _mm512_cmplt_epi32_mask((__m512i)a, _mm512_setzero_si512());
+}
+
 INLINE float sum_lanes(floats a) {
     return _mm512_reduce_add_ps(a);
 }

@@ -41,6 +41,21 @@ INLINE floats larger(floats a, floats b) {
     return (floats)((second & (float_mask)b) | (~second & (float_mask)a));
 }
 
+INLINE float largest_lane(floats a) {
+    float largest = a[0];
+    UNROLLED for (int lane = 1; lane < FLOAT_LANES; lane++) {
+        largest = largest > a[lane] ? largest : a[lane];
+    }
+    return largest;
+}
+
+/* Bit k is the sign of lane k. */
+INLINE uint32_t sign_bits(float_mask a) {
+    uint32_t bits = 0;
+    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) bits |= (uint32_t)a[lane] >> 31 << lane;
+    return bits;
+}
+
 INLINE float sum_lanes(floats a) {
     float sum = 0;
     UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) sum += a[lane];

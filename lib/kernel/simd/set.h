@@ -24,6 +24,7 @@ uint64_t OF_SET(peri_step_planets)(const peri_planets *planets, const peri_colum
 void OF_SET(peri_orbit_light)(const peri_columns *tile, const double *choices,
                               const peri_centre *before, const peri_centre *after,
                               const peri_stage *stage);
+peri_mark_near OF_SET(peri_mark_near);
 peri_next_turning OF_SET(peri_next_turning);
 void OF_SET(peri_pull_leaves)(const peri_multipoles *field, const peri_receiver *receiver,
                               const uint32_t *leaves, size_t leaf_count, peri_point *points,
@@ -32,4 +33,5 @@ void OF_SET(peri_pull_range)(const peri_multipoles *field, size_t first, size_t 
                              peri_point *points, size_t count);
 
 extern const peri_multipole_kernels OF_SET(peri_multipole_kernels);
+extern const peri_swept_kernels OF_SET(peri_swept_kernels);
 extern const peri_radau_kernels OF_SET(peri_radau_kernels);

@@ -1,0 +1,245 @@
+#include "kernel/simd/set.h"
+
+enum { MOST_WAITING = 32 * PERI_FAN }; /* nodes have four children or more, bar a level's last */
+
+INLINE floats load_floats(const float *address) {
+    floats value;
+    memcpy(&value, address, sizeof value);
+    return value;
+}
+
+INLINE doubles magnitude(doubles a) {
+    return (doubles)((double_mask)a & INT64_MAX);
+}
+
+INLINE floats clamp(floats a, float least, float most) {
+    return -larger(splat_floats(-most), -larger(splat_floats(least), a));
+}
+
+/* The coordinates and then the radius, which is negative unless all is finite. */
+INLINE void describe(const peri_leg *leg, size_t i, doubles reach, const peri_lens *lens,
+                     size_t points, doubles *out) {
+    const double h = leg->step, origin[] = {lens->origin.x, lens->origin.y, lens->origin.z};
+    doubles bulge = {0}, far = {0}, way = {0};
+    UNROLLED for (size_t c = 0; c < 3; c++) {
+        const doubles from = load(leg->before->x[c] + i) - origin[c];
+        const doubles to = load(leg->after->x[c] + i) - origin[c];
+        const doubles v[] = {h * load(leg->before->v[c] + i), h * load(leg->after->v[c] + i)};
+        const doubles a[] = {h * h * load(leg->before->a[c] + i),
+                             h * h * load(leg->after->a[c] + i)};
+        bulge += PERI_SLOPE_BULGE * (magnitude(to - from - v[0]) + magnitude(to - from - v[1])) +
+                 PERI_BEND_BULGE * (magnitude(a[0]) + magnitude(a[1]));
+        far += magnitude(from);
+        way += magnitude(to - from);
+        out[c] = lens->scale * from;
+        out[3 * (points - 1) + c] = lens->scale * to;
+        if (points == PERI_CURVED) {
+            out[3 + c] = lens->scale * (from + 0.2 * v[0]);
+            out[6 + c] = lens->scale * (from + 0.4 * v[0] + 0.05 * a[0]);
+            out[9 + c] = lens->scale * (to - 0.4 * v[1] + 0.05 * a[1]);
+            out[12 + c] = lens->scale * (to - 0.2 * v[1]);
+        }
+    }
+    const doubles radius = (points == PERI_CURVED ? reach : reach + bulge) +
+                           PERI_PLACE_ROUNDING * far +
+                           PERI_SIZE_ROUNDING * (reach + way + 4 * bulge);
+    const double_mask sound = (double_mask)(radius < INFINITY) & (double_mask)(reach >= 0);
+    UNROLLED for (size_t k = 0; k < 3 * points; k++) out[k] =
+        (doubles)((double_mask)out[k] & sound);
+    out[3 * points] = (doubles)(((double_mask)(lens->scale * radius + PERI_LEAST_RADIUS) & sound) |
+                                ((double_mask)splat_doubles(-PERI_FARTHEST) & ~sound));
+}
+
+INLINE void record_as(size_t points, const peri_leg *leg, size_t row, size_t count,
+                      const double *reach, const peri_lens *lens, uint32_t number, float *records) {
+    const size_t size = peri_record_size(points);
+    for (size_t i = 0; i < count; i += FLOAT_LANES) {
+        doubles halves[2][PERI_MOST_RECORD];
+        floats values[PERI_MOST_RECORD];
+        describe(leg, row + i, load(reach + i), lens, points, halves[0]);
+        describe(leg, row + i + DOUBLE_LANES, load(reach + i + DOUBLE_LANES), lens, points,
+                 halves[1]);
+        UNROLLED for (size_t k = 0; k + 1 < size; k++) values[k] =
+            clamp(narrow(halves[0][k], halves[1][k]), (float)-PERI_FARTHEST, (float)PERI_FARTHEST);
+        for (size_t lane = 0; lane < FLOAT_LANES && i + lane < count; lane++) {
+            float *record = records + (i + lane) * size;
+            const uint32_t own = number + (uint32_t)(i + lane);
+            UNROLLED for (size_t k = 0; k + 1 < size; k++) record[k] = values[k][lane];
+            memcpy(record + size - 1, &own, sizeof own);
+        }
+    }
+}
+
+static void record(const peri_leg *leg, size_t row, size_t count, const double *reach,
+                   const peri_lens *lens, uint32_t number, float *records) {
+    if (lens->points == PERI_STRAIGHT)
+        record_as(PERI_STRAIGHT, leg, row, count, reach, lens, number, records);
+    else
+        record_as(PERI_CURVED, leg, row, count, reach, lens, number, records);
+}
+
+/* Spare lanes repeat the last body. */
+static void fill(const peri_swept_tree *tree, uint32_t leaf, const float *records) {
+    const size_t size = peri_record_size(tree->points), coordinates = size - 2;
+    const uint32_t count = tree->leaves[leaf].count;
+    float *to = peri_swept_leaf(tree, leaf), *box = peri_swept_box(tree, tree->leaves[leaf].seat);
+    uint32_t rows[PERI_FAN];
+#pragma omp simd
+    for (uint32_t lane = 0; lane < PERI_FAN; lane++)
+        rows[lane] = lane < count ? lane : count - 1;
+    for (size_t k = 0; k < size; k += 4)
+        UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+            floats four[4];
+            gather_four(records + k, size, rows + lane, four);
+            UNROLLED for (size_t j = 0; j < 4; j++)
+                memcpy(to + (k + j) * PERI_FAN + lane, &four[j], sizeof(floats));
+        }
+    for (size_t k = 0; k < coordinates; k++) {
+        floats below = splat_floats(-INFINITY), above = below;
+        UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+            const floats x = load_floats(to + k * PERI_FAN + lane);
+            const floats radius = load_floats(to + coordinates * PERI_FAN + lane);
+            below = larger(below, radius - x);
+            above = larger(above, radius + x);
+        }
+        box[k * PERI_FAN] = -largest_lane(below);
+        box[(coordinates + k) * PERI_FAN] = largest_lane(above);
+    }
+}
+
+/* The lanes of a node whose boxes meet `box`. Two are apart if one face parts all their points. */
+INLINE uint32_t boxes_met(size_t points, const float *node, const float *box) {
+    uint32_t apart = 0;
+    UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+        float_mask signs = {0};
+        UNROLLED for (size_t c = 0; c < 3; c++) {
+            float_mask below = ~(float_mask){0}, above = below;
+            UNROLLED for (size_t low = c; low < 3 * points; low += 3) {
+                const size_t high = low + 3 * points;
+                below &= (float_mask)(load_floats(node + high * PERI_FAN + lane) - box[low]);
+                above &= (float_mask)(box[high] - load_floats(node + low * PERI_FAN + lane));
+            }
+            signs |= below | above;
+        }
+        apart |= sign_bits(signs) << lane;
+    }
+    return ~apart;
+}
+
+/* The same for the bodies of a leaf, against a box in a node. */
+INLINE uint32_t bodies_in(size_t points, const float *leaf, const float *box) {
+    uint32_t apart = 0;
+    UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+        const floats radius = load_floats(leaf + 3 * points * PERI_FAN + lane);
+        float_mask signs = {0};
+        UNROLLED for (size_t c = 0; c < 3; c++) {
+            float_mask below = ~(float_mask){0}, above = below;
+            UNROLLED for (size_t k = c; k < 3 * points; k += 3) {
+                const floats x = load_floats(leaf + k * PERI_FAN + lane);
+                below &= (float_mask)(x + radius - box[k * PERI_FAN]);
+                above &= (float_mask)(box[(k + 3 * points) * PERI_FAN] - (x - radius));
+            }
+            signs |= below | above;
+        }
+        apart |= sign_bits(signs) << lane;
+    }
+    return ~apart;
+}
+
+INLINE floats dot(const floats *a, const floats *b) {
+    return FMA(a[2], b[2], FMA(a[1], b[1], a[0] * b[0]));
+}
+
+/* The bodies of a leaf that may touch `body`. Their relative course is held against the plane that
+ * faces the nearest point of its chord. */
+INLINE uint32_t bodies_met(size_t points, const float *leaf, const float *body) {
+    uint32_t apart = 0;
+    UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+        floats d[3 * PERI_CURVED], back[3], inward[3];
+        for (size_t point = 0; point < points; point += points - 1)
+            UNROLLED for (size_t k = 3 * point; k < 3 * point + 3; k++) d[k] =
+                load_floats(leaf + k * PERI_FAN + lane) - body[k * PERI_FAN];
+        UNROLLED for (size_t k = 3; k < 3 * (points - 1); k++) d[k] =
+            load_floats(leaf + k * PERI_FAN + lane) - body[k * PERI_FAN];
+        UNROLLED for (size_t c = 0; c < 3; c++) back[c] = d[c] - d[3 * (points - 1) + c];
+        const floats part = clamp(dot(d, back) / dot(back, back), 0, 1);
+        UNROLLED for (size_t c = 0; c < 3; c++) inward[c] = FMA(part, back[c], -d[c]);
+        floats deepest = dot(d, inward);
+        UNROLLED for (size_t point = 1; point < points; point++) deepest =
+            larger(deepest, dot(d + 3 * point, inward));
+        const size_t last = 3 * points * PERI_FAN;
+        const floats both = load_floats(leaf + last + lane) + body[last];
+        const floats excess = FMA(both, SQRT(dot(inward, inward)), deepest);
+        apart |= sign_bits((float_mask)(excess < 0) | (float_mask)both) << lane;
+    }
+    return ~apart;
+}
+
+INLINE uint32_t first_lanes(uint32_t count) {
+    return (1U << count) - 1;
+}
+
+INLINE uint32_t lowest(uint32_t lanes) {
+    return (uint32_t)__builtin_ctz(lanes);
+}
+
+INLINE void pair_up(size_t points, const peri_seeker *seeker, uint32_t lane, const float *leaf,
+                    uint32_t lanes) {
+    const size_t numbers = (3 * points + 1) * PERI_FAN;
+    for (lanes &= bodies_met(points, leaf, seeker->leaf + lane); lanes; lanes &= lanes - 1) {
+        uint32_t own, other;
+        memcpy(&own, seeker->leaf + numbers + lane, sizeof own);
+        memcpy(&other, leaf + numbers + lowest(lanes), sizeof other);
+        seeker->found(seeker->context, own, other);
+    }
+}
+
+/* Searches below the first `count` children of a node. */
+INLINE void descend(size_t points, const peri_swept_tree *tree, uint32_t node, uint32_t count,
+                    const peri_seeker *seeker) {
+    uint32_t waiting[MOST_WAITING];
+    for (size_t top = 0;; node = waiting[--top], count = tree->nodes[node].count) {
+        const float *boxes = tree->boxes + (size_t)node * PERI_FAN * 6 * points;
+        uint32_t met = boxes_met(points, boxes, seeker->box) & first_lanes(count);
+        const uint32_t first = tree->nodes[node].first;
+        for (; met && node >= tree->twig_count; met &= met - 1)
+            waiting[top++] = first + lowest(met);
+        for (; met; met &= met - 1) {
+            const uint32_t leaf = first + lowest(met);
+            uint32_t own = seeker->lanes & bodies_in(points, seeker->leaf, boxes + lowest(met));
+            for (; own; own &= own - 1)
+                pair_up(points, seeker, lowest(own), peri_swept_leaf(tree, leaf),
+                        first_lanes(tree->leaves[leaf].count));
+        }
+        if (top == 0)
+            return;
+    }
+}
+
+static void search(const peri_swept_tree *tree, const peri_seeker *seeker) {
+    const uint32_t root = tree->node_count - 1;
+    if (tree->points == PERI_STRAIGHT)
+        descend(PERI_STRAIGHT, tree, root, tree->nodes[root].count, seeker);
+    else
+        descend(PERI_CURVED, tree, root, tree->nodes[root].count, seeker);
+}
+
+INLINE void climb(size_t points, const peri_swept_tree *tree, uint32_t leaf,
+                  const peri_seeker *seeker) {
+    for (uint32_t lane = 1; lane < tree->leaves[leaf].count; lane++)
+        pair_up(points, seeker, lane, seeker->leaf, first_lanes(lane));
+    for (uint32_t seat = tree->leaves[leaf].seat;; seat = tree->nodes[seat / PERI_FAN].seat) {
+        descend(points, tree, seat / PERI_FAN, seat % PERI_FAN, seeker);
+        if (seat / PERI_FAN == tree->node_count - 1)
+            return;
+    }
+}
+
+static void search_before(const peri_swept_tree *tree, uint32_t leaf, const peri_seeker *seeker) {
+    if (tree->points == PERI_STRAIGHT)
+        climb(PERI_STRAIGHT, tree, leaf, seeker);
+    else
+        climb(PERI_CURVED, tree, leaf, seeker);
+}
+
+const peri_swept_kernels OF_SET(peri_swept_kernels) = {record, fill, search, search_before};

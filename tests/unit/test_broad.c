@@ -1,0 +1,283 @@
+/* The broad phase and the sieve against brute force, on every kernel set. */
+#include "support.h"
+
+#include "base/random.h"
+#include "collide/broad.h"
+#include "kernel_sets.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+enum { LOOKS = 16 };
+
+typedef enum layout {
+    GAS,
+    BULLETS,
+    RING,
+    LINE,
+    GIANT,
+    SIZES,
+    OUTLIERS,
+    TINY,
+    VAST,
+    ONE_SPOT,
+    NOT_FINITE,
+    LAYOUTS
+} layout;
+
+typedef struct scene {
+    peri_columns ends[2][2]; /* by role, before and after */
+    peri_rules rules;
+    peri_crowd crowd;
+    uint32_t size;
+    peri_course *courses;
+    peri_vec3 (*places)[LOOKS + 1];
+    double *reaches;
+} scene;
+
+static peri_vec3 scatter(peri_stream stream, uint32_t i, uint64_t draw, double width) {
+    return peri_scale(width, (peri_vec3){peri_uniform(stream, i, draw) - 0.5,
+                                         peri_uniform(stream, i, draw + 1) - 0.5,
+                                         peri_uniform(stream, i, draw + 2) - 0.5});
+}
+
+/* x, v and a at the ends of a step of 1. Returns the radius. */
+static double draw_body(layout kind, uint32_t i, uint32_t count, peri_vec3 motion[2][3]) {
+    const peri_stream stream = peri_stream_of(kind, "broad");
+    const double u = peri_uniform(stream, i, 0);
+    if (kind == RING) {
+        const double r = 1 + 0.02 * peri_uniform(stream, i, 1), rate = 0.5 * pow(r, -1.5);
+        for (int end = 0; end < 2; end++) {
+            const double angle = 2 * PERI_PI * u + end * rate;
+            motion[end][0] = (peri_vec3){r * cos(angle), r * sin(angle), 0};
+            motion[end][1] = (peri_vec3){-r * rate * sin(angle), r * rate * cos(angle), 0};
+            motion[end][2] = peri_scale(-rate * rate, motion[end][0]);
+        }
+        return 0.1 / sqrt(count);
+    }
+    const double unit = kind == TINY ? 1e-60 : kind == VAST ? 1e60 : 1;
+    peri_vec3 x = scatter(stream, i, 1, 2 * unit * cbrt(count));
+    const peri_vec3 v = scatter(stream, i, 4, kind == BULLETS ? 8 : 0.5 * unit);
+    const peri_vec3 a = scatter(stream, i, 7, kind == BULLETS ? 4 : 0.2 * unit);
+    if (kind == LINE)
+        x = (peri_vec3){1e9 + 2 * u * count, 0, 0};
+    if (kind == OUTLIERS && i % 10 == 0)
+        x.y += pow(10, i % 130);
+    if (kind == ONE_SPOT && i < 50)
+        x = (peri_vec3){1, 2, 3};
+    if (kind == NOT_FINITE && i % 3 == 0)
+        x.z = i % 2 ? NAN : -INFINITY;
+    const peri_vec3 end = peri_add(x, peri_add_scaled(v, 0.5, a));
+    memcpy(motion, (peri_vec3[2][3]){{x, v, a}, {end, peri_add(v, a), a}}, sizeof(peri_vec3[2][3]));
+    if (kind == GIANT && i == 7)
+        return 0.5 * cbrt(count);
+    return kind == SIZES ? 0.1 / sqrt(u) : kind == BULLETS ? 0.1 : 0.5 * unit;
+}
+
+static void trace(scene *s, uint32_t member) {
+    for (int look = 0; look <= LOOKS; look++)
+        s->places[member][look] = peri_course_position(&s->courses[member], (double)look / LOOKS);
+}
+
+static void set_up(scene *s, layout kind, uint32_t heavy, uint32_t light) {
+    peri_error error;
+    *s = (scene){.size = heavy + light};
+    s->crowd = (peri_crowd){.rules = &s->rules, .across = true, .among_light = true};
+    s->courses = test_calloc(s->size, sizeof *s->courses);
+    s->places = test_calloc(s->size, sizeof *s->places);
+    s->reaches = test_calloc(s->size, sizeof *s->reaches);
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        for (int end = 0; end < 2; end++)
+            assert_int_equal(
+                peri_columns_create(&s->ends[role][end], role ? light : heavy, true, &error),
+                PERI_OK);
+        s->crowd.legs[role] = (peri_leg){0, 1, &s->ends[role][0], &s->ends[role][1], NULL};
+    }
+    for (uint32_t member = 0; member < s->size; member++) {
+        const peri_role role = peri_crowd_role(&s->crowd, member);
+        const size_t row = peri_crowd_row(&s->crowd, member);
+        peri_vec3 motion[2][3];
+        const double radius = draw_body(kind, member, s->size, motion);
+        for (int end = 0; end < 2; end++) {
+            peri_put(s->ends[role][end].x, row, motion[end][0]);
+            peri_put(s->ends[role][end].v, row, motion[end][1]);
+            peri_put(s->ends[role][end].a, row, motion[end][2]);
+            s->ends[role][end].radius[row] = radius;
+        }
+        s->reaches[member] = peri_meeting_reach(&s->rules, NULL, radius);
+        s->courses[member] = peri_course_of(&s->crowd.legs[role], row);
+        trace(s, member);
+    }
+}
+
+static void tear_down(scene *s) {
+    for (int k = 0; k < 4; k++)
+        peri_columns_free(&s->ends[k / 2][k % 2]);
+    test_free(s->courses);
+    test_free(s->places);
+    test_free(s->reaches);
+}
+
+static bool meet(const scene *s, uint32_t a, uint32_t b) {
+    const double both = s->reaches[a] + s->reaches[b];
+    for (int look = 0; look <= LOOKS; look++) {
+        const peri_vec3 d = peri_sub(s->places[a][look], s->places[b][look]);
+        if (peri_dot(d, d) <= both * both)
+            return a != b && peri_crowd_may_meet(&s->crowd, a, b);
+    }
+    return false;
+}
+
+static peri_links find(scene *s, peri_broad **broad, const peri_kernels *kernels) {
+    peri_links links = {0};
+    peri_error error;
+    s->rules.kernels = kernels;
+    assert_int_equal(peri_broad_find(broad, &s->crowd, &links, &error), PERI_OK);
+    return links;
+}
+
+/* Returns how many pairs meet. */
+static size_t hold_against_all_pairs(scene *s) {
+    const size_t size = s->size;
+    size_t meeting = 0;
+    uint8_t *found = test_calloc(size * size, 1), count = 0;
+    for (; sets[count]; count++) {
+        peri_broad *broad = NULL;
+        const peri_links links = find(s, &broad, sets[count]);
+        for (const peri_link *link = links.items; link && link < links.items + links.count;
+             link++) {
+            assert_true(link->a != link->b && peri_crowd_may_meet(&s->crowd, link->a, link->b));
+            assert_false(found[link->a * size + link->b] >> count & 1);
+            found[link->a * size + link->b] |= (uint8_t)(1 << count);
+            found[link->b * size + link->a] |= (uint8_t)(1 << count);
+        }
+        peri_free(links.items);
+        peri_broad_free(broad);
+    }
+    for (uint32_t a = 0; a < size; a++)
+        for (uint32_t b = 0; b < a; b++)
+            if (meet(s, a, b)) {
+                assert_int_equal(found[a * size + b], (1 << count) - 1);
+                meeting++;
+            }
+    test_free(found);
+    return meeting;
+}
+
+static void every_meeting_is_found_once(void **state) {
+    (void)state;
+    for (layout kind = GAS; kind < LAYOUTS; kind++) {
+        scene s;
+        set_up(&s, kind, 450, 251);
+        assert_true(hold_against_all_pairs(&s) >= 10);
+        tear_down(&s);
+    }
+}
+
+static void roles_and_small_crowds_are_respected(void **state) {
+    (void)state;
+    for (uint32_t count = 1; count < 48; count++) {
+        scene s;
+        set_up(&s, GAS, count % 5 ? count : 0, count % 7 ? 2 * count : count == 35);
+        s.crowd.pinned = count & 1;
+        s.crowd.across = count & 2;
+        s.crowd.among_light = count & 4;
+        (void)hold_against_all_pairs(&s);
+        tear_down(&s);
+    }
+}
+
+static void revise(scene *s, peri_broad *broad, uint32_t turn, double boost) {
+    const peri_stream stream = peri_stream_of(1, "revise");
+    const uint32_t member = (uint32_t)(peri_uniform(stream, turn, 0) * s->size);
+    const peri_vec3 kick = scatter(stream, turn, 1, boost);
+    peri_course *course = &s->courses[member];
+    course->x[0] = peri_add_scaled(course->x[0], -0.25, kick);
+    course->x[1] = peri_add(course->x[1], kick);
+    trace(s, member);
+    peri_links links = {0};
+    peri_error error;
+    assert_int_equal(peri_broad_revise(broad, member, course, s->reaches[member], &links, &error),
+                     PERI_OK);
+    for (uint32_t other = 0; other < s->size; other++) {
+        size_t times = 0;
+        for (size_t i = 0; i < links.count; i++)
+            times += links.items[i].a == member && links.items[i].b == other;
+        assert_in_range(times, meet(s, member, other), other != member);
+    }
+    peri_free(links.items);
+}
+
+static void revised_courses_find_each_other(void **state) {
+    (void)state;
+    for (const peri_kernels **set = sets; *set; set++)
+        for (layout kind = GAS; kind <= RING; kind++) {
+            scene s;
+            peri_broad *broad = NULL;
+            set_up(&s, kind, 400, 200);
+            peri_free(find(&s, &broad, *set).items);
+            for (uint32_t turn = 0; turn < 300; turn++)
+                revise(&s, broad, turn, kind == RING ? 0.3 : 20);
+            peri_broad_free(broad);
+            tear_down(&s);
+        }
+}
+
+static void large_crowds_give_few_links_on_any_threads(void **state) {
+    (void)state;
+    static const layout kinds[] = {GAS, RING, LINE, GIANT, SIZES, NOT_FINITE};
+    for (size_t k = 0; k < PERI_COUNT_OF(kinds); k++) {
+        scene s;
+        peri_broad *broad = NULL;
+        set_up(&s, kinds[k], 40000, 0);
+        omp_set_num_threads(1);
+        const peri_links alone = find(&s, &broad, sets[0]);
+        omp_set_num_threads(3);
+        const peri_links shared = find(&s, &broad, sets[0]);
+        omp_set_num_threads(1);
+        assert_in_range(alone.count, 100, 2 * s.size);
+        assert_int_equal(alone.count, shared.count);
+        assert_memory_equal(alone.items, shared.items, alone.count * sizeof(peri_link));
+        peri_free(alone.items);
+        peri_free(shared.items);
+        peri_broad_free(broad);
+        tear_down(&s);
+    }
+}
+
+static void the_sieve_marks_every_meeting(void **state) {
+    (void)state;
+    for (layout kind = GAS; kind <= GIANT; kind++) {
+        scene s;
+        set_up(&s, kind, PERI_MOST_OBSTACLES, PERI_TILE - 3);
+        const peri_leg *heavy = &s.crowd.legs[PERI_HEAVY], *tile = &s.crowd.legs[PERI_LIGHT];
+        peri_obstacle obstacles[PERI_MOST_OBSTACLES];
+        double reach[PERI_TILE];
+        for (uint32_t j = 0; j < PERI_MOST_OBSTACLES; j++)
+            obstacles[j] = (peri_obstacle){{s.places[j][0], s.places[j][LOOKS]},
+                                           s.reaches[j] + peri_half_way(heavy, j)};
+        peri_meeting_reaches(&s.rules, tile->after, 0, tile->after->count, reach);
+        for (const peri_kernels **set = sets; *set; set++) {
+            peri_mark marks[PERI_TILE];
+            uint64_t bits[PERI_TILE] = {0};
+            for (size_t i = (*set)->mark_near(tile, reach, obstacles, PERI_MOST_OBSTACLES, marks);
+                 i-- > 0;)
+                bits[marks[i].row] = marks[i].obstacles;
+            for (uint32_t i = 0; i < tile->after->count; i++)
+                for (uint32_t j = 0; j < PERI_MOST_OBSTACLES; j++)
+                    assert_true((bits[i] >> j & 1) || !meet(&s, PERI_MOST_OBSTACLES + i, j));
+        }
+        tear_down(&s);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_meeting_is_found_once),
+        cmocka_unit_test(roles_and_small_crowds_are_respected),
+        cmocka_unit_test(revised_courses_find_each_other),
+        cmocka_unit_test(large_crowds_give_few_links_on_any_threads),
+        cmocka_unit_test(the_sieve_marks_every_meeting),
+    };
+    return cmocka_run_group_tests(tests, find_sets, NULL);
+}
