@@ -60,6 +60,7 @@ typedef struct outcome {
     peri_vec3 a;
     double turn;  /* the change of its acceleration */
     double grain; /* the rounding of its coordinates */
+    double blur;  /* that of the estimate of its position's error, which a drift has too */
 } outcome;
 
 /* What the rounding of the positions does to the velocity through the force's gradient, up to 1e-4
@@ -75,7 +76,7 @@ static double ratio_of(const peri_allowance *allowance, const outcome *end, doub
         return INFINITY;
     const double reach = size_of(end->about.x) + h * size_of(end->about.v);
     const double speed = size_of(end->about.v) + h * size_of(end->a);
-    const double in_x = allowance->position + allowance->relative * reach;
+    const double in_x = allowance->position + allowance->relative * reach + end->blur;
     const double in_v = allowance->velocity + allowance->relative * speed + noise_of(end, speed, h);
     return peri_max(share_of(size_of(end->error.x), in_x), share_of(size_of(end->error.v), in_v));
 }
@@ -95,7 +96,8 @@ peri_excess peri_allowance_judge(const peri_allowance *allowance, const peri_sys
                                  .error = peri_trial_error(trial, role, i),
                                  .a = a,
                                  .turn = size_of(peri_sub(a, peri_get(starts[role]->a, i))),
-                                 .grain = 0x1p-52 * size_of(own.x)};
+                                 .grain = 0x1p-52 * size_of(own.x),
+                                 .blur = 0x1p-50 * fabs(step) * size_of(own.v)};
             const double ratio = ratio_of(allowance, &end, fabs(step));
             if (ratio > worst.ratio)
                 worst = (peri_excess){ratio, role, i, worst.forces_changed};
