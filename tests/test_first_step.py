@@ -23,9 +23,10 @@ def test_a_first_step_that_spans_the_periapsis_is_shortened(run, method):
 
 
 @each_method
-def test_a_star_left_alone_does_not_crawl(run, method):
+@pytest.mark.parametrize("phase", [{"distance": 5}, {"true_anomaly": 0}])
+def test_a_star_left_alone_does_not_crawl(run, method, phase):
     """A step that resolves this periapsis is 1e-8, of which the rest of the run has 1e10."""
-    scene = binary(periapsis=1e-4, e=1.01, distance=5)
+    scene = binary(periapsis=1e-4, e=1.0001, **phase)
     checks = {"escape": {"distance": 10, "remove": True, "report_only": True}}
     result = run({"scene": scene, "time": {"end": 100}, "integrator": method, "checks": checks})
     assert result.checks["escape"]["value"] == 1

@@ -148,7 +148,9 @@ static void note_pair(review *self, particle own, particle other) {
         peri_min(1 / sqrt(gm * peri_law_pair(self->law, r2, radii).weight), r / speed);
     if (self->follows_passages) {
         const double inverse_a = 2 / r - speed * speed / gm;
-        const double mean = inverse_a > 0 ? pow(inverse_a, -1.5) / sqrt(gm) : now;
+        const double radian = pow(fabs(inverse_a), -1.5) / sqrt(gm); /* of the mean anomaly */
+        const double unbound = self->stepping == PERI_ADAPTIVE_STEPS ? peri_max(now, radian) : now;
+        const double mean = inverse_a > 0 ? radian : unbound;
         /* An orbit near escape is followed for a small part of its period. */
         const double timescale = peri_min(mean, peri_max(now, self->duration / 20));
         note(self, mean, timescale, own, other);
