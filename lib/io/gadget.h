@@ -22,7 +22,7 @@ peri_gadget_header peri_gadget_read_header(peri_h5 *file, const peri_input_reque
 typedef struct peri_gadget_block {
     size_t count;
     peri_role role;
-    peri_h5_array x, v, mass, id, radius, group;
+    peri_h5_array x, v, mass, id, radius, group, spin, turn, shape;
     double common_mass; /* where there is no array of masses */
 } peri_gadget_block;
 
@@ -37,3 +37,9 @@ void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_
 void peri_gadget_read_catalog(peri_h5 *file, peri_catalog *catalog);
 void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_survey *survey,
                                  const peri_columns into[2]);
+
+void peri_gadget_read_hulls(peri_h5 *file, peri_catalog *catalog);
+
+/* For a block that has been read into `rows`. It also gives their quaternions a length of 1. */
+void peri_gadget_check_shapes(peri_h5 *file, const peri_gadget_block *block, size_t hull_count,
+                              const peri_columns *rows);

@@ -25,8 +25,8 @@ static bool has_members(peri_h5 *file, const char *group) {
 }
 
 static void check_lengths(peri_h5 *file, const peri_gadget_block *block) {
-    const peri_h5_array *arrays[] = {&block->v, &block->mass, &block->id, &block->radius,
-                                     &block->group};
+    const peri_h5_array *arrays[] = {&block->v,     &block->mass, &block->id,   &block->radius,
+                                     &block->group, &block->spin, &block->turn, &block->shape};
     for (size_t i = 0; i < PERI_COUNT_OF(arrays); i++)
         if (arrays[i]->path[0] && arrays[i]->rows != block->count)
             peri_h5_fail(file, "%s has %zu rows, but %s has %zu", arrays[i]->path, arrays[i]->rows,
@@ -60,6 +60,10 @@ peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours) {
     if (ours) {
         block.radius = open_any(file, group, NAMES("Radius"), 1, false);
         block.group = open_any(file, group, NAMES("Group"), 1, true);
+        block.spin = open_any(file, group, NAMES("Spin"), 3, false);
+        block.shape = open_any(file, group, NAMES("Shape"), 1, false);
+        if (block.shape.rows)
+            block.turn = open_any(file, group, NAMES("Orientation"), 4, true);
     }
     check_lengths(file, &block);
     if (block.mass.rows == 0)
@@ -69,7 +73,7 @@ peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours) {
     return block;
 }
 
-/* Vectors may be negative; scalars, which are masses and radii, may not. */
+/* Vectors may be negative; scalars, such as masses and radii, may not. */
 static void read_reals(peri_h5 *file, const peri_h5_array *array, double factor,
                        double *const *columns, double *buffer) {
     const size_t width = array->width;
@@ -92,7 +96,7 @@ static void read_reals(peri_h5 *file, const peri_h5_array *array, double factor,
 void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
                             const peri_columns *into) {
     peri_arena arena = {0};
-    double *buffer = peri_h5_alloc(file, &arena, PERI_H5_SLICE, 3 * sizeof *buffer);
+    double *buffer = peri_h5_alloc(file, &arena, PERI_H5_SLICE, 4 * sizeof *buffer);
     if (!buffer)
         return;
     read_reals(file, &block->x, scale.length, into->x, buffer);
@@ -100,6 +104,12 @@ void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_
     read_reals(file, &block->mass, scale.mass, &into->mass, buffer);
     if (into->radius)
         read_reals(file, &block->radius, scale.length, &into->radius, buffer);
+    if (into->spin[0])
+        read_reals(file, &block->spin, scale.speed / scale.length, into->spin, buffer);
+    if (into->shape) {
+        read_reals(file, &block->shape, 1, &into->shape, buffer);
+        read_reals(file, &block->turn, 1, into->turn, buffer);
+    }
     peri_arena_free(&arena);
     if (!isfinite(scale.mass * block->common_mass))
         peri_h5_fail(file, "MassTable holds %g, too much for the run's units", block->common_mass);

@@ -18,8 +18,8 @@ typedef struct peri_input_request {
 typedef struct peri_input_survey {
     int format;
     size_t count[2]; /* by peri_role; all are heavy unless has_roles */
-    bool has_roles, has_ids, has_radius;
-    peri_catalog catalog; /* the groups and names of one of our snapshots; else empty */
+    bool has_roles, has_ids, has_radius, has_spin;
+    peri_catalog catalog; /* the groups, names and hulls of one of our snapshots; else empty */
 } peri_input_survey;
 
 extern const char *const peri_input_format_names[]; /* ends with NULL */
@@ -30,8 +30,8 @@ PERI_MUST_USE peri_status peri_input_inspect(const peri_input_request *request,
                                              peri_input_survey *survey, peri_error *error);
 
 /* Fills `into`, by role and sized as surveyed, in the file's order and the run's units: x, v and
- * mass, and id, radius and group (an index into the survey's catalog) where the file has them.
- * All values are finite, and no mass or radius is negative. Ids may repeat. */
+ * mass, and id, radius, spin, turn, shape and group (both index the survey's catalog) where the
+ * file has them. All values are finite, and no mass or radius is negative. Ids may repeat. */
 PERI_MUST_USE peri_status peri_input_read(const peri_input_request *request,
                                           const peri_input_survey *survey,
                                           const peri_columns into[2], peri_error *error);

@@ -15,7 +15,7 @@ typedef struct walk {
     const peri_columns *into;
     peri_gadget_header header;
     size_t count[2], with_ids, gas;
-    bool has_radius;
+    bool has_radius, has_spin, has_shapes;
 } walk;
 
 /* The signature stands at the start, or after a user block whose size is a power of two. */
@@ -55,6 +55,8 @@ static void load_block(walk *w, peri_h5 *file, const peri_gadget_block *block) {
     if (!w->survey->has_ids)
         rows.id = NULL;
     peri_gadget_read_block(file, block, w->header.scale, &rows);
+    if (rows.shape)
+        peri_gadget_check_shapes(file, block, w->survey->catalog.hull_count, &rows);
 }
 
 static void visit_file(walk *w, peri_h5 *file) {
@@ -67,6 +69,8 @@ static void visit_file(walk *w, peri_h5 *file) {
         w->with_ids += block.id.rows;
         w->gas += type == GAS ? block.count : 0;
         w->has_radius |= block.radius.rows > 0;
+        w->has_spin |= block.spin.rows > 0;
+        w->has_shapes |= block.shape.rows > 0;
         peri_h5_release(file, mark);
     }
 }
@@ -149,11 +153,14 @@ static peri_status inspect(const peri_input_request *request, peri_input_survey 
                             "/PartType1/Coordinates");
     if (w.header.ours)
         peri_gadget_read_catalog(&file, &survey->catalog);
+    if (w.has_shapes)
+        peri_gadget_read_hulls(&file, &survey->catalog);
     PERI_TRY(peri_h5_close(&file));
     memcpy(survey->count, w.count, sizeof w.count);
     survey->has_roles = w.header.ours;
     survey->has_ids = w.with_ids == total_of(&w);
     survey->has_radius = w.has_radius;
+    survey->has_spin = w.has_spin;
     report(&w);
     return PERI_OK;
 }

@@ -4,13 +4,20 @@ typedef struct belt_config {
     const peri_origin *origin;
     int64_t count;
     const peri_orbit_ranges *orbit;
+    int filling;
 } belt_config;
+
+enum { RANDOM, SPACED };
+
+static const char *const fillings[] = {[RANDOM] = "random", [SPACED] = "spaced", NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(INTEGER, belt_config, count), .range = PERI_NON_NEGATIVE, .required = true,
      .doc = "The number of particles."},
     {PERI_KEY(SECTION, belt_config, orbit), .table = &peri_orbit_ranges_table, .required = true,
      .doc = "Each member's orbit. An element is one value, or {from, to} to draw it uniformly."},
+    {PERI_KEY(OPTION, belt_config, filling), .options = fillings, .fallback = "random",
+     .doc = "With `spaced`, a member that would overlap another particle draws its orbit again."},
     {0},
 };
 
@@ -24,6 +31,7 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
                            "such as `distance`, or keep e below 1",
                            orbit->e.to);
     peri_entry_plan_members(entry, config->count, 1);
+    entry->spaced = config->filling == SPACED;
     entry->around = orbit->around;
     entry->around_origin = orbit->origin;
     return PERI_OK;
@@ -37,7 +45,9 @@ typedef struct sampler {
 static peri_state make_member(const void *context, size_t index) {
     const sampler *from = context;
     const peri_entry *entry = from->entry;
-    const double own = entry->common->role == PERI_HEAVY ? peri_member_mass(entry, index) : 0;
+    const double own = entry->common->role == PERI_HEAVY
+                           ? peri_member_mass(entry, index % entry->count[PERI_HEAVY])
+                           : 0;
     return peri_orbit_draw(&from->orbit, entry->settings->law->G * (entry->host.mass + own),
                            entry->stream, index);
 }
@@ -55,6 +65,8 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
         from.orbit.argument = any_angle;
     if (!peri_orbit_has_phase(&from.orbit))
         from.orbit.mean_anomaly = any_angle;
+    if (entry->spaced)
+        return peri_entry_space_members(entry, make_member, &from, error);
     peri_entry_make_members(entry, make_member, &from);
     return PERI_OK;
 }

@@ -1,9 +1,7 @@
 #include "scene/shape.h"
 
 static peri_status fill(peri_entry *entry, peri_error *error) {
-    (void)error;
-    peri_shape_fill(entry, 3);
-    return PERI_OK;
+    return peri_shape_fill(entry, 3, error);
 }
 
 const peri_scene_kind peri_scene_ellipsoid = {

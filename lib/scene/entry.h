@@ -43,6 +43,7 @@ typedef struct peri_entry {
     peri_catalog parts;
     bool has_ids, has_radius, has_spin, has_shapes; /* `fill` writes these columns */
     bool hosted; /* as in peri_group, for an entry without groups in `parts` */
+    bool spaced; /* its members keep clear of other particles, so it is placed after them */
     /* A type that sets these itself is centred on that host, and finds it in `host`. */
     peri_texts around;
     const peri_origin *around_origin;
@@ -85,6 +86,11 @@ void peri_entry_share_mass(const peri_entry *entry);
 
 /* Fills them. */
 void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make, const void *context);
+
+/* The same, without overlaps. A member that must be drawn again is asked for under its index plus
+ * a multiple of the count. */
+PERI_MUST_USE peri_status peri_entry_space_members(const peri_entry *entry, peri_member_maker *make,
+                                                   const void *context, peri_error *error);
 
 /* Moves particles so that what stood at `from` stands at `to`. */
 void peri_move_members(const peri_columns *columns, peri_state from, peri_state to);

@@ -57,6 +57,8 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
     entry->count_key = "path";
     entry->has_ids = survey->has_ids;
     entry->has_radius = survey->has_radius;
+    entry->has_spin = survey->has_spin;
+    entry->has_shapes = survey->catalog.hull_count > 0;
     entry->count[PERI_HEAVY] = survey->count[PERI_HEAVY];
     entry->count[PERI_LIGHT] = survey->count[PERI_LIGHT];
     if (entry->common->role >= 0)
@@ -100,7 +102,7 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
 const peri_scene_kind peri_scene_file = {
     .kind = {.name = "file",
              .doc = "Particles from a CSV table or a GADGET-style HDF5 file. Periapse's own "
-                    "snapshots keep their roles, groups and names.",
+                    "snapshots keep their roles, groups, names, spins and shapes.",
              .table = {PERI_TABLE(file_config, params)}},
     .plan = plan,
     .fill = fill,

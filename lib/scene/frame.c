@@ -23,7 +23,7 @@ peri_status peri_check_axis(peri_vec3 axis, const peri_origin *origin, peri_erro
     return PERI_OK;
 }
 
-static peri_vec3 turned(const peri_frame *frame, peri_vec3 a) {
+peri_vec3 peri_frame_apply(const peri_frame *frame, peri_vec3 a) {
     return peri_add_scaled(peri_add_scaled(peri_scale(a.x, frame->x), a.y, frame->y), a.z,
                            frame->z);
 }
@@ -42,10 +42,10 @@ void peri_turn_members(const peri_columns *columns, peri_vec3 axis) {
     const peri_frame frame = peri_frame_about(peri_unit_vector(axis));
     const peri_quaternion turn = turn_about(frame.z);
     for (size_t i = 0; i < columns->count; i++) {
-        peri_put(columns->x, i, turned(&frame, peri_get(columns->x, i)));
-        peri_put(columns->v, i, turned(&frame, peri_get(columns->v, i)));
+        peri_put(columns->x, i, peri_frame_apply(&frame, peri_get(columns->x, i)));
+        peri_put(columns->v, i, peri_frame_apply(&frame, peri_get(columns->v, i)));
         if (columns->spin[0])
-            peri_put(columns->spin, i, turned(&frame, peri_get(columns->spin, i)));
+            peri_put(columns->spin, i, peri_frame_apply(&frame, peri_get(columns->spin, i)));
         if (columns->shape && columns->shape[i] > 0)
             peri_put_turn(columns, i, peri_compose(turn, peri_get_turn(columns, i)));
     }

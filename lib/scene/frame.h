@@ -15,6 +15,8 @@ peri_vec3 peri_unit_vector(peri_vec3 vector);
 /* The shortest rotation that takes +z to a unit vector; about the x axis where that is -z. */
 peri_frame peri_frame_about(peri_vec3 z);
 
+peri_vec3 peri_frame_apply(const peri_frame *frame, peri_vec3 a);
+
 /* Refuses a zero vector as the key `axis` of a section. */
 PERI_MUST_USE peri_status peri_check_axis(peri_vec3 axis, const peri_origin *origin,
                                           peri_error *error);

@@ -163,8 +163,16 @@ static peri_status place_after_hosts(const peri_build *build, peri_slot *slot) {
     return PERI_OK;
 }
 
+/* A spaced entry comes after those that it must avoid. Light ones have no say in the heavy order.
+ */
+static int turn_of(const peri_entry *entry) {
+    return (entry->count[PERI_HEAVY] > 0 ? 0 : 2) + entry->spaced;
+}
+
 peri_status peri_build_places(const peri_build *build) {
-    for (size_t i = 0; i < build->count; i++)
-        PERI_TRY(place_after_hosts(build, &build->slots[i]));
+    for (int turn = 0; turn < 4; turn++)
+        for (size_t i = 0; i < build->count; i++)
+            if (turn_of(&build->slots[i].entry) == turn)
+                PERI_TRY(place_after_hosts(build, &build->slots[i]));
     return PERI_OK;
 }

@@ -19,7 +19,8 @@ typedef struct peri_shape {
 } peri_shape;
 
 PERI_MUST_USE peri_status peri_shape_plan(peri_entry *entry, peri_arena *arena, peri_error *error);
-void peri_shape_fill(const peri_entry *entry, size_t round_axes);
+PERI_MUST_USE peri_status peri_shape_fill(const peri_entry *entry, size_t round_axes,
+                                          peri_error *error);
 
 /* Sets all positions to distinct sites of a lattice inside the shape. */
 void peri_lattice_fill(const peri_shape *shape, const peri_columns *columns);

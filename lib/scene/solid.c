@@ -118,7 +118,7 @@ double peri_member_radius(const peri_entry *entry, size_t index) {
 double peri_member_reach(const peri_entry *entry, size_t index) {
     const peri_mould *mould = mould_of(&entry->solids, index);
     const double reach = mould ? entry->build->catalog->hulls[mould->shape - 1].reach : 1;
-    return reach * peri_member_radius(entry, index);
+    return peri_max(reach * peri_member_radius(entry, index), entry->settings->least_radius);
 }
 
 static double relative_volume(const peri_entry *entry, size_t index) {
