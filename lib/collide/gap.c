@@ -1,15 +1,86 @@
 #include "collide/gap.h"
 
-peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b) {
+#include "collide/patch.h"
+
+/* As a share of the smaller radius: a gap that is this even is a flat contact. */
+#define FLATNESS 1e-5
+
+/* Two solids, of which at least one is a hull, in units of their extent. */
+typedef struct scaled_pair {
+    peri_convex_pair convex;
+    double unit, pads[2]; /* the radii of spheres, in the scene's units */
+    peri_parting parting;
+} scaled_pair;
+
+static peri_gap between_spheres(const peri_solid *a, const peri_solid *b) {
     const peri_vec3 d = peri_sub(a->x, b->x);
     const double distance = peri_norm(d), width = distance - a->rigid.radius - b->rigid.radius;
     const peri_vec3 normal = distance > 0 ? peri_scale(1 / distance, d) : (peri_vec3){1, 0, 0};
     return (peri_gap){width, normal, peri_scale(-a->rigid.radius - width / 2, normal)};
 }
 
-peri_gap peri_gap_to_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal) {
-    const double width = peri_dot(peri_sub(solid->x, point), normal) - solid->rigid.radius;
-    return (peri_gap){width, normal, peri_scale(-solid->rigid.radius, normal)};
+static bool are_spheres(const peri_solid *a, const peri_solid *b) {
+    return !peri_has_corners(&a->rigid) && !peri_has_corners(&b->rigid);
+}
+
+static bool part(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
+                 scaled_pair *pair) {
+    const peri_vec3 d = peri_sub(a->x, b->x);
+    const bool hulls[2] = {peri_has_corners(&a->rigid), peri_has_corners(&b->rigid)};
+    const double unit = peri_max(fabs(d.x), peri_max(fabs(d.y), fabs(d.z))) +
+                        (hulls[0] ? peri_rigid_reach(&a->rigid) : 0) +
+                        (hulls[1] ? peri_rigid_reach(&b->rigid) : 0);
+    pair->unit = unit;
+    pair->pads[0] = hulls[0] ? 0 : a->rigid.radius;
+    pair->pads[1] = hulls[1] ? 0 : b->rigid.radius;
+    pair->convex = (peri_convex_pair){peri_pose_of(&a->rigid, unit), peri_pose_of(&b->rigid, unit),
+                                      peri_scale(1 / unit, d)};
+    return peri_gjk(&pair->convex, peri_scale(1 / unit, travel),
+                    (slack + pair->pads[0] + pair->pads[1]) / unit, &pair->parting);
+}
+
+/* For a point of the first core, and the gap between the cores there. */
+static peri_gap gap_at(const scaled_pair *pair, peri_vec3 point, double between) {
+    const peri_vec3 normal = pair->parting.normal;
+    const double width = pair->unit * between - pair->pads[0] - pair->pads[1];
+    return (peri_gap){
+        width, normal,
+        peri_add_scaled(peri_scale(pair->unit, point), -pair->pads[0] - width / 2, normal)};
+}
+
+static bool are_hulls(const scaled_pair *pair) {
+    return pair->convex.a.hull && pair->convex.b.hull;
+}
+
+static peri_gap gap_of(const scaled_pair *pair) {
+    const peri_parting *parting = &pair->parting;
+    if (!are_hulls(pair) || !peri_lie_flat(&pair->convex, parting->normal))
+        return gap_at(pair, parting->witness, parting->width);
+    const double even =
+        FLATNESS * peri_min(pair->convex.a.radius, pair->convex.b.radius) + PERI_CONVEX_GRAIN;
+    peri_spot spot;
+    peri_spot_between(&pair->convex, parting, parting->width + even, &spot);
+    return gap_at(pair, peri_spot_middle(&spot), parting->width);
+}
+
+bool peri_gap_may_close(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
+                        peri_gap *gap) {
+    scaled_pair pair;
+    if (are_spheres(a, b))
+        *gap = between_spheres(a, b);
+    else if (part(a, b, travel, slack, &pair))
+        *gap = gap_of(&pair);
+    else
+        return false;
+    return true;
+}
+
+peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b) {
+    if (are_spheres(a, b))
+        return between_spheres(a, b);
+    scaled_pair pair;
+    (void)part(a, b, (peri_vec3){0}, INFINITY, &pair);
+    return gap_of(&pair);
 }
 
 static peri_patch single(peri_gap gap, double margin) {
@@ -17,10 +88,62 @@ static peri_patch single(peri_gap gap, double margin) {
 }
 
 peri_patch peri_patch_between(const peri_solid *a, const peri_solid *b, double margin) {
-    return single(peri_gap_between(a, b), margin);
+    if (are_spheres(a, b))
+        return single(between_spheres(a, b), margin);
+    peri_patch patch = {0};
+    scaled_pair pair;
+    if (peri_norm(peri_sub(a->x, b->x)) - margin >
+            (1 + PERI_CONVEX_GRAIN) * (peri_rigid_reach(&a->rigid) + peri_rigid_reach(&b->rigid)) ||
+        !part(a, b, (peri_vec3){0}, margin, &pair))
+        return patch;
+    if (!are_hulls(&pair))
+        return single(gap_of(&pair), margin);
+    if (pair.unit * pair.parting.width > margin)
+        return patch;
+    peri_spot spot;
+    uint32_t chosen[PERI_PATCH_POINTS];
+    peri_spot_between(&pair.convex, &pair.parting, margin / pair.unit, &spot);
+    patch.count = peri_spot_choose(&spot, chosen);
+    for (size_t k = 0; k < patch.count; k++)
+        patch.points[k] = gap_at(&pair, spot.points[chosen[k]], spot.widths[chosen[k]]);
+    return patch;
+}
+
+/* The hull has a radius of 1 in `pose`. Returns its lowest vertex's height over its centre. */
+static double find_foot(const peri_solid *solid, peri_vec3 normal, peri_pose *pose,
+                        uint32_t *lowest) {
+    *pose = peri_pose_of(&solid->rigid, solid->rigid.radius);
+    *lowest = peri_pose_farthest(pose, peri_scale(-1, normal));
+    return peri_dot(peri_pose_vertex(pose, *lowest), normal);
+}
+
+peri_gap peri_gap_to_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal) {
+    const double height = peri_dot(peri_sub(solid->x, point), normal), radius = solid->rigid.radius;
+    if (!peri_has_corners(&solid->rigid))
+        return (peri_gap){height - radius, normal, peri_scale(-radius, normal)};
+    peri_pose pose;
+    peri_spot spot;
+    uint32_t lowest;
+    const double foot = find_foot(solid, normal, &pose, &lowest);
+    peri_spot_on_plane(&pose, lowest, normal, foot + FLATNESS, &spot);
+    return (peri_gap){height + radius * foot, normal, peri_scale(radius, peri_spot_middle(&spot))};
 }
 
 peri_patch peri_patch_on_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal,
                                double margin) {
-    return single(peri_gap_to_plane(solid, point, normal), margin);
+    if (!peri_has_corners(&solid->rigid))
+        return single(peri_gap_to_plane(solid, point, normal), margin);
+    const double height = peri_dot(peri_sub(solid->x, point), normal), radius = solid->rigid.radius;
+    peri_patch patch = {0};
+    peri_pose pose;
+    uint32_t lowest, chosen[PERI_PATCH_POINTS];
+    if (height + radius * find_foot(solid, normal, &pose, &lowest) > margin)
+        return patch;
+    peri_spot spot;
+    peri_spot_on_plane(&pose, lowest, normal, (margin - height) / radius, &spot);
+    patch.count = peri_spot_choose(&spot, chosen);
+    for (size_t k = 0; k < patch.count; k++)
+        patch.points[k] = (peri_gap){height + radius * spot.widths[chosen[k]], normal,
+                                     peri_scale(radius, spot.points[chosen[k]])};
+    return patch;
 }

@@ -8,6 +8,10 @@ typedef struct peri_solid {
     peri_rigid rigid;
 } peri_solid;
 
+static inline bool peri_has_corners(const peri_rigid *rigid) {
+    return rigid->hull && rigid->radius > 0;
+}
+
 typedef struct peri_gap {
     double width;     /* negative where they overlap */
     peri_vec3 normal; /* a unit vector: moving the first solid along it widens the gap */
@@ -18,7 +22,13 @@ typedef struct peri_gap {
 
 peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b);
 
-/* From the half-space behind the plane through `point`, for a unit `normal`. */
+/* The same, or false as soon as some plane is seen to keep them more than `slack` apart while `a`
+ * moves by `travel`. That takes far less time. */
+bool peri_gap_may_close(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
+                        peri_gap *gap);
+
+/* From the half-space behind the plane through `point`, for a unit `normal`. The arm ends on the
+ * solid. */
 peri_gap peri_gap_to_plane(const peri_solid *solid, peri_vec3 point, peri_vec3 normal);
 
 /* The points that carry one solid on another: the corners of the patch where the gap is under

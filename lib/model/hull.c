@@ -1,6 +1,6 @@
 #include "model/hull.h"
 
-#include "model/hull_mass.h"
+#include "model/hull_parts.h"
 
 #define UNIT_VOLUME (4 * PERI_PI / 3)
 
@@ -29,10 +29,11 @@ static peri_status check(const peri_hull *hull, peri_error *error) {
 }
 
 peri_status peri_hull_derive(peri_hull *hull, peri_arena *arena, peri_error *error) {
-    (void)arena;
     PERI_TRY(check(hull, error));
     hull->reach = 0;
     for (size_t v = 0; v < hull->vertex_count; v++)
         hull->reach = peri_max(hull->reach, peri_norm(hull->vertices[v]));
+    PERI_TRY(peri_hull_find_facets(hull, arena, error));
+    PERI_TRY(peri_hull_find_compass(hull, arena, error));
     return peri_hull_find_axes(hull, error);
 }

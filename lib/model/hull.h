@@ -8,6 +8,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Triangles that lie in one plane. Of a face with more corners, the outermost are kept. */
+enum { PERI_FACET_CORNERS = 32 };
+
+typedef struct peri_facet {
+    peri_vec3 normal;
+    uint32_t first, count; /* in the hull's `corners`, counter-clockwise */
+} peri_facet;
+
+/* An edge as it leaves a vertex, and the facet on its left. */
+typedef struct peri_spoke {
+    uint32_t to, facet;
+} peri_spoke;
+
 typedef struct peri_hull {
     size_t vertex_count, triangle_count;
     const peri_vec3 *vertices;
@@ -17,7 +30,21 @@ typedef struct peri_hull {
     double reach;              /* the distance of the farthest vertex */
     peri_vec3 moments;         /* principal, for a mass and a radius of 1; rising */
     peri_quaternion principal; /* takes the principal axes to the mesh's */
+
+    size_t facet_count;
+    const peri_facet *facets;
+    const uint32_t *corners;
+    const peri_spoke *spokes;
+    const uint32_t *first_spoke; /* of each vertex, and one past the last */
+
+    /* The farthest vertex for each cell of a cube of directions. NULL where every vertex must be
+     * tried. */
+    const uint32_t *compass;
+    int compass_side;
 } peri_hull;
+
+/* The vertex that lies farthest along `direction`, which is finite and not zero. */
+uint32_t peri_hull_farthest(const peri_hull *hull, peri_vec3 direction);
 
 /* A point p of the hull lies at centre + radius p in the mesh's own units. */
 typedef struct peri_hull_fit {

@@ -1,5 +1,5 @@
 /* From a cloud of points to its hull. The only user of Qhull. */
-#include "model/hull_mass.h"
+#include "model/hull_parts.h"
 
 #include <float.h>
 #include <libqhull_r/qhull_ra.h>

@@ -1,4 +1,4 @@
-#include "model/hull_mass.h"
+#include "model/hull_parts.h"
 
 #include <gsl/gsl_eigen.h>
 #include <gsl/gsl_errno.h>
