@@ -68,6 +68,11 @@ HEAVY = [
 DUST = {"type": "plummer", "name": "dust", "role": "light", "count": 2503, "mass": 1}
 COMET = probe("comet", [0, 3.9, 0], [0, 3, 0])
 
+BOUNCE = {"response": "bounce", "restitution": 0.7, "friction": 0.3, "record_bounces": True}
+RESPONSES = {name: {"collisions": name} for name in registered("collisions")}
+RESPONSES["bounce"] = {"collisions": BOUNCE, "walls": [{"type": "plane", "point": [0, 0, -1.5]}]}
+RESPONSES["among-light"] = {"collisions": BOUNCE | {"among_light": True}}
+
 
 @dataclass
 class Case:
@@ -76,6 +81,7 @@ class Case:
     integrator: dict
     force: dict
     simd: str
+    response: str = None
     baseline: Run = None
 
     def spec(self, scene=(*HEAVY, DUST, COMET), end=END, **output):
@@ -91,7 +97,15 @@ class Case:
         }
         force = {**self.force, "softening": 0.05} if self.force["method"] != "none" else self.force
         spec = spec_of(scene, end, STEP, integrator=self.integrator, force=force)
-        return spec | {"checks": checks, "output": output}
+        return spec | {"checks": checks, "output": output} | self.contacts(scene)
+
+    def contacts(self, scene):
+        """Massless light particles are free riders under every response."""
+        if not self.response:
+            return {}
+        sizes = {"cluster": {"radius": 0.05}, "dust": {"radius": 0.01, "mass": 0}}
+        solid = [group | sizes.get(group["name"], {}) for group in scene]
+        return {"scene": solid, **RESPONSES[self.response]}
 
     @property
     def env(self):
@@ -104,22 +118,29 @@ class Case:
 *OTHER_SETS, BEST_SET = kernel_sets()
 CASES = [(*method, BEST_SET) for method in METHODS]
 CASES += [("leapfrog", force, simd) for force in ("direct", "mixed") for simd in OTHER_SETS]
+CASES += [
+    (integrator, force, BEST_SET, response)
+    for response in RESPONSES
+    for integrator, force in [("leapfrog", "direct"), ("leapfrog", "fmm")]
+]
 
 
 @functools.cache
-def baseline_case(integrator, force, simd, folder):
-    case = Case(INTEGRATORS[integrator], FORCES[force], simd)
+def baseline_case(folder, integrator, force, simd, response=None):
+    case = Case(INTEGRATORS[integrator], FORCES[force], simd, response)
     case.baseline = case.run(Runner(Path(tempfile.mkdtemp(dir=folder))))
     assert {case.baseline.first.ids[name] for name in ("runaway", "comet")} <= set(
         case.baseline.diagnostics["events"]["id"]
     )
+    if response:
+        assert len(case.baseline.diagnostics["events"]) > 10
     return case
 
 
 @pytest.fixture
 def case(request, tmp_path_factory):
     """Each contract changes one thing that must not matter, and compares with the baseline."""
-    return baseline_case(*request.param, tmp_path_factory.getbasetemp())
+    return baseline_case(tmp_path_factory.getbasetemp(), *request.param)
 
 
 def cases(chosen):

@@ -26,6 +26,7 @@ typedef struct peri_check_context {
     bool encounters_resolved; /* by the integrator */
     bool follows_conics;      /* the integrator does, about the most massive body */
     bool closing;             /* hooks are seeing the part of a step that ends the run */
+    bool collides, bounces;   /* particles that touch; off each other or off walls */
     double start, step;
     uint64_t seed;
     const peri_log *log;

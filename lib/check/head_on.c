@@ -94,12 +94,13 @@ static size_t report_partner(const peri_check *check, peri_role role, const peri
     const peri_columns *own = leg->before;
     const double own_mass = role == PERI_HEAVY ? own->mass[i] : 0;
     for (size_t j = 0; j < heavy->count; j++) {
-        if (role == PERI_HEAVY && j == i)
+        const double radii = peri_radius_of(own, i) + peri_radius_of(heavy, j);
+        if ((role == PERI_HEAVY && j == i) || (check->context->collides && radii > 0))
             continue;
         const peri_state pair = peri_relative(peri_state_of(own, i), peri_state_of(heavy, j));
         const double wait =
             time_to_impact(law, pair, law->G * (own_mass + heavy->mass[j]),
-                           peri_radius_of(own, i) + peri_radius_of(heavy, j), leg->step,
+                           radii, leg->step,
                            aim_for(check, heavy, peri_max(own_mass, heavy->mass[j])));
         if (isnan(wait))
             continue;

@@ -9,7 +9,7 @@ static peri_status start(peri_check *check, peri_error *error) {
     (void)error;
     check->limit = peri_limit_of(check);
     if (!check->context->census->conserved)
-        check->unable = "the heavy bodies move, so light particles do not keep their energy";
+        check->unable = "light particles do not keep their energy where they bounce or merge, or what pulls them moves";
     return PERI_OK;
 }
 

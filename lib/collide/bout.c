@@ -162,6 +162,7 @@ static peri_incident incident_of(const peri_bout *self, const peri_couple *coupl
                                         .place = peri_add(centre, contact->gap.arm),
                                         .removes = response->removes},
                               .relative = contact->relative};
+    incident.event.distance = b ? peri_norm(incident.relative.x) : 0;
     incident.event.speed = peri_norm(incident.relative.v);
     (void)snprintf(incident.event.kind, sizeof incident.event.kind, "%s",
                    b ? response->info.name : "wall");

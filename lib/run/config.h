@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/param.h"
+#include "collide/response.h"
 
 typedef struct peri_time_config {
     const peri_origin *origin;
@@ -44,6 +45,11 @@ typedef struct peri_config {
 } peri_config;
 
 extern const peri_table peri_config_table;
+
+static inline bool peri_config_bounces(const peri_config *config) {
+    const peri_response *response = (const peri_response *)config->collisions.kind;
+    return config->walls.count > 0 || (response && !response->removes);
+}
 
 /* 1 forwards, -1 backwards. */
 static inline double peri_direction(const peri_time_config *time) {

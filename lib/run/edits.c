@@ -108,22 +108,25 @@ static bool is_heavy(const peri_simulation *self, uint64_t id) {
     return peri_particles_find(&self->particles, id, &role, &row) && role == PERI_HEAVY;
 }
 
-static bool changes_a_heavy_partner(const peri_simulation *self, const peri_event *event) {
-    return event->removes && event->id != event->other_id && is_heavy(self, event->other_id);
+static bool shares_remainder(const peri_simulation *self, const peri_event *event, bool absorbed) {
+    if (!event->removes)
+        return false;
+    return event->energy != 0 || (absorbed && event->id != event->other_id && is_heavy(self, event->other_id));
 }
 
-/* A collision's own figure leaves out the pull of third bodies. What the books show beyond those
- * figures is shared among the step's collisions, so that the events add up. */
+/* A merger's own figure leaves out the pull of third bodies, and an integrator may show the rest a
+ * little differently after a removal. What the books have beyond the figures is shared among the
+ * step's removals, so that the events add up. */
 static void share_remainder(peri_simulation *self, double booked, bool absorbed) {
     double sharing = 0;
-    peri_event *const events = self->events.items, *const end = events + self->events.count;
-    for (const peri_event *event = events; event < end; event++) {
-        booked -= event->energy;
-        sharing += (absorbed || event->energy != 0) && changes_a_heavy_partner(self, event);
+    peri_events *events = &self->events;
+    for (size_t i = 0; i < events->count; i++) {
+        booked -= events->items[i].energy;
+        sharing += shares_remainder(self, &events->items[i], absorbed);
     }
-    for (peri_event *event = events; event < end; event++)
-        if ((absorbed || event->energy != 0) && changes_a_heavy_partner(self, event))
-            event->energy += booked / sharing;
+    for (size_t i = 0; i < events->count; i++)
+        if (shares_remainder(self, &events->items[i], absorbed))
+            events->items[i].energy += booked / sharing;
 }
 
 /* Bounces move bodies by a part of a step's way, so among many the potential's change is taken from
@@ -168,7 +171,7 @@ static peri_status apply(peri_simulation *self, const peri_changes *given, remov
         changes.written_off + (exact ? 0 : 0.5 * (lift + peri_collider_lift(self->collider)));
     const double booked = self->ledger.booked_energy;
     peri_ledger_book(&self->ledger, &before, &after);
-    if (changes.masses)
+    if (changes.masses || doomed[PERI_HEAVY].count)
         share_remainder(self, self->ledger.booked_energy - booked, changes.absorbed);
     return PERI_OK;
 }

@@ -80,8 +80,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                                          &self->particles, &self->catalog, environment->log,
                                          error));
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
-    peri_review_step(config->time, &config->integrator, &self->particles, &self->catalog,
-                     &self->gravity, config->units, environment->log);
+    peri_review_step(config, &self->particles, &self->catalog, &self->gravity, environment->log);
     if (config->checks->every == PERI_NO_INTEGER)
         config->checks->every = default_check_interval(integrator, self->heavy_at_start);
     return PERI_OK;
@@ -130,6 +129,8 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .census = &self->census,
                              .events = &self->events,
                              .heavy_at_start = self->heavy_at_start,
+.collides = config->collisions.kind,
+.bounces = peri_config_bounces(config),
                              .encounters_resolved = integrator->resolves_encounters,
                              .follows_conics = integrator->stepping == PERI_KEPLER_STEPS,
                              .start = start,

@@ -2,6 +2,7 @@
 
 #include "force/field_time.h"
 #include "model/elements.h"
+#include "run/contact_step.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -40,6 +41,7 @@ typedef struct review {
     const peri_law *law;
     peri_stepping stepping;
     bool follows_passages; /* close ones come out right at any step */
+    bool collides;         /* no pair comes closer than the sum of its radii */
     double direction, duration, subdivision;
     double step;     /* that resolves what has been seen */
     double shortest; /* timescale */
@@ -128,7 +130,8 @@ static void note_periapsis(review *self, particle own, particle other, double so
                  energy = 0.5 * peri_dot(pair.v, pair.v) - gm / r;
     if (energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0)
         return;
-    const double periapsis = hypot(peri_conic_from_state(pair, gm).periapsis, softening);
+    const double periapsis = peri_max(hypot(peri_conic_from_state(pair, gm).periapsis, softening),
+self->collides ? peri_min(r, pair_radii(own, other)) : 0);
     const double resolved = resolved_approach(self, own, periapsis, r);
     /* The error made at periapsis is relative to the energy there, which may dwarf the orbit's. */
     const double share = self->stepping == PERI_KEPLER_STEPS
@@ -308,9 +311,25 @@ static void review_scene(review *self, const peri_gravity *gravity) {
     }
 }
 
-void peri_review_step(peri_time_config *time, const peri_method *integrator,
-                      const peri_particles *particles, const peri_catalog *catalog,
-                      const peri_gravity *gravity, const peri_units *units, const peri_log *log) {
+static void choose_step(const review *self, const peri_config *config, const peri_gravity *gravity, const char *unit, const peri_log *log) {
+    const bool found = isnormal(self->step), adapts = self->stepping == PERI_ADAPTIVE_STEPS;
+    double step = found ? longest_step(self) : (self->duration > 0 ? self->duration / 1000 : 1);
+    const char *source = found ? "the scene's fastest orbit" : "the length of the run";
+    const bool bounces = peri_config_bounces(config);
+    const double contacts = bounces ? peri_contact_step(self->particles, gravity, config->walls.count > 0, self->duration) : INFINITY;
+    if (isnormal(contacts) && contacts < step) {
+        step = contacts;
+        source = "the size of the bodies that bounce";
+    }
+    config->time->step = round_down(step);
+    peri_say(log, PERI_NOTE, "time.step is %g%s%s, chosen from %s", config->time->step, unit,
+             found && adapts && !bounces ? " at first" : "", source);
+}
+
+void peri_review_step(const peri_config *config, const peri_particles *particles, const peri_catalog *catalog, const peri_gravity *gravity, const peri_log *log) {
+    peri_time_config *time = config->time;
+    const peri_method *integrator = &config->integrator;
+    const peri_units *units = config->units;
     const peri_integrator_kind *kind = (const peri_integrator_kind *)integrator->kind;
     const bool exact = kind->stepping == PERI_KEPLER_STEPS && are_conics(particles, gravity);
     /* An adaptive step comes back to `time.step` once the last force is gone, so a periapsis that
@@ -323,6 +342,7 @@ void peri_review_step(peri_time_config *time, const peri_method *integrator,
                    .law = &gravity->setup.law,
                    .stepping = kind->stepping,
                    .follows_passages = adapts || maps,
+                   .collides = config->collisions.kind,
                    .direction = peri_direction(time),
                    .duration = fabs(time->end - time->start),
                    .subdivision = kind->subdivision ? kind->subdivision(integrator->config) : 1,
@@ -332,14 +352,8 @@ void peri_review_step(peri_time_config *time, const peri_method *integrator,
     char unit[PERI_UNIT_NAME_SIZE + 1] = "";
     if (units->physical)
         (void)snprintf(unit, sizeof unit, " %s", units->time.name);
-    if (!peri_given(time->step)) {
-        const bool found = isnormal(self.step);
-        time->step = round_down(found ? longest_step(&self)
-                                      : (self.duration > 0 ? self.duration / 1000 : 1));
-        peri_say(log, PERI_NOTE, "time.step is %g%s%s, chosen from %s", time->step, unit,
-                 found && kind->stepping == PERI_ADAPTIVE_STEPS ? " at first" : "",
-                 found ? "the scene's fastest orbit" : "the length of the run");
-    }
+    if (!peri_given(time->step))
+        choose_step(&self, config, gravity, unit, log);
     if (kind->stepping != PERI_ADAPTIVE_STEPS && !exact)
         warn_if_long(&self, time, unit, log);
 }

@@ -4,7 +4,5 @@
 #include "integrate/integrator.h"
 #include "run/config.h"
 
-/* Fills in `time->step` where it was left out. */
-void peri_review_step(peri_time_config *time, const peri_method *integrator,
-                      const peri_particles *particles, const peri_catalog *catalog,
-                      const peri_gravity *gravity, const peri_units *units, const peri_log *log);
+/* Fills in `time.step` where it was left out. */
+void peri_review_step(const peri_config *config, const peri_particles *particles, const peri_catalog *catalog, const peri_gravity *gravity, const peri_log *log);

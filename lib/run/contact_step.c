@@ -1,0 +1,69 @@
+#include "run/contact_step.h"
+
+#include "model/rows.h"
+
+/* Of the time in which a body falls by half its radius. */
+#define FALL_SHARE 0.1
+
+/* Small, fast bodies are left to the sweep, so that they do not make a run endless. */
+#define MOST_CROSSING_STEPS 1e5
+
+enum { SAMPLES = 1000 };
+
+typedef struct sample {
+    double count, least_radius;
+    double fall;  /* the least square of such a time */
+    peri_vec3 velocity;
+    double speed2;
+} sample;
+
+static peri_vec3 field_pull(const peri_gravity *gravity, const peri_columns *columns, uint32_t row) {
+    peri_gathered room;
+    const peri_columns one = peri_rows_gather(&room, columns, &row, 1);
+    peri_put(one.a, 0, (peri_vec3){0});
+    peri_frame_add_fields(&(peri_frame){.gravity = gravity}, &one);
+    return peri_get(one.a, 0);
+}
+
+static void take_sample(sample *all, const peri_columns *columns, peri_role role,
+                        const peri_gravity *gravity, bool walls) {
+    const peri_law *law = &gravity->setup.law;
+    for (size_t i = 0; i < columns->count && i < UINT32_MAX; i += 1 + columns->count / SAMPLES) {
+        const double radius = peri_radius_of(columns, i);
+        const peri_vec3 v = peri_get(columns->v, i);
+        all->count++;
+        all->velocity = peri_add(all->velocity, v);
+        all->speed2 += peri_dot(v, v);
+        if (radius == 0)
+            continue;
+        double pull = walls ? peri_norm(field_pull(gravity, columns, (uint32_t)i)) : 0;
+        if (role == PERI_HEAVY && peri_gravity_attracts(gravity) && columns->count > 1)
+            pull += law->G * columns->mass[i] * radius *
+                    peri_law_pair(law, 4 * radius * radius, 2 * radius).weight * 2;
+        all->least_radius = peri_min(all->least_radius, radius);
+        all->fall = peri_min(all->fall, radius / pull);
+    }
+}
+
+static bool has_dominant_body(const peri_columns *heavy) {
+    double total = 0, largest = 0;
+    for (size_t i = 0; i < heavy->count; i++) {
+        total += heavy->mass[i];
+        largest = peri_max(largest, heavy->mass[i]);
+    }
+    return largest > 0.9 * total;
+}
+
+double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity,
+                         bool walls, double duration) {
+    sample all = {.least_radius = INFINITY, .fall = INFINITY};
+    take_sample(&all, &particles->heavy, PERI_HEAVY, gravity, walls);
+    take_sample(&all, &particles->light, PERI_LIGHT, gravity, walls);
+    /* Bodies that orbit one centre move together, and seldom come to lie on it. */
+    if (!walls && peri_gravity_attracts(gravity) && has_dominant_body(&particles->heavy))
+        return INFINITY;
+    const peri_vec3 drift = peri_scale(walls ? 0 : 1 / all.count, all.velocity);
+    const double scatter = sqrt(peri_max(0, all.speed2 / all.count - peri_dot(drift, drift)));
+    return peri_min(FALL_SHARE * sqrt(all.fall),
+                    peri_max(0.5 * all.least_radius / scatter, duration / MOST_CROSSING_STEPS));
+}
