@@ -6,11 +6,12 @@
 enum { FEW_HOSTS = 16 };
 
 peri_status peri_census_create(peri_census *census, peri_particles *particles,
-                               const peri_survey *survey, size_t heavy_at_start,
+                               const peri_survey *survey, size_t heavy_at_start, bool bounces,
                                peri_error *error) {
     const peri_gravity *gravity = survey->gravity;
     census->conserved = gravity->kind->inert || heavy_at_start == 0 ||
                         (heavy_at_start == 1 && peri_gravity_isolated(gravity));
+    census->conserved &= !bounces;
     census->groups = peri_alloc(survey->catalog->group_count, sizeof *census->groups, error);
     if (!census->groups)
         return PERI_FAILED;

@@ -58,7 +58,8 @@ static peri_status start(peri_check *check, peri_error *error) {
                            context->gravity->setup.precision == PERI_DOUBLE ? "double" : "mixed");
     if (context->bounces)
         return PERI_REJECT(error, check->common->origin, NULL,
-                           "the variational equations know nothing of bounces and walls, which make most of the chaos there; use the `convergence` check");
+                           "the variational equations know nothing of bounces and walls, which "
+                           "make most of the chaos there; use the `convergence` check");
     check->details[LYAPUNOV_TIME] = (peri_detail){"lyapunov_time", NAN};
     check->details[HEAVY_MEGNO] = (peri_detail){"heavy_megno", NAN};
     check->details[CHAOTIC_LIGHT] = (peri_detail){"chaotic_light", NAN};

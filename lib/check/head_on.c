@@ -99,8 +99,7 @@ static size_t report_partner(const peri_check *check, peri_role role, const peri
             continue;
         const peri_state pair = peri_relative(peri_state_of(own, i), peri_state_of(heavy, j));
         const double wait =
-            time_to_impact(law, pair, law->G * (own_mass + heavy->mass[j]),
-                           radii, leg->step,
+            time_to_impact(law, pair, law->G * (own_mass + heavy->mass[j]), radii, leg->step,
                            aim_for(check, heavy, peri_max(own_mass, heavy->mass[j])));
         if (isnan(wait))
             continue;

@@ -9,7 +9,8 @@ static peri_status start(peri_check *check, peri_error *error) {
     (void)error;
     check->limit = peri_limit_of(check);
     if (!check->context->census->conserved)
-        check->unable = "light particles do not keep their energy where they bounce or merge, or what pulls them moves";
+        check->unable = "light particles do not keep their energy where they bounce, or "
+                        "what pulls them moves";
     return PERI_OK;
 }
 

@@ -1,7 +1,7 @@
 #include "run/config.h"
 
 #include "check/check.h"
-#include "collide/rules.h"
+#include "collide/response.h"
 #include "force/field.h"
 #include "integrate/integrator.h"
 #include "scene/scene.h"
@@ -101,3 +101,8 @@ static const peri_param params[] = {
 };
 
 const peri_table peri_config_table = {PERI_TABLE(peri_config, params)};
+
+bool peri_config_bounces(const peri_config *config) {
+    const peri_response *response = (const peri_response *)config->collisions.kind;
+    return config->walls.count > 0 || (response && !response->removes);
+}

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/param.h"
-#include "collide/response.h"
 
 typedef struct peri_time_config {
     const peri_origin *origin;
@@ -46,10 +45,8 @@ typedef struct peri_config {
 
 extern const peri_table peri_config_table;
 
-static inline bool peri_config_bounces(const peri_config *config) {
-    const peri_response *response = (const peri_response *)config->collisions.kind;
-    return config->walls.count > 0 || (response && !response->removes);
-}
+/* Off each other, or off walls. */
+bool peri_config_bounces(const peri_config *config);
 
 /* 1 forwards, -1 backwards. */
 static inline double peri_direction(const peri_time_config *time) {

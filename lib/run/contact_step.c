@@ -12,12 +12,13 @@ enum { SAMPLES = 1000 };
 
 typedef struct sample {
     double count, least_radius;
-    double fall;  /* the least square of such a time */
+    double fall; /* the least square of such a time */
     peri_vec3 velocity;
     double speed2;
 } sample;
 
-static peri_vec3 field_pull(const peri_gravity *gravity, const peri_columns *columns, uint32_t row) {
+static peri_vec3 field_pull(const peri_gravity *gravity, const peri_columns *columns,
+                            uint32_t row) {
     peri_gathered room;
     const peri_columns one = peri_rows_gather(&room, columns, &row, 1);
     peri_put(one.a, 0, (peri_vec3){0});
@@ -54,8 +55,8 @@ static bool has_dominant_body(const peri_columns *heavy) {
     return largest > 0.9 * total;
 }
 
-double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity,
-                         bool walls, double duration) {
+double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity, bool walls,
+                         double duration) {
     sample all = {.least_radius = INFINITY, .fall = INFINITY};
     take_sample(&all, &particles->heavy, PERI_HEAVY, gravity, walls);
     take_sample(&all, &particles->light, PERI_LIGHT, gravity, walls);

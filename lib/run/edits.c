@@ -111,7 +111,8 @@ static bool is_heavy(const peri_simulation *self, uint64_t id) {
 static bool shares_remainder(const peri_simulation *self, const peri_event *event, bool absorbed) {
     if (!event->removes)
         return false;
-    return event->energy != 0 || (absorbed && event->id != event->other_id && is_heavy(self, event->other_id));
+    return event->energy != 0 ||
+           (absorbed && event->id != event->other_id && is_heavy(self, event->other_id));
 }
 
 /* A merger's own figure leaves out the pull of third bodies, and an integrator may show the rest a

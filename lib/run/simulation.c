@@ -120,7 +120,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
     PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
                                 self->particles.heavy.count, error));
     PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
-                                self->heavy_at_start, error));
+                                self->heavy_at_start, peri_config_bounces(config), error));
     self->checks.context =
         (peri_check_context){.particles = &self->particles,
                              .catalog = &self->catalog,
@@ -129,8 +129,8 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .census = &self->census,
                              .events = &self->events,
                              .heavy_at_start = self->heavy_at_start,
-.collides = config->collisions.kind,
-.bounces = peri_config_bounces(config),
+                             .collides = config->collisions.kind,
+                             .bounces = peri_config_bounces(config),
                              .encounters_resolved = integrator->resolves_encounters,
                              .follows_conics = integrator->stepping == PERI_KEPLER_STEPS,
                              .start = start,

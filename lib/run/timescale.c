@@ -131,7 +131,7 @@ static void note_periapsis(review *self, particle own, particle other, double so
     if (energy >= 0 && peri_dot(pair.x, pair.v) * self->direction > 0)
         return;
     const double periapsis = peri_max(hypot(peri_conic_from_state(pair, gm).periapsis, softening),
-self->collides ? peri_min(r, pair_radii(own, other)) : 0);
+                                      self->collides ? peri_min(r, pair_radii(own, other)) : 0);
     const double resolved = resolved_approach(self, own, periapsis, r);
     /* The error made at periapsis is relative to the energy there, which may dwarf the orbit's. */
     const double share = self->stepping == PERI_KEPLER_STEPS
@@ -311,12 +311,15 @@ static void review_scene(review *self, const peri_gravity *gravity) {
     }
 }
 
-static void choose_step(const review *self, const peri_config *config, const peri_gravity *gravity, const char *unit, const peri_log *log) {
+static void choose_step(const review *self, const peri_config *config, const peri_gravity *gravity,
+                        const char *unit, const peri_log *log) {
     const bool found = isnormal(self->step), adapts = self->stepping == PERI_ADAPTIVE_STEPS;
     double step = found ? longest_step(self) : (self->duration > 0 ? self->duration / 1000 : 1);
     const char *source = found ? "the scene's fastest orbit" : "the length of the run";
     const bool bounces = peri_config_bounces(config);
-    const double contacts = bounces ? peri_contact_step(self->particles, gravity, config->walls.count > 0, self->duration) : INFINITY;
+    const double contacts = bounces ? peri_contact_step(self->particles, gravity,
+                                                        config->walls.count > 0, self->duration)
+                                    : INFINITY;
     if (isnormal(contacts) && contacts < step) {
         step = contacts;
         source = "the size of the bodies that bounce";
@@ -326,7 +329,9 @@ static void choose_step(const review *self, const peri_config *config, const per
              found && adapts && !bounces ? " at first" : "", source);
 }
 
-void peri_review_step(const peri_config *config, const peri_particles *particles, const peri_catalog *catalog, const peri_gravity *gravity, const peri_log *log) {
+void peri_review_step(const peri_config *config, const peri_particles *particles,
+                      const peri_catalog *catalog, const peri_gravity *gravity,
+                      const peri_log *log) {
     peri_time_config *time = config->time;
     const peri_method *integrator = &config->integrator;
     const peri_units *units = config->units;

@@ -5,4 +5,6 @@
 #include "run/config.h"
 
 /* Fills in `time.step` where it was left out. */
-void peri_review_step(const peri_config *config, const peri_particles *particles, const peri_catalog *catalog, const peri_gravity *gravity, const peri_log *log);
+void peri_review_step(const peri_config *config, const peri_particles *particles,
+                      const peri_catalog *catalog, const peri_gravity *gravity,
+                      const peri_log *log);
