@@ -18,8 +18,8 @@ typedef struct peri_census {
 
 /* `heavy_at_start` decides what is conserved, so that a restart decides the same. */
 PERI_MUST_USE peri_status peri_census_create(peri_census *census, peri_particles *particles,
-                                             const peri_survey *survey, size_t heavy_at_start, bool bounces,
-                                             peri_error *error);
+                                             const peri_survey *survey, size_t heavy_at_start,
+                                             bool bounces, peri_error *error);
 void peri_census_free(peri_census *census);
 
 /* Both need a weighed survey. */
