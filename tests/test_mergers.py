@@ -163,8 +163,8 @@ def test_a_fall_ends_at_the_time_and_speed_of_a_radial_orbit(run, response):
 
 
 def test_a_step_that_ends_deep_inside_a_merger_spoils_no_books(run):
-    """The last kick is a thousand times too strong, but belongs to a path that was never taken."""
-    scene = [body("a", 1e-3, radius=0.1), body("b", 1e-3, [1.0001, 0, 0], [-10, 0, 0], radius=0.1)]
+    """The first step ends with a kick that is far too strong, on a path never taken."""
+    scene = [body("a", 1e-3, radius=0.1), body("b", 1e-3, [0.5001, 0, 0], [-10, 0, 0], radius=0.1)]
     result = collide(
         run, scene, "merge", end=0.2, step=0.05, force="direct", checks={"energy": 1e-6}
     )
