@@ -1,6 +1,7 @@
 #include "check/census.h"
 
 #include "check/ledger.h"
+#include "force/wells.h"
 
 /* With up to this many heavy bodies, each is also asked whether it alone holds a particle. */
 enum { FEW_HOSTS = 16 };
@@ -12,6 +13,7 @@ peri_status peri_census_create(peri_census *census, peri_particles *particles,
     census->conserved = gravity->kind->inert || heavy_at_start == 0 ||
                         (heavy_at_start == 1 && peri_gravity_isolated(gravity));
     census->conserved &= !bounces;
+    census->conserved &= !peri_wells_vary(&gravity->fields);
     census->groups = peri_alloc(survey->catalog->group_count, sizeof *census->groups, error);
     if (!census->groups)
         return PERI_FAILED;

@@ -1,4 +1,5 @@
 #include "check/check.h"
+#include "force/wells.h"
 
 static const peri_param params[] = {
     {PERI_LIMIT_KEY(peri_limit_config, "1e-2", "The largest relative drift that passes.")},
@@ -11,6 +12,8 @@ static peri_status start(peri_check *check, peri_error *error) {
     if (!check->context->census->conserved)
         check->unable = "light particles do not keep their energy where they bounce, or "
                         "what pulls them moves";
+    if (peri_wells_vary(&check->context->gravity->fields))
+        check->unable = "wells that move or switch change the energy of light particles";
     return PERI_OK;
 }
 

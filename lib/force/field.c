@@ -1,7 +1,7 @@
 #include "force/field.h"
 
 extern const peri_field_kind peri_field_uniform, peri_field_plummer, peri_field_hernquist,
-    peri_field_nfw, peri_field_miyamoto_nagai, peri_field_logarithmic;
+    peri_field_nfw, peri_field_miyamoto_nagai, peri_field_logarithmic, peri_field_well;
 
 /* clang-format off */
 static const peri_kind *const kinds[] = {
@@ -11,13 +11,14 @@ static const peri_kind *const kinds[] = {
     &peri_field_nfw.info,
     &peri_field_miyamoto_nagai.info,
     &peri_field_logarithmic.info,
+    &peri_field_well.info,
     NULL,
 };
 /* clang-format on */
 
 static const peri_param params[] = {
     {PERI_KEY(VECTOR, peri_field_config, position), .dimension = PERI_LENGTH,
-     .fallback = "[0, 0, 0]", .doc = "Where the field's centre stands. It never moves."},
+     .fallback = "[0, 0, 0]", .doc = "Where the field's centre stands. Only a well can move."},
     {0},
 };
 

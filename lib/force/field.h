@@ -12,8 +12,9 @@ typedef struct peri_field_config {
 
 typedef struct peri_field_context {
     double G, time;
-    peri_vec3 anchor; /* the initial barycentre */
-    peri_vec3 centre; /* its `position` */
+    peri_vec3 anchor;   /* the initial barycentre */
+    peri_vec3 centre;   /* its `position` */
+    double switch_time; /* tells which wells are on */
 } peri_field_context;
 
 /* Both operations add to what is there, and `accelerate` also to da where there is a tangent. */

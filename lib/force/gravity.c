@@ -36,7 +36,8 @@ static const peri_field_kind *field_kind(const peri_gravity *gravity, size_t ind
 
 static peri_field_context field_context(const peri_gravity *gravity, size_t index, double time) {
     const peri_field_config *common = gravity->fields.items[index].common;
-    return (peri_field_context){gravity->setup.law.G, time, gravity->anchor, common->position};
+    return (peri_field_context){gravity->setup.law.G, time, gravity->anchor, common->position,
+                                peri_gravity_switch_time(gravity, time)};
 }
 
 bool peri_gravity_has_zero(const peri_gravity *gravity) {

@@ -12,6 +12,9 @@ typedef struct peri_gravity {
     peri_methods fields;
     peri_relativity relativity;
     peri_vec3 anchor;
+    /* No stage sees a well switch outside these times. A switch at the end of a step so belongs
+     * wholly to the next one, and costs no order of accuracy. */
+    peri_span era;
     void *shared; /* for `setup` */
 } peri_gravity;
 
@@ -22,6 +25,10 @@ PERI_MUST_USE peri_status peri_gravity_state(peri_gravity *gravity, peri_archive
 
 static inline bool peri_gravity_isolated(const peri_gravity *gravity) {
     return gravity->fields.count == 0;
+}
+
+static inline double peri_gravity_switch_time(const peri_gravity *gravity, double time) {
+    return peri_min(gravity->era.to, peri_max(gravity->era.from, time));
 }
 
 static inline bool peri_gravity_attracts(const peri_gravity *gravity) {

@@ -1,5 +1,7 @@
 #include "integrate/allowance.h"
 
+#include "force/well.h"
+
 /* The absolute parts are for particles that rest at the centre. As a share of the scene's scales,
  * they are small enough to leave inner orbits alone, and well above the rounding of the forces. */
 #define FLOOR_SHARE 1e-3
@@ -32,6 +34,17 @@ static scales scales_of(const peri_columns *columns, peri_state centre) {
     return found;
 }
 
+/* A well may set in motion a scene that starts at rest. */
+static scales with_wells(scales scene, const peri_methods *fields) {
+    for (size_t i = 0; i < fields->count; i++) {
+        const peri_well_config *well = peri_well_of(&fields->items[i]);
+        if (well)
+            scene = (scales){peri_max(scene.length, well->reach),
+                             peri_max(scene.speed, sqrt(fabs(well->strength) * well->reach))};
+    }
+    return scene;
+}
+
 void peri_allowance_complete(peri_allowance *allowance, const peri_system *system) {
     if (peri_given(allowance->position) && peri_given(allowance->velocity))
         return;
@@ -40,6 +53,7 @@ void peri_allowance_complete(peri_allowance *allowance, const peri_system *syste
     scales scene = scales_of(&particles->heavy, centre);
     if (scene.length == 0)
         scene = scales_of(&particles->light, centre);
+    scene = with_wells(scene, &system->gravity->fields);
     if (!peri_given(allowance->position))
         allowance->position = FLOOR_SHARE * allowance->relative * scene.length;
     if (!peri_given(allowance->velocity))

@@ -6,6 +6,7 @@
 #include "integrate/clock.h"
 #include "integrate/mend.h"
 #include "integrate/stall.h"
+#include "integrate/well_steps.h"
 
 #define TIGHTEST 1e-16
 #define LOOSEST 1e-3
@@ -55,7 +56,8 @@ static peri_status try_step(embedded *self, double step, peri_error *error) {
 /* Bounds a step, and rounds it to what the clock will really move by. */
 static double fitted(const embedded *self, double step) {
     const double time = self->base.clock.time;
-    return (time + copysign(peri_min(fabs(step), self->longest), step)) - time;
+    const double longest = peri_min(self->longest, peri_time_to_break(&self->system, time));
+    return (time + copysign(peri_min(fabs(step), longest), step)) - time;
 }
 
 static const peri_columns *columns_of(const embedded *self, peri_role role) {
@@ -81,8 +83,20 @@ static peri_status fail(const embedded *self, peri_excess worst, peri_error *err
                              error);
 }
 
+static void heed_wells(embedded *self) {
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        const peri_columns *columns = columns_of(self, role);
+        const double safe = peri_step_among_wells(self->system.gravity, self->base.clock.time,
+                                                  columns, 0, columns->count);
+        const double least = 4 * peri_time_slack(self->system.start, self->base.clock.time);
+        if (fabs(self->step) > 1.25 * peri_max(safe, least))
+            self->step = fitted(self, copysign(peri_max(safe, least), self->step));
+    }
+}
+
 /* Shortens `step` until its trial passes, and proposes the one to follow. */
 static peri_status find_step(embedded *self, double *next, peri_error *error) {
+    heed_wells(self);
     for (;;) {
         PERI_TRY(try_step(self, self->step, error));
         const peri_excess worst =

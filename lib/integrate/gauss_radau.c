@@ -5,6 +5,7 @@
 #include "integrate/clock.h"
 #include "integrate/radau_light.h"
 #include "integrate/radau_step.h"
+#include "integrate/well_steps.h"
 
 #include <string.h>
 
@@ -68,6 +69,9 @@ static peri_radau_trip begin_trip(gauss_radau *self, const peri_columns *bodies,
 }
 
 static double next_step(const gauss_radau *self) {
+    const double to_break = peri_time_to_break(&self->system, self->base.clock.time);
+    if (to_break < peri_min(self->stepper->pace.planned, self->longest_allowed))
+        return copysign(to_break, self->system.step) - self->time_low;
     return copysign(peri_min(self->stepper->pace.planned, self->longest_allowed),
                     self->system.step);
 }

@@ -1,5 +1,6 @@
 /* The forces at the nodes of a Gauss-Radau step: pairs, fields and relativity. */
 #include "base/parallel.h"
+#include "force/wells.h"
 #include "integrate/radau_step.h"
 
 /* Up to here each pair is summed once, for both its bodies. Above it each body sums for itself,
@@ -123,6 +124,19 @@ static void add_fields(const peri_radau *self, const peri_radau_flock *to, size_
     }
 }
 
+static void add_well_strengths(const peri_radau *self) {
+    const peri_gravity *gravity = self->settings.gravity;
+    const double switch_time = peri_gravity_switch_time(gravity, self->time);
+    for (peri_radau_body *body = self->flock.bodies; body < self->flock.bodies + self->count;
+         body++) {
+        const double squared =
+            peri_wells_squared_strength(&gravity->fields, self->time, switch_time,
+                                        (peri_vec3){body->x[0], body->x[1], body->x[2]});
+        for (size_t n = 0; n < PERI_NODES; n++)
+            body->strength.at[n] += squared;
+    }
+}
+
 static void complete(const peri_radau *self, const peri_radau_flock *to) {
     if (!peri_gravity_isolated(self->settings.gravity))
         for (size_t first = 0; first < self->count; first += FIELD_ROWS)
@@ -140,6 +154,8 @@ void peri_radau_pull(peri_radau *self) {
     else
         for_each_body(self, pull_body);
     complete(self, &self->flock);
+    if (!peri_gravity_isolated(self->settings.gravity))
+        add_well_strengths(self);
 }
 
 void peri_radau_pull_tangents(peri_radau *self) {

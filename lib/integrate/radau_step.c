@@ -1,6 +1,7 @@
 #include "integrate/radau_step.h"
 
 #include "base/memory.h"
+#include "integrate/well_steps.h"
 
 #include <string.h>
 
@@ -184,6 +185,12 @@ static void begin(peri_radau *self, double time, double step) {
 
 bool peri_radau_attempt(peri_radau *self, double time, double step) {
     const double length = fabs(step);
+    const double safe =
+        peri_step_among_wells(self->settings.gravity, time, self->columns, self->row, self->count);
+    if (length > 1.25 * safe) {
+        self->pace.planned = safe;
+        return false;
+    }
     begin(self, time, step);
     if (!converge(self, &self->flock, goal_of(self))) {
         self->pace = (peri_radau_pace){.planned = 0.25 * length};

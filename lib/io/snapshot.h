@@ -17,6 +17,13 @@ typedef struct peri_snapshot_options {
     peri_dataset datasets[PERI_MAX_DATASETS];
 } peri_snapshot_options;
 
+/* Each array has a row for each well. */
+typedef struct peri_snapshot_wells {
+    size_t count;
+    peri_vec3 *position;
+    double *strength, *reach; /* the strength is 0 while a well is off */
+} peri_snapshot_wells;
+
 typedef struct peri_snapshot {
     double time, G;
     const char *spec; /* resolved */
@@ -24,6 +31,7 @@ typedef struct peri_snapshot {
     const peri_catalog *catalog;
     const peri_columns *heavy; /* in any id order */
     const double *heavy_potential;
+    peri_snapshot_wells wells;
 
     /* Light particles are fetched in slices, so that no second copy of them exists. `light` gives
      * all but their motion, which fetch_light writes to x, v and a of `slice`, for the rows from

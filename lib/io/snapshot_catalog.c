@@ -81,6 +81,16 @@ static void write_hulls(peri_snapshot_writer *writer, hid_t own) {
                   peri_h5_rows(table.triangle_count, 3), table.triangles);
 }
 
+static void write_wells(peri_h5 *file, hid_t own, const peri_snapshot_wells *wells) {
+    if (wells->count == 0)
+        return;
+    const peri_h5_shape column = peri_h5_rows(wells->count, 1);
+    peri_h5_write(file, own, "well_position", H5T_NATIVE_DOUBLE, peri_h5_rows(wells->count, 3),
+                  wells->position);
+    peri_h5_write(file, own, "well_strength", H5T_NATIVE_DOUBLE, column, wells->strength);
+    peri_h5_write(file, own, "well_reach", H5T_NATIVE_DOUBLE, column, wells->reach);
+}
+
 void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     peri_h5 *file = &writer->file;
     const peri_snapshot *snapshot = writer->snapshot;
@@ -91,5 +101,6 @@ void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     write_groups(writer, own, text);
     write_labels(writer, own, text);
     write_hulls(writer, own);
+    write_wells(file, own, &snapshot->wells);
     peri_h5_write(file, own, "spec", text, (peri_h5_shape){0}, &snapshot->spec);
 }

@@ -44,6 +44,11 @@ static inline double peri_time_slack(double start, double time) {
     return 0x1p-50 * peri_max(fabs(start), fabs(time));
 }
 
+/* Times up to this one count as reached at `time`. */
+static inline double peri_reached_at(double start, double time, double direction) {
+    return time + copysign(2 * peri_time_slack(start, time), direction);
+}
+
 /* In these two, only the sign of `direction` counts. */
 static inline bool peri_is_due(double time, double now, double start, double direction) {
     return (direction > 0 ? time - now : now - time) <= peri_time_slack(start, now);

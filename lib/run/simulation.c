@@ -1,11 +1,13 @@
 #include "run/simulation.h"
 
 #include "base/parallel.h"
+#include "force/wells.h"
 #include "model/stored.h"
 #include "run/edits.h"
 #include "run/preview.h"
 #include "run/rerun.h"
 #include "run/timescale.h"
+#include "run/well_work.h"
 #include "scene/scene.h"
 
 /* Bytes for each heavy particle beyond its columns: frames, the survey, and copies for hooks and
@@ -25,6 +27,7 @@ static peri_status create_law(peri_simulation *self, const peri_environment *env
                               peri_error *error) {
     const peri_config *config = self->config;
     peri_law *law = &self->gravity.setup.law;
+    PERI_TRY(peri_wells_review(&config->fields, error));
     PERI_TRY(peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
                             environment->log, law, error));
     return peri_relativity_configure(&self->gravity.relativity, &config->force, law, config->units,
@@ -139,6 +142,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .log = log};
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
     PERI_TRY(create_collider(self, log, error));
+    PERI_TRY(peri_well_work_create(self, error));
     const bool limited = self->collider && peri_collider_limits_step(self->collider);
     const peri_system system = {.particles = &self->particles,
                                 .catalog = &self->catalog,
@@ -176,6 +180,7 @@ static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
                                    peri_error *error) {
     PERI_TRY(peri_extras_state(&self->particles, archive, error));
     PERI_TRY(self->integrator->ops->state(self->integrator, archive, error));
+    (void)peri_well_work_catch_up(self);
     if (self->collider)
         PERI_TRY(peri_collider_state(self->collider, archive, error));
     PERI_TRY(peri_ledger_state(&self->ledger, archive, error));
@@ -292,6 +297,7 @@ peri_status peri_simulation_look(peri_simulation *self, double time, peri_error 
 }
 
 peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
+    (void)peri_well_work_catch_up(self);
     PERI_TRY(self->integrator->ops->edited(self->integrator, error));
     PERI_TRY(peri_simulation_look(self, self->config->time->start, error));
     PERI_TRY(peri_survey_weigh(&self->survey, error));
@@ -309,16 +315,29 @@ static peri_status after_steps(peri_simulation *self, int64_t steps_before, peri
     peri_changes changes = {0};
     if (self->integrator->clock.steps == steps_before)
         return peri_apply_events(self, NULL, error);
+    if (peri_well_work_catch_up(self))
+        PERI_TRY(self->integrator->ops->edited(self->integrator, error));
     if (self->collider)
         PERI_TRY(
             peri_collider_conclude(self->collider, self->integrator->clock.time, &changes, error));
     return peri_apply_events(self, self->collider ? &changes : NULL, error);
 }
 
+/* Fixed steps are counted, because block steps show no leg where there is no heavy particle. */
+static int64_t steps_up_to(const peri_simulation *self, double time, int64_t steps) {
+    const peri_time_config *span = self->config->time;
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)self->config->integrator.kind;
+    if (isinf(time) || kind->stepping == PERI_ADAPTIVE_STEPS)
+        return steps;
+    const double needed = floor(fabs(time - self->integrator->clock.time) / span->step - 0.25);
+    return needed < (double)steps ? (int64_t)peri_max(1, needed) : steps;
+}
+
 peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double until,
                                     bool *arrived, peri_error *error) {
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
+    steps = steps_up_to(self, peri_well_work_next_stop(self), steps);
     if (self->collider)
         steps = peri_collider_prepare(self->collider, steps, self->integrator->clock.time);
     PERI_TRY(self->integrator->ops->advance(self->integrator, steps, until, arrived, error));

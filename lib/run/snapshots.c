@@ -1,5 +1,6 @@
 #include "run/snapshots.h"
 
+#include "force/wells.h"
 #include "model/selection.h"
 #include "run/directory.h"
 
@@ -19,6 +20,29 @@ static peri_status add_datasets(peri_snapshot_options *options, const peri_check
     return PERI_OK;
 }
 
+static peri_status create_wells(peri_snapshot_wells *wells, size_t count, peri_arena *arena,
+                                peri_error *error) {
+    if (count == 0)
+        return PERI_OK;
+    *wells = (peri_snapshot_wells){count, peri_arena_alloc(arena, count, sizeof(peri_vec3), error),
+                                   peri_arena_alloc(arena, count, sizeof(double), error),
+                                   peri_arena_alloc(arena, count, sizeof(double), error)};
+    return wells->position && wells->strength && wells->reach ? PERI_OK : PERI_FAILED;
+}
+
+static void place_wells(const peri_snapshot_wells *wells, const peri_gravity *gravity,
+                        double time) {
+    for (size_t i = 0, row = 0; i < gravity->fields.count; i++) {
+        const peri_well_config *well = peri_well_of(&gravity->fields.items[i]);
+        if (!well)
+            continue;
+        const bool on = peri_well_is_on(well, peri_gravity_switch_time(gravity, time));
+        wells->position[row] = peri_well_centre_of(&gravity->fields.items[i], time).x;
+        wells->strength[row] = on ? well->strength : 0;
+        wells->reach[row++] = well->reach;
+    }
+}
+
 peri_status peri_snapshots_create(peri_snapshots *self, const peri_simulation *simulation,
                                   peri_arena *arena, const peri_log *log, peri_error *error) {
     const peri_output_config *output = simulation->config->output;
@@ -33,7 +57,7 @@ peri_status peri_snapshots_create(peri_snapshots *self, const peri_simulation *s
                                 .groups = output->groups.items ? self->groups : NULL};
     for (size_t i = 0; i < simulation->checks.count; i++)
         PERI_TRY(add_datasets(&self->options, &simulation->checks.items[i], error));
-    return PERI_OK;
+    return create_wells(&self->wells, peri_wells_count(&simulation->gravity.fields), arena, error);
 }
 
 void peri_snapshots_free(peri_snapshots *self) {
@@ -82,6 +106,7 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
     peri_survey *survey = &simulation->survey;
     if (self->options.potential)
         PERI_TRY(peri_survey_weigh(survey, error));
+    place_wells(&self->wells, &simulation->gravity, survey->moment.time);
     const peri_snapshot snapshot = {.time = survey->moment.time,
                                     .G = simulation->gravity.setup.law.G,
                                     .spec = spec,
@@ -89,6 +114,7 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
                                     .catalog = &simulation->catalog,
                                     .heavy = survey->moment.heavy,
                                     .heavy_potential = survey->potential,
+                                    .wells = self->wells,
                                     .light = survey->moment.light,
                                     .fetch_light = fetch_light,
                                     .context = survey};

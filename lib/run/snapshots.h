@@ -9,6 +9,7 @@
 typedef struct peri_snapshots {
     peri_cadence cadence;
     peri_snapshot_options options;
+    peri_snapshot_wells wells;
     bool *groups;
     double *times; /* of those written */
     size_t count, capacity, listed;

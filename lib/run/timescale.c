@@ -1,6 +1,7 @@
 #include "run/timescale.h"
 
 #include "force/field_time.h"
+#include "force/wells.h"
 #include "model/elements.h"
 #include "run/contact_step.h"
 
@@ -232,6 +233,15 @@ static void review_fields(review *self, const peri_methods *fields, const peri_c
     }
 }
 
+static void review_wells(review *self, const peri_methods *fields, const peri_columns *columns) {
+    for (particle own = {columns, 0}; own.row < columns->count;
+         own.row += 1 + columns->count / FIELD_SAMPLES) {
+        const double timescale =
+            peri_wells_timescale(fields, peri_norm(peri_get(columns->v, own.row)));
+        note(self, timescale, timescale, own, (particle){.row = FIELDS});
+    }
+}
+
 /* Down to 1, 2 or 5 times a power of ten, so that round output times fall on steps. */
 static double round_down(double step) {
     char digits[32];
@@ -308,6 +318,7 @@ static void review_scene(review *self, const peri_gravity *gravity) {
             review_role(self, roles[k]);
         if (peri_fields_centre(&gravity->fields))
             review_fields(self, &gravity->fields, roles[k]);
+        review_wells(self, &gravity->fields, roles[k]);
     }
 }
 
