@@ -7,9 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Inelastic bodies can strike each other without end in a finite time. After this many impacts in
- * one step, a body's contacts count as lasting ones. */
-enum { MOST_HITS = 64, LINKS_AT_ONCE = 64 };
+/* Bounds the work for a body that is jammed, or far too fast for the step. After this many impacts
+ * in one step, its contacts count as lasting ones. */
+enum { MOST_HITS = 4096, LINKS_AT_ONCE = 64 };
 
 /* A step that is cut for an impact ends this deep in it, as a share of the size. */
 #define CUT_DEPTH 1e-7

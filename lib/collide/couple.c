@@ -11,56 +11,58 @@
 #define APPROACH_DEPTH 1e-3
 #define TOUCHING_DEPTH 2e-2
 
-enum { MOST_LOOKS = 256 };
+/* Inelastic bodies can strike each other without end in a finite time. After MANY_HITS in one step,
+ * those that close by under CRAWL of their size in a step lie in contact. */
+enum { MOST_LOOKS = 256, MANY_HITS = 32 };
+#define CRAWL 0.05
 
-static bool has_hull(const peri_couple *couple) {
+/* Elastic bodies bounce until they would do so this often in a step. */
+#define ELASTIC_BOUNCES 8
+
+bool peri_couple_has_hull(const peri_couple *couple) {
     if (couple->b && couple->rules->distance > 0)
         return false;
     return couple->a->rigid.hull || (couple->b && couple->b->rigid.hull);
 }
 
 /* With a fixed distance, particles meet each other as spheres of half of it. */
-static peri_solid solid_in(const peri_couple *couple, const peri_mover *mover, double part) {
-    if (!couple->b || couple->rules->distance == 0)
-        return peri_mover_solid(mover, part);
-    return (peri_solid){peri_course_position(&mover->course, part),
-                        {.radius = couple->rules->distance / 2, .turn = PERI_NO_TURN}};
+static peri_solid solid_in(const peri_couple *couple, const peri_rigid *rigid, peri_vec3 x) {
+    const double distance = couple->rules->distance;
+    return (peri_solid){x, distance > 0 ? (peri_rigid){.radius = distance / 2, .turn = PERI_NO_TURN}
+                                        : *rigid};
 }
 
-/* About `b`, so that a small pair far from the origin keeps its digits. */
-static void pair_solids(const peri_couple *couple, double part, peri_solid solids[2]) {
-    const peri_course relative = peri_course_combine(&couple->a->course, -1, &couple->b->course);
-    solids[0] = solid_in(couple, couple->a, part);
-    solids[1] = solid_in(couple, couple->b, part);
-    solids[0].x = peri_course_position(&relative, part);
-    solids[1].x = (peri_vec3){0};
-}
-
-peri_gap peri_couple_gap(const peri_couple *couple, double part) {
-    peri_solid solids[2];
+/* A pair is seen from `b`, so that a small one far from the origin keeps its digits. */
+static peri_gap gap_on(const peri_couple *couple, const peri_course *relative, double part) {
+    const peri_rigid own = peri_mover_solid(couple->a, part).rigid;
+    const peri_vec3 x = peri_course_position(relative, part);
     const peri_face *face = couple->face;
-    if (face) {
-        solids[0] = solid_in(couple, couple->a, part);
-        return face->kind->gap(face->config, face->index, solids);
-    }
-    pair_solids(couple, part, solids);
+    if (face)
+        return face->kind->gap(face->config, face->index, &(peri_solid){x, own});
+    const peri_rigid other = peri_mover_solid(couple->b, part).rigid;
+    const peri_solid solids[] = {solid_in(couple, &own, x),
+                                 solid_in(couple, &other, (peri_vec3){0})};
     return peri_gap_between(&solids[0], &solids[1]);
 }
 
-peri_patch peri_couple_patch(const peri_couple *couple, double part, double margin) {
-    peri_solid solids[2];
+peri_patch peri_couple_patch(const peri_couple *couple, const peri_solid *a, const peri_solid *b,
+                             double margin) {
     const peri_face *face = couple->face;
-    if (face) {
-        solids[0] = solid_in(couple, couple->a, part);
-        return face->kind->patch(face->config, face->index, solids, margin);
-    }
-    pair_solids(couple, part, solids);
+    if (face)
+        return face->kind->patch(face->config, face->index, a, margin);
+    const peri_solid solids[] = {solid_in(couple, &a->rigid, peri_sub(a->x, b->x)),
+                                 solid_in(couple, &b->rigid, (peri_vec3){0})};
     return peri_patch_between(&solids[0], &solids[1], margin);
 }
 
 static peri_course relative_course(const peri_couple *couple) {
     return couple->b ? peri_course_combine(&couple->a->course, -1, &couple->b->course)
                      : couple->a->course;
+}
+
+peri_gap peri_couple_gap(const peri_couple *couple, double part) {
+    const peri_course relative = relative_course(couple);
+    return gap_on(couple, &relative, part);
 }
 
 peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap) {
@@ -91,6 +93,32 @@ double peri_couple_rest_speed(const peri_couple *couple) {
            (couple->b ? peri_max(held, peri_norm(peri_sub(kick, couple->b->course.v[1]))) : held);
 }
 
+/* Sliding along a curved face is a string of ever flatter bounces. */
+static double grazing_speed(const peri_couple *couple, const peri_contact *at) {
+    const peri_face *face = couple->face;
+    if (!face || !face->kind->curve)
+        return 0;
+    const double speed = peri_norm(at->relative.v);
+    const double angle = speed * couple->a->step / face->kind->curve(face->config);
+    return speed * peri_min(angle / (2 * ELASTIC_BOUNCES), 0.01);
+}
+
+/* The closing speed above which a touch is an impact. Where an elastic couple has just `arrived`,
+ * only what presses it together counts, so that a gas keeps its energy under gravity too. */
+static double impact_speed(const peri_couple *couple, const peri_course *relative,
+                           const peri_contact *at, bool arrived) {
+    const peri_mover *a = couple->a, *b = couple->b ? couple->b : a;
+    const bool elastic = peri_couple_restitution(couple) == 1;
+    const double rounding = 0x1p-48 * (peri_norm(a->course.v[0]) + peri_norm(b->course.v[0]));
+    double speed = peri_couple_rest_speed(couple);
+    if (elastic)
+        speed = (arrived ? -peri_dot(relative->v[1], at->gap.normal) : speed / 2) /
+                (2 * ELASTIC_BOUNCES);
+    if (a->hits >= MANY_HITS || b->hits >= MANY_HITS)
+        speed = peri_max(speed, CRAWL * peri_couple_size(couple) / a->step);
+    return peri_max(peri_max(speed, rounding), grazing_speed(couple, at));
+}
+
 /* Bounds how fast a turning hull's surface advances, for each step. */
 static double swing_of(const peri_mover *mover) {
     if (!mover || !mover->rigid.hull)
@@ -105,7 +133,7 @@ static double swing_of(const peri_mover *mover) {
 static double closing_speed(const peri_couple *couple, const peri_course *relative,
                             const peri_contact *at) {
     peri_vec3 u = peri_course_velocity(relative, at->part);
-    if (has_hull(couple)) {
+    if (peri_couple_has_hull(couple)) {
         u = peri_add(u, peri_cross(peri_mover_solid(couple->a, at->part).rigid.spin, at->gap.arm));
         if (couple->b)
             u = peri_sub(u, peri_cross(peri_mover_solid(couple->b, at->part).rigid.spin,
@@ -170,12 +198,13 @@ static bool enter_on_conic(const peri_couple *couple, const peri_approach *appro
 /* Conservative advancement: each look moves on by as much as the gap is sure to stay open. */
 bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact) {
     const peri_course relative = relative_course(couple);
-    const bool hulls = has_hull(couple), any_touch = couple->b && couple->rules->response->removes;
+    const bool hulls = peri_couple_has_hull(couple),
+               any_touch = couple->b && couple->rules->response->removes;
     const double size = peri_couple_size(couple), bend = bend_of(couple, &relative);
     const double swing = hulls ? swing_of(couple->a) + swing_of(couple->b) : 0;
     const double rounding = 0x1p-50 * (peri_norm(relative.x[0]) + peri_norm(relative.x[1]));
     const double touch = peri_max((hulls ? HULL_TOUCH : SPHERE_TOUCH) * size, rounding);
-    const double rest = peri_couple_rest_speed(couple);
+    bool arrived = from > 0;
     if (couple->b && size == 0)
         return false;
     peri_approach approach;
@@ -183,7 +212,7 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
         return enter_on_conic(couple, &approach, contact);
     contact->part = from;
     for (int look = 0; look < MOST_LOOKS && contact->part <= 1; look++) {
-        contact->gap = peri_couple_gap(couple, contact->part);
+        contact->gap = gap_on(couple, &relative, contact->part);
         const double rate =
             peri_dot(contact->gap.normal, peri_course_slope(&relative, contact->part));
         double room = contact->gap.width;
@@ -193,6 +222,7 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
             const double closing = closing_speed(couple, &relative, contact);
             contact->relative = (peri_state){peri_course_position(&relative, contact->part),
                                              peri_course_velocity(&relative, contact->part)};
+            const double rest = impact_speed(couple, &relative, contact, arrived);
             if (any_touch || closing > rest)
                 return true;
             if (!hulls && !(-closing > rest && rate > 0))
@@ -202,6 +232,7 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
             room =
                 peri_max(room, APPROACH_DEPTH * size * peri_min(1, swing / (swing + fabs(rate))));
         }
+        arrived |= contact->gap.width > touch || !hulls;
         contact->part += safe_advance(room, rate - swing, bend);
     }
     return false;

@@ -17,7 +17,12 @@ typedef struct peri_contact {
 } peri_contact;
 
 peri_gap peri_couple_gap(const peri_couple *couple, double part);
-peri_patch peri_couple_patch(const peri_couple *couple, double part, double margin);
+
+/* With its movers standing as these solids. `b` is NULL for a wall. */
+peri_patch peri_couple_patch(const peri_couple *couple, const peri_solid *a, const peri_solid *b,
+                             double margin);
+
+bool peri_couple_has_hull(const peri_couple *couple);
 
 /* From the centre of `b` to the point of a gap. */
 peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap);

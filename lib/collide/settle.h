@@ -7,7 +7,8 @@
 /* Holds scratch, and the last step's impulses, from which the next starts. */
 typedef struct peri_settler peri_settler;
 
-/* `couples` may touch or overlap at the end of the step, in an order that their ids fix. Gives
+/* `couples` may touch or overlap at the end of the step, sorted by the id of `a` and then of `b`,
+ * with the faces of `a` in their order after its partners. Their movers lie in one array. Gives
  * them the forces that keep them from sinking into each other, with friction, and parts what still
  * overlaps without changing any velocity. `*settler` starts as NULL. Unless `remembers`, the result
  * depends on no earlier call. */
