@@ -4,7 +4,9 @@
 # eccentric. Plot a histogram of a for the last snapshot, of the asteroids with e below 0.5. The belt
 # starts even. It empties at 2.82 au, where an asteroid goes round 5/2 times for each turn of Jupiter,
 # and thins to about half just beyond 2.50 (3) and at 2.95 (7/3). The step does not resolve the close
-# passes of those that are thrown out, so their later paths mean little.
+# passes of those that are thrown out, so their later paths mean little, and the run warns of it.
+#
+# To follow those too, at seven times the cost: --set integrator=hybrid
 units: solar
 
 scene:

@@ -53,7 +53,8 @@ def test_an_example_passes_all_its_checks(example, name):
     result = example(name, *FEWER.get(name, ()))
     assert result.summary["verdict"] == "pass"
     assert {check["status"] for check in result.checks.values()} == {"pass"}
-    assert "warning" not in result.stderr
+    foretold = result.stderr.count("Hill sphere") if name == "kirkwood-gaps" else 0
+    assert result.stderr.count("warning") == foretold
 
 
 def test_relativity_adds_43_arcseconds_a_century_to_mercury_in_the_solar_system(example):

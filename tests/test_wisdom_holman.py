@@ -214,3 +214,12 @@ def test_it_refuses_forces_without_kepler_orbits(sections):
     done = validate(mapped([body("a"), body("b", 1e-3, [1, 0, 0])], 1, 0.01, **sections))
     assert done.returncode == 2
     assert "leapfrog" in done.stderr
+
+
+@pytest.mark.parametrize(("a", "warns"), [(1.1, True), (2, False)])
+def test_a_light_particle_in_a_hill_sphere_draws_one_warning(run, a, warns):
+    """The planet's Hill radius is 0.069, and it catches up with the nearer probe within the run."""
+    scene = [body("star"), body("planet", 1e-3, orbit={"around": "star", "a": 1})]
+    scene += [probe("probe", orbit={"around": "star", "a": a, "mean_anomaly": 60})]
+    result = run(spec_of(scene, 60, 0.05, integrator="wisdom-holman"))
+    assert result.stderr.count('"probe" passes through the Hill sphere of "planet"') == warns
