@@ -268,7 +268,7 @@ peri_status peri_bout_first_impact(peri_bout *self, const peri_crowd *crowd, dou
     for (*part = 1; self->agenda.count;) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
         const peri_couple couple = couple_of(self, next.link);
-        if (next.contact.part == 0)
+        if (next.contact.part == 0 && !crowd->unwatched)
             continue; /* no cut can help it */
         const double travel = peri_norm(next.contact.relative.v) * couple.a->step;
         const double beyond = peri_max(CUT_DEPTH * peri_couple_size(&couple) / travel, 1e-12);

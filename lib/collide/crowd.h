@@ -14,7 +14,8 @@ typedef struct peri_crowd {
     peri_leg legs[2]; /* by role, over one step; `after` is NULL for a role that takes no part */
     bool pinned;      /* the heavy ones are obstacles alone: they meet no wall, nor each other */
     bool across, among_light; /* whether light particles meet heavy ones, and each other */
-    double lag; /* the time by which orientations stand behind the start of the step */
+    bool unwatched; /* nobody resolves this step, so an impact at its start must end it too */
+    double lag;     /* the time by which orientations stand behind the start of the step */
 } peri_crowd;
 
 static inline uint32_t peri_crowd_count(const peri_crowd *crowd, peri_role role) {

@@ -173,6 +173,18 @@ static double cut_heavy(void *context, const peri_leg *trial) {
                                             .lag = fabs(trial->time - self->began)});
 }
 
+static double cut_huddle(void *context, const peri_leg *trial) {
+    peri_collider *self = context;
+    peri_rules rules = self->rules;
+    rules.face_count = 0;
+    if (!rules.response)
+        return 1;
+    return first_impact(self, &(peri_crowd){.rules = &rules,
+                                            .legs = {*trial},
+                                            .unwatched = true,
+                                            .lag = fabs(trial->time - self->began)});
+}
+
 /* A particle that is removed needs no path past its contact. */
 static double cut_light(void *context, const peri_leg *trial, const peri_leg *heavy) {
     peri_collider *self = context;
@@ -189,5 +201,6 @@ peri_hook peri_collider_hook(peri_collider *self) {
                        .watches = watches,
                        .steer = watch_light,
                        .cut = cut_heavy,
+                       .cut_huddle = cut_huddle,
                        .cut_light = cut_light};
 }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "integrate/clock.h"
+#include "integrate/mend.h"
 #include "integrate/stride.h"
 
 #include <inttypes.h>
@@ -128,6 +129,13 @@ static peri_status edited(peri_integrator *base, peri_error *error) {
                            self->scratch.heavy_rows, error);
 }
 
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    block *self = (block *)base;
+    if (base->clock.steps == 0)
+        return edited(base, error);
+    return peri_mend_light(&self->scratch.frame, base->clock.time, self->system.particles, error);
+}
+
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
     block *self = (block *)base;
     PERI_TRY(peri_archive_reals(archive, "integrator", "least_speed", &self->rule.least_speed, 1,
@@ -177,8 +185,8 @@ static peri_status create_scratch(block *self, peri_error *error) {
 
 peri_status peri_block_create(peri_integrator **integrator, const peri_block_settings *settings,
                               const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited,
-                                            edited,  state,   destroy};
+    static const peri_integrator_ops ops = {advance,      observe, finish, edited,
+                                            light_edited, state,   destroy};
     block *self = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;

@@ -12,6 +12,11 @@ int64_t peri_last_step_by(const peri_system *system, double until) {
     return overshoot > peri_time_slack(system->start, until) ? nearest - 1 : nearest;
 }
 
+double peri_cut_step(double time, double step, double part) {
+    const double length = peri_max(part * fabs(step), 4 * peri_time_slack(time, time));
+    return length < fabs(step) ? copysign(length, step) : step;
+}
+
 peri_status peri_clock_state(peri_clock *clock, peri_archive *archive, peri_error *error) {
     PERI_TRY(peri_archive_integer(archive, "integrator", "steps", &clock->steps, error));
     return peri_archive_reals(archive, "integrator", "time", &clock->time, 1, error);

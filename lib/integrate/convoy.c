@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "integrate/hierarchy.h"
+#include "integrate/mend.h"
 
 /* A Kepler drift takes as long as this many pair forces. */
 enum { DRIFT_COST = 12 };
@@ -59,6 +60,25 @@ void peri_convoy_enter(const peri_convoy *self, const peri_particles *particles)
     peri_convoy_note(self, 0, &particles->heavy);
     peri_parallel(peri_tile_count(particles->light.count), peri_convoy_cost(self), enter_tile,
                   &(entry_job){self, &particles->light});
+}
+
+peri_status peri_convoy_mend(const peri_convoy *self, double time, const peri_particles *particles,
+                             peri_error *error) {
+    const peri_jacobi *jacobi = self->jacobi;
+    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    peri_convoy_note(self, 0, heavy);
+    for (size_t i = 0; i < heavy->count; i++) {
+        peri_put(jacobi->ordered.x, i, peri_get(heavy->x, jacobi->rows[i]));
+        peri_put(jacobi->ordered.v, i, peri_get(heavy->v, jacobi->rows[i]));
+    }
+    for (size_t i = 0; i < light->count; i++) {
+        if (!peri_lacks_pull(light, i))
+            continue;
+        const peri_columns one = peri_columns_slice(light, i, 1);
+        peri_hierarchy_choose_centres(&jacobi->ordered, self->centres, &one,
+                                      one.extra[self->column]);
+    }
+    return peri_mend_light(self->frames, time, particles, error);
 }
 
 void peri_convoy_follow(const peri_convoy *self, size_t index, const peri_stage *stage,

@@ -31,6 +31,10 @@ void peri_convoy_note(const peri_convoy *self, size_t stages, const peri_columns
  * the first frame. */
 void peri_convoy_enter(const peri_convoy *self, const peri_particles *particles);
 
+/* The same for those alone that were changed or inserted, at any time between two steps. */
+PERI_MUST_USE peri_status peri_convoy_mend(const peri_convoy *self, double time,
+                                           const peri_particles *particles, peri_error *error);
+
 /* Takes a tile through stage number `index`. It keeps no state but its inertial x, v and a. */
 void peri_convoy_follow(const peri_convoy *self, size_t index, const peri_stage *stage,
                         const peri_columns *tile);

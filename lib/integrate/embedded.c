@@ -11,6 +11,9 @@
 #define TIGHTEST 1e-16
 #define LOOSEST 1e-3
 
+/* Among more light particles than this, their impacts would leave no step uncut. */
+enum { FEW_LIGHT = 64 };
+
 typedef struct embedded_config {
     const peri_origin *origin;
     double tolerance, position_tolerance, velocity_tolerance, longest_step;
@@ -46,11 +49,17 @@ typedef struct embedded {
     bool vetted; /* it has passed a trial from the present state */
 } embedded;
 
+static peri_status fit_trial(embedded *self, peri_error *error) {
+    const peri_particles *particles = self->system.particles, *copy = &self->trial.end;
+    if (copy->heavy.count == particles->heavy.count && copy->light.count == particles->light.count)
+        return PERI_OK;
+    return peri_trial_reset(&self->trial, self->type, &self->system, error);
+}
+
 static peri_status try_step(embedded *self, double step, peri_error *error) {
-    const peri_particles *particles = self->system.particles;
-    if (self->trial.count != particles->heavy.count + particles->light.count)
-        PERI_TRY(peri_trial_reset(&self->trial, self->type, &self->system, error));
-    return peri_trial_take(&self->trial, particles, self->base.clock.time, step, error);
+    PERI_TRY(fit_trial(self, error));
+    return peri_trial_take(&self->trial, self->system.particles, self->base.clock.time, step,
+                           error);
 }
 
 /* Bounds a step, and rounds it to what the clock will really move by. */
@@ -117,6 +126,33 @@ static peri_status find_step(embedded *self, double *next, peri_error *error) {
     }
 }
 
+static double part_before_impact(const embedded *self, double step) {
+    const peri_particles *start = self->system.particles, *end = &self->trial.end;
+    const peri_leg heavy = {self->base.clock.time, step, &start->heavy, &end->heavy, NULL};
+    const peri_hooks watching = peri_hooks_watching(self->system.hooks, &start->light);
+    double part = peri_hooks_cut_heavy(self->system.hooks, &heavy);
+    for (size_t i = 0; start->light.count <= FEW_LIGHT && i < start->light.count; i++) {
+        const peri_columns before = peri_columns_slice(&start->light, i, 1);
+        const peri_columns after = peri_columns_slice(&end->light, i, 1);
+        const peri_leg own = {heavy.time, step, &before, &after, NULL};
+        part = peri_min(part, peri_hooks_cut_light(&watching, &own, &heavy));
+    }
+    return part;
+}
+
+/* Takes the trial of `step` again until it ends at its first impact. */
+static peri_status cut_step(embedded *self, double *step, peri_error *error) {
+    for (int cuts = 0; cuts < PERI_MOST_CUTS && peri_hooks_cut(self->system.hooks); cuts++) {
+        const double part = part_before_impact(self, *step);
+        const double shorter = fitted(self, peri_cut_step(self->base.clock.time, *step, part));
+        if (part == 1 || shorter == *step)
+            break;
+        *step = shorter;
+        PERI_TRY(try_step(self, shorter, error));
+    }
+    return PERI_OK;
+}
+
 typedef struct light_job {
     const peri_hooks *hooks;
     const peri_leg *heavy;
@@ -158,6 +194,17 @@ static bool accept(embedded *self, double step) {
     return halted;
 }
 
+/* Takes the step that find_step has passed, as far as the hooks let it go. */
+static peri_status take_step(embedded *self, double next, bool *halted, peri_error *error) {
+    double step = self->step;
+    PERI_TRY(cut_step(self, &step, error));
+    *halted = accept(self, step);
+    /* A step that passes is never followed by a shorter one, but for the time's rounding. */
+    const double least = 4 * peri_time_slack(self->system.start, self->base.clock.time);
+    self->step = fitted(self, copysign(peri_max(fabs(next), least), next));
+    return PERI_OK;
+}
+
 static bool fits_before(const embedded *self, double until) {
     return peri_is_due(self->base.clock.time + self->step, until, self->system.start,
                        self->system.step);
@@ -178,10 +225,7 @@ static peri_status advance(peri_integrator *base, int64_t steps, double until, b
         *arrived = self->vetted = !fits_before(self, until);
         if (*arrived)
             return PERI_OK;
-        halted = accept(self, self->step);
-        /* A step that passes is never followed by a shorter one, but for the time's rounding. */
-        const double least = 4 * peri_time_slack(self->system.start, base->clock.time);
-        self->step = fitted(self, copysign(peri_max(fabs(next), least), next));
+        PERI_TRY(take_step(self, next, &halted, error));
     }
 }
 
@@ -197,7 +241,15 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
 static peri_status finish(peri_integrator *base, double time, peri_error *error) {
     embedded *self = (embedded *)base;
     const double rest = peri_remainder_to(&self->system, &base->clock, time);
-    if (rest != 0) {
+    if (rest != 0 && peri_hooks_cut(self->system.hooks)) {
+        double next;
+        bool halted;
+        self->step = fabs(self->step) < fabs(rest) ? self->step : rest;
+        PERI_TRY(find_step(self, &next, error));
+        PERI_TRY(take_step(self, next, &halted, error));
+        if (peri_remainder_to(&self->system, &base->clock, time) != 0)
+            return PERI_OK;
+    } else if (rest != 0) {
         PERI_TRY(try_step(self, rest, error));
         (void)accept(self, rest);
     }
@@ -208,11 +260,18 @@ static peri_status finish(peri_integrator *base, double time, peri_error *error)
 static peri_status edited(peri_integrator *base, peri_error *error) {
     embedded *self = (embedded *)base;
     self->vetted = false;
-    PERI_TRY(peri_trial_reset(&self->trial, self->type, &self->system, error));
+    PERI_TRY(fit_trial(self, error));
     PERI_TRY(
         peri_frame_pull_all(&self->trial.frame, base->clock.time, self->system.particles, error));
     peri_allowance_complete(&self->allowance, &self->system);
     return PERI_OK;
+}
+
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    embedded *self = (embedded *)base;
+    self->vetted = false;
+    PERI_TRY(fit_trial(self, error));
+    return peri_mend_light(&self->trial.frame, base->clock.time, self->system.particles, error);
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
@@ -257,8 +316,8 @@ static peri_status require_workable(const embedded_config *config, const char *n
 static peri_status create(peri_integrator **integrator, const gsl_odeiv2_step_type *type,
                           const embedded_config *config, const peri_system *system,
                           peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited,
-                                            edited,  state,   destroy};
+    static const peri_integrator_ops ops = {advance,      observe, finish, edited,
+                                            light_edited, state,   destroy};
     PERI_TRY(require_workable(config, type->name, system, error));
     embedded *self = peri_alloc(1, sizeof *self, error);
     if (!self)
@@ -268,7 +327,8 @@ static peri_status create(peri_integrator **integrator, const gsl_odeiv2_step_ty
         .system = *system,
         .type = type,
         .allowance = {config->tolerance, config->position_tolerance, config->velocity_tolerance},
-        .longest = peri_given(config->longest_step) ? config->longest_step : INFINITY};
+        .longest = peri_min(system->longest_step,
+                            peri_given(config->longest_step) ? config->longest_step : INFINITY)};
     *integrator = &self->base;
     self->step = fitted(self, system->step);
     PERI_TRY(peri_trial_reset(&self->trial, type, system, error));

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sum.h"
 #include "integrate/clock.h"
+#include "integrate/mend.h"
 #include "integrate/radau_light.h"
 #include "integrate/radau_step.h"
 #include "integrate/well_steps.h"
@@ -51,9 +52,14 @@ static peri_columns *heavy_of(const gauss_radau *self) {
     return &self->system.particles->heavy;
 }
 
-static void show(void *context, const peri_leg *leg) {
+static bool show(void *context, const peri_leg *leg) {
     gauss_radau *self = context;
     self->halted |= peri_hooks_show_heavy(self->system.hooks, leg);
+    return false;
+}
+
+static double cut(void *context, const peri_leg *trial) {
+    return peri_hooks_cut_heavy(((const gauss_radau *)context)->system.hooks, trial);
 }
 
 static peri_radau_trip begin_trip(gauss_radau *self, const peri_columns *bodies, double span) {
@@ -65,6 +71,7 @@ static peri_radau_trip begin_trip(gauss_radau *self, const peri_columns *bodies,
                              .span = span,
                              .path = self->system.particles->light.count ? &self->path : NULL,
                              .after = shown ? show : NULL,
+                             .cut = shown && peri_hooks_cut(self->system.hooks) ? cut : NULL,
                              .context = self};
 }
 
@@ -91,18 +98,25 @@ static void tick(gauss_radau *self, double step) {
     self->longest_taken = peri_max(self->longest_taken, fabs(step));
 }
 
+/* It leaves the clock alone where the step turns out too long. */
+static peri_status try_step(gauss_radau *self, const peri_radau_trip *trip, double step,
+                            peri_error *error) {
+    peri_radau *stepper = self->stepper;
+    const double time = self->base.clock.time;
+    if (peri_radau_has_collapsed(stepper, self->longest_taken))
+        return peri_radau_collapse(stepper, time, error);
+    if (!peri_radau_attempt_cut(stepper, time, step, trip->cut, trip->context))
+        return PERI_OK;
+    PERI_TRY(peri_radau_accept_on(stepper, trip, error));
+    tick(self, stepper->step);
+    return PERI_OK;
+}
+
 static peri_status step_heavy(gauss_radau *self, int64_t steps, double until, peri_error *error) {
     const peri_radau_trip trip = begin_trip(self, heavy_of(self), 0);
-    while (steps > 0 && !self->halted && next_fits(self, until)) {
-        const double time = self->base.clock.time, step = next_step(self);
-        if (peri_radau_has_collapsed(self->stepper, self->longest_taken))
-            return peri_radau_collapse(self->stepper, time, error);
-        if (!peri_radau_attempt(self->stepper, time, step))
-            continue;
-        PERI_TRY(peri_radau_accept_on(self->stepper, &trip, error));
-        tick(self, step);
-        steps--;
-    }
+    while (self->base.clock.steps - self->path_steps < steps && !self->halted &&
+           next_fits(self, until))
+        PERI_TRY(try_step(self, &trip, next_step(self), error));
     return PERI_OK;
 }
 
@@ -144,11 +158,27 @@ static double remainder_to(const gauss_radau *self, double time) {
     return rest == 0 ? 0 : rest - self->time_low;
 }
 
+/* One step of the trip, since the run may have to edit after each. */
+static peri_status step_towards(gauss_radau *self, const peri_radau_trip *trip, peri_error *error) {
+    while (trip->span != 0 && self->base.clock.steps == self->path_steps) {
+        const double step = next_step(self);
+        PERI_TRY(try_step(self, trip, fabs(step) < fabs(trip->span) ? step : trip->span, error));
+    }
+    return PERI_OK;
+}
+
 static peri_status finish(peri_integrator *base, double time, peri_error *error) {
     gauss_radau *self = (gauss_radau *)base;
     const peri_radau_trip trip = begin_trip(self, heavy_of(self), remainder_to(self, time));
-    PERI_TRY(follow_after(self, peri_radau_go_on(self->stepper, &trip, error), error));
-    base->clock = (peri_clock){time, base->clock.steps + (trip.span != 0)};
+    if (trip.cut) {
+        PERI_TRY(follow_after(self, step_towards(self, &trip, error), error));
+        if (remainder_to(self, time) != 0)
+            return PERI_OK;
+    } else {
+        PERI_TRY(follow_after(self, peri_radau_go_on(self->stepper, &trip, error), error));
+        base->clock.steps += trip.span != 0;
+    }
+    base->clock.time = time;
     self->time_low = 0;
     return PERI_OK;
 }
@@ -198,10 +228,18 @@ static void try_out(gauss_radau *self) {
 static peri_status edited(peri_integrator *base, peri_error *error) {
     gauss_radau *self = (gauss_radau *)base;
     PERI_TRY(peri_frame_pull_all(&self->frame, base->clock.time, self->system.particles, error));
+    const bool fresh = base->clock.steps == 0;
+    const double planned = fresh ? self->system.step : self->stepper->pace.planned;
     load(self, self->stepper, heavy_of(self));
-    peri_radau_warm_up(self->stepper, base->clock.time, self->system.step);
-    try_out(self);
+    peri_radau_warm_up(self->stepper, base->clock.time, planned);
+    if (fresh)
+        try_out(self);
     return PERI_OK;
+}
+
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    gauss_radau *self = (gauss_radau *)base;
+    return peri_mend_light(&self->frame, base->clock.time, self->system.particles, error);
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
@@ -258,17 +296,18 @@ static peri_status review(const radau_config *config, const peri_system *system,
 
 static peri_status create(peri_integrator **integrator, const void *config,
                           const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited,
-                                            edited,  state,   destroy};
+    static const peri_integrator_ops ops = {advance,      observe, finish, edited,
+                                            light_edited, state,   destroy};
     const radau_config *own = config;
     PERI_TRY(review(own, system, error));
     gauss_radau *self = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;
-    *self = (gauss_radau){.base = {&ops, {system->start, 0}},
-                          .system = *system,
-                          .longest_allowed =
-                              peri_given(own->longest_step) ? own->longest_step : INFINITY};
+    *self = (gauss_radau){
+        .base = {&ops, {system->start, 0}},
+        .system = *system,
+        .longest_allowed = peri_min(system->longest_step,
+                                    peri_given(own->longest_step) ? own->longest_step : INFINITY)};
     *integrator = &self->base;
     const size_t heavy = heavy_of(self)->count;
     const peri_radau_settings settings = {system->gravity, system->catalog, own->tolerance, heavy};

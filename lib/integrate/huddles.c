@@ -2,9 +2,22 @@
 #include "integrate/huddles.h"
 
 #include "base/parallel.h"
+#include "integrate/clock.h"
 
 /* Of one huddle's drift, as peri_parallel counts it. */
 #define DRIFT_COST 5e3
+
+/* A hull meets others by its own shape. */
+static peri_status create_traits(peri_huddles *self, size_t room, peri_error *error) {
+    peri_columns *bodies = &self->bodies;
+    double **const columns[] = {&bodies->shape,   &bodies->spin[0], &bodies->spin[1],
+                                &bodies->spin[2], &bodies->turn[0], &bodies->turn[1],
+                                &bodies->turn[2], &bodies->turn[3]};
+    self->traits = peri_alloc(room, PERI_COUNT_OF(columns) * sizeof(double), error);
+    for (size_t k = 0; self->traits && k < PERI_COUNT_OF(columns); k++)
+        *columns[k] = self->traits + k * room;
+    return self->traits ? PERI_OK : PERI_FAILED;
+}
 
 peri_status peri_huddles_create(peri_huddles *self, const peri_system *system, peri_error *error) {
     const peri_columns *heavy = &system->particles->heavy;
@@ -17,6 +30,8 @@ peri_status peri_huddles_create(peri_huddles *self, const peri_system *system, p
         return PERI_FAILED;
     self->capacity = most;
     PERI_TRY(peri_columns_create(&self->bodies, room, heavy->radius, error));
+    if (heavy->shape)
+        PERI_TRY(create_traits(self, room, error));
     PERI_TRY(peri_columns_create(&self->tangent, room, false, error));
     for (int end = 0; end < 2; end++)
         PERI_TRY(peri_columns_create(&self->ends[end], heavy->count, false, error));
@@ -40,6 +55,7 @@ void peri_huddles_free(peri_huddles *self) {
     peri_free(self->labels);
     peri_free(self->rows);
     peri_free(self->breaks);
+    peri_free(self->traits);
     peri_columns_free(&self->bodies);
     peri_columns_free(&self->tangent);
     for (int end = 0; end < 2; end++)
@@ -111,6 +127,12 @@ static peri_columns gather(const peri_huddles *self, const peri_huddle *huddle,
         bodies.group[b] = heavy->group[row];
         if (bodies.radius)
             bodies.radius[b] = peri_radius_of(heavy, row);
+        if (!bodies.shape)
+            continue;
+        bodies.shape[b] = heavy->shape[row];
+        peri_put(bodies.spin, b, peri_get(heavy->spin, row));
+        for (int k = 0; k < 4; k++)
+            bodies.turn[k][b] = heavy->turn[k][row];
     }
     return bodies;
 }
@@ -145,12 +167,21 @@ static void mark(peri_huddle *huddle, double offset, const peri_columns *bodies)
     huddle->offsets[huddle->marks++] = offset;
 }
 
-static void record(void *context, const peri_leg *substep) {
+/* The step is to end before the substep of an impact, and the next one at the impact. So the hooks
+ * judge it on a step that is short enough to show it. */
+static bool record(void *context, const peri_leg *substep) {
     peri_huddle *huddle = context;
     if (huddle->marks == 0)
         mark(huddle, 0, substep->before);
-    if (!huddle->overflowed)
-        mark(huddle, huddle->offsets[huddle->marks - 1] + substep->step, substep->after);
+    if (huddle->overflowed)
+        return true;
+    const double offset = huddle->offsets[huddle->marks - 1];
+    mark(huddle, offset + substep->step, substep->after);
+    const double part = huddle->hooks ? peri_hooks_cut_huddle(huddle->hooks, substep) : 1;
+    const double shorter = peri_cut_step(substep->time, substep->step, part);
+    if (shorter != substep->step)
+        huddle->impact = offset != 0 ? offset : shorter;
+    return huddle->impact != 0;
 }
 
 /* The centre takes the recoil of this huddle alone. */
@@ -179,6 +210,8 @@ static void drift_huddle(void *context, size_t index) {
     }
     huddle->marks = 0;
     huddle->overflowed = false;
+    huddle->hooks = job->self->hooks;
+    huddle->impact = 0;
     const peri_radau_trip trip = {.bodies = &bodies,
                                   .time = job->time,
                                   .span = job->step,
@@ -193,9 +226,13 @@ peri_status peri_huddles_drift(peri_huddles *self, const peri_columns *heavy, do
                                double step, peri_error *error) {
     peri_parallel(self->count, DRIFT_COST, drift_huddle, &(drift_job){self, heavy, time, step});
     PERI_TRY(peri_steppers_status(&self->steppers, error));
-    for (size_t c = 0; c < self->count; c++)
-        if (self->items[c].overflowed)
+    self->impact = 0;
+    for (const peri_huddle *huddle = self->items; huddle < self->items + self->count; huddle++) {
+        if (huddle->overflowed)
             return PERI_FAIL(error, "out of memory for the substeps of a close encounter");
+        if (huddle->impact != 0 && (self->impact == 0 || fabs(huddle->impact) < fabs(self->impact)))
+            self->impact = huddle->impact;
+    }
     return PERI_OK;
 }
 

@@ -20,6 +20,8 @@ typedef struct peri_huddle {
     size_t offset_capacity, sample_capacity;
     size_t cursor; /* the substep that is being read */
     bool overflowed;
+    const peri_hooks *hooks; /* NULL, or those that may cut its substeps */
+    double impact;           /* 0, or the time from the start at which they want the step to end */
 } peri_huddle;
 
 /* Starts as {0}. */
@@ -29,6 +31,10 @@ typedef struct peri_huddles {
     int32_t *labels; /* for each heavy row: 1 + its huddle, or 0 */
     uint32_t *rows;  /* which heavy row each of `bodies` is */
     peri_columns bodies, tangent;
+    double *traits; /* holds the spin, shape and turn of `bodies` */
+
+    const peri_hooks *hooks; /* for the next drift, as in a huddle */
+    double impact;           /* the earliest of the latest drift */
 
     peri_gravity gravity; /* without the fields, which are part of the kicks */
     peri_frame frame;

@@ -11,6 +11,7 @@ enum { PERI_START, PERI_MIDDLE, PERI_END }; /* of a step */
 typedef struct peri_hybrid_step {
     double time, length;
     bool precise;
+    bool cut; /* it ends at an impact, before the length that was asked for */
     peri_columns storage[2], before, after;
     peri_zone *zones[2];
     peri_path_point centre[3]; /* at those three times */
@@ -32,6 +33,9 @@ typedef struct peri_hybrid {
     double *own_gm;                       /* a padded column */
     peri_columns saved, scratch, lent[2]; /* the first two have the others as their tangents */
     peri_steppers steppers;
+
+    int64_t cuts; /* the clock's steps that have ended between two regular times */
+    bool midway;  /* the latest did */
 
     size_t capacity, taken; /* steps of a batch */
     peri_hybrid_step *steps;
@@ -57,7 +61,8 @@ static inline void peri_lend_tangent(peri_columns *columns, const peri_columns *
 void peri_hybrid_copy(const peri_kernels *kernels, const peri_columns *to,
                       const peri_columns *from);
 
-/* One Wisdom-Holman step with the huddles as they are formed. `step->end` pulls last. */
+/* One Wisdom-Holman step with the huddles as they are formed. `step->end` pulls last. It leaves
+ * `heavy` in no useful state where a huddle finds an impact. */
 PERI_MUST_USE peri_status peri_hybrid_map(peri_hybrid *self, peri_hybrid_step *step,
                                           const peri_columns *heavy, peri_error *error);
 

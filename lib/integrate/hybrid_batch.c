@@ -3,6 +3,7 @@
 
 #include "base/parallel.h"
 #include "integrate/clock.h"
+#include "integrate/mend.h"
 
 /* A batch holds about this many heavy bodies in all, and ends early at this many arcs of path. */
 enum { BATCH_BODIES = 2048, LONGEST_BATCH = 64, BATCH_ARCS = 1 << 15 };
@@ -28,6 +29,7 @@ static void refresh(peri_hybrid *self) {
         if (heavy->mass[i] > heavy->mass[centre])
             centre = i;
     }
+    self->huddles.gravity.relativity = self->system.gravity->relativity;
     self->closeness.centre = centre;
     self->closeness.gm = heavy->count ? G * heavy->mass[centre] : 0;
     for (size_t i = 0; i < heavy->count; i++) {
@@ -65,44 +67,65 @@ static peri_status visit_tiles(peri_hybrid *self, void (*visit)(void *context, s
     return peri_steppers_status(&self->steppers, error);
 }
 
-static peri_status take_batch(peri_hybrid *self, int64_t most, double length, bool *halted,
-                              peri_error *error) {
+static int64_t regular_steps(const peri_hybrid *self) {
+    return self->base.clock.steps - self->cuts;
+}
+
+/* Moves the clock over a step that was to end at `goal`. */
+static void tick(peri_hybrid *self, const peri_hybrid_step *step, double goal) {
     peri_clock *clock = &self->base.clock;
+    *clock = (peri_clock){step->time + step->length, clock->steps + 1};
+    self->midway = step->cut && peri_remainder_to(&self->system, clock, goal) != 0;
+    self->cuts += self->midway;
+    if (!self->midway)
+        clock->time = goal;
+}
+
+/* Steps end at the regular times, or with `most` 1 at `end` unless that is NULL. The batch ends
+ * with a step that is cut, and the next takes the rest of it. */
+static peri_status take_batch(peri_hybrid *self, int64_t most, const double *end, bool *halted,
+                              peri_error *error) {
+    const peri_clock start = self->base.clock;
     const peri_columns *heavy = heavy_of(self);
     peri_status status = PERI_OK;
     begin_batch(self);
-    while (status == PERI_OK && !*halted && (int64_t)self->taken < most &&
-           self->taken < self->capacity && self->path.count * heavy->count < BATCH_ARCS) {
+    do {
         peri_hybrid_step *step = &self->steps[self->taken];
-        step->time = peri_time_of_step(&self->system, clock->steps + (int64_t)self->taken);
-        step->length = length;
+        const double goal = end ? *end : peri_time_of_step(&self->system, regular_steps(self) + 1);
+        step->time = self->base.clock.time;
+        step->length = end || self->midway ? goal - step->time : self->system.step;
         status = peri_hybrid_step_heavy(self, step, heavy, halted, error);
-        self->taken += status == PERI_OK;
-    }
+        if (status != PERI_OK)
+            break;
+        tick(self, step, goal);
+        self->taken++;
+    } while (!*halted && !self->midway && (int64_t)self->taken < most &&
+             self->taken < self->capacity && self->path.count * heavy->count < BATCH_ARCS);
     /* Also after a failure, since a light particle may have failed in an earlier step. */
-    PERI_TRY(visit_tiles(self, follow, error));
-    clock->steps += (int64_t)self->taken;
-    clock->time = peri_time_of_step(&self->system, clock->steps);
-    return status;
+    if (visit_tiles(self, follow, error) == PERI_OK)
+        return status;
+    self->base.clock = start;
+    return error->status;
 }
 
 static peri_status advance(peri_integrator *base, int64_t steps, double until, bool *arrived,
                            peri_error *error) {
     peri_hybrid *self = (peri_hybrid *)base;
     const int64_t last = peri_last_step_by(&self->system, until);
-    const int64_t goal = last - base->clock.steps < steps ? last : base->clock.steps + steps;
-    for (bool halted = false; base->clock.steps < goal && !halted;)
-        PERI_TRY(take_batch(self, goal - base->clock.steps, self->system.step, &halted, error));
-    *arrived = base->clock.steps >= last;
+    for (bool halted = false; steps > 0 && regular_steps(self) < last && !halted;) {
+        const int64_t fitting = last - regular_steps(self);
+        PERI_TRY(take_batch(self, fitting < steps ? fitting : steps, NULL, &halted, error));
+        steps -= (int64_t)self->taken;
+    }
+    *arrived = regular_steps(self) >= last;
     return PERI_OK;
 }
 
 static peri_status finish(peri_integrator *base, double time, peri_error *error) {
     peri_hybrid *self = (peri_hybrid *)base;
-    const double rest = peri_remainder_to(&self->system, &base->clock, time);
     bool halted = false;
-    if (rest != 0)
-        PERI_TRY(take_batch(self, 1, rest, &halted, error));
+    if (peri_remainder_to(&self->system, &base->clock, time) != 0)
+        return take_batch(self, 1, &time, &halted, error);
     base->clock.time = time;
     return PERI_OK;
 }
@@ -149,8 +172,16 @@ static peri_status edited(peri_integrator *base, peri_error *error) {
     return peri_frame_pull_all(&self->steps->end, base->clock.time, self->system.particles, error);
 }
 
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    peri_hybrid *self = (peri_hybrid *)base;
+    return peri_mend_light(&self->steps->end, base->clock.time, self->system.particles, error);
+}
+
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
-    ((peri_hybrid *)base)->stale = true;
+    peri_hybrid *self = (peri_hybrid *)base;
+    self->stale = true;
+    PERI_TRY(peri_archive_integer(archive, "integrator", "cuts", &self->cuts, error));
+    PERI_TRY(peri_archive_flag(archive, "integrator", "midway", &self->midway, error));
     return peri_clock_state(&base->clock, archive, error);
 }
 
@@ -223,8 +254,8 @@ static peri_status create_scratch(peri_hybrid *self, peri_error *error) {
 
 peri_status peri_hybrid_create(peri_integrator **integrator, double hill, double periapsis,
                                const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited,
-                                            edited,  state,   destroy};
+    static const peri_integrator_ops ops = {advance,      observe, finish, edited,
+                                            light_edited, state,   destroy};
     const peri_kernels *kernels = system->gravity->setup.kernels;
     peri_hybrid *self = peri_alloc(1, sizeof *self, error);
     if (!self)

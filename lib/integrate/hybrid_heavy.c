@@ -2,6 +2,8 @@
  * did not, so that the way back makes the same choice (Hernandez and Dehnen 2023). */
 #include "integrate/hybrid.h"
 
+#include "integrate/clock.h"
+
 #include <string.h>
 
 void peri_hybrid_copy(const peri_kernels *kernels, const peri_columns *to,
@@ -23,15 +25,31 @@ static void look_at_end(peri_hybrid *self, const peri_hybrid_step *step,
     peri_meetings_find(&self->found, &self->closeness, heavy, step->zones[1]);
 }
 
+/* The map, as far as the first impact within a huddle. */
+static peri_status map_to_impact(peri_hybrid *self, peri_hybrid_step *step,
+                                 const peri_columns *heavy, const peri_hooks *hooks,
+                                 peri_error *error) {
+    peri_huddles *huddles = &self->huddles;
+    for (int cuts = 0;; cuts++) {
+        huddles->hooks = cuts < PERI_MOST_CUTS && peri_hooks_cut(hooks) ? hooks : NULL;
+        PERI_TRY(peri_hybrid_map(self, step, heavy, error));
+        if (huddles->impact == 0)
+            return PERI_OK;
+        peri_hybrid_copy(self->kernels, heavy, &self->saved);
+        step->length = huddles->impact;
+        step->cut = true;
+    }
+}
+
 /* Leaves `heavy` at the start where the step has to be precise as a whole. */
 static peri_status try_map(peri_hybrid *self, peri_hybrid_step *step, const peri_columns *heavy,
-                           peri_error *error) {
+                           const peri_hooks *hooks, peri_error *error) {
     peri_hybrid_copy(self->kernels, &self->saved, heavy);
     memcpy(self->tried.leader, self->now.leader, heavy->count * sizeof(uint32_t));
     self->tried.plunge = self->now.plunge || self->closeness.gm == 0;
     while (!self->tried.plunge) {
         peri_huddles_form(&self->huddles, &self->tried, self->closeness.centre, heavy->count);
-        PERI_TRY(peri_hybrid_map(self, step, heavy, error));
+        PERI_TRY(map_to_impact(self, step, heavy, hooks, error));
         look_at_end(self, step, heavy);
         if (!peri_meetings_add(&self->tried, &self->found, heavy->count))
             break;
@@ -46,9 +64,15 @@ typedef struct audience {
     bool halted;
 } audience;
 
-static void show(void *context, const peri_leg *leg) {
+/* What a collision changes cannot wait for the end of the step. */
+static bool show(void *context, const peri_leg *leg) {
     audience *watching = context;
     watching->halted |= peri_hooks_show_heavy(watching->hooks, leg);
+    return watching->halted && peri_hooks_cut(watching->hooks);
+}
+
+static double cut(void *context, const peri_leg *trial) {
+    return peri_hooks_cut_heavy(((const audience *)context)->hooks, trial);
 }
 
 static peri_status step_precisely(peri_hybrid *self, peri_hybrid_step *step,
@@ -59,8 +83,12 @@ static peri_status step_precisely(peri_hybrid *self, peri_hybrid_step *step,
                                   .span = step->length,
                                   .path = is_followed(self) ? &self->path : NULL,
                                   .after = show,
+                                  .cut = peri_hooks_cut(watching->hooks) ? cut : NULL,
                                   .context = watching};
-    PERI_TRY(peri_radau_cover(peri_steppers_own(&self->steppers), &trip, error));
+    peri_radau *stepper = peri_steppers_own(&self->steppers);
+    PERI_TRY(peri_radau_cover(stepper, &trip, error));
+    step->length -= peri_radau_left(stepper);
+    step->cut |= peri_radau_left(stepper) != 0;
     PERI_TRY(peri_frame_pull_heavy(&step->end, step->time + step->length, heavy, NULL, error));
     look_at_end(self, step, heavy);
     return PERI_OK;
@@ -74,7 +102,7 @@ static peri_status pass_on_map(peri_hybrid *self, const peri_hybrid_step *step,
     peri_huddles_align(huddles, &whole);
     if (watching->hooks->count)
         peri_huddles_show(huddles, &whole, watching->hooks);
-    show(watching, &whole);
+    (void)show(watching, &whole);
     return is_followed(self) ? peri_huddles_trace(huddles, &whole, &self->path, error) : PERI_OK;
 }
 
@@ -107,7 +135,8 @@ peri_status peri_hybrid_step_heavy(peri_hybrid *self, peri_hybrid_step *step,
         peri_meetings_find(&self->now, &self->closeness, heavy, step->zones[0]);
     self->now_known = true;
     step->first_piece = self->path.count;
-    PERI_TRY(try_map(self, step, heavy, error));
+    step->cut = false;
+    PERI_TRY(try_map(self, step, heavy, watching.hooks, error));
     PERI_TRY(step->precise ? step_precisely(self, step, heavy, &watching, error)
                            : pass_on_map(self, step, heavy, &watching, error));
     step->end_piece = self->path.count;

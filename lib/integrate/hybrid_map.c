@@ -172,5 +172,5 @@ peri_status peri_hybrid_map(peri_hybrid *self, peri_hybrid_step *step, const per
                             peri_error *error) {
     PERI_TRY(kick(self, heavy, heavy, 0.5 * step->length, error));
     PERI_TRY(drift(self, heavy, step->time, step->length, error));
-    return pull_and_kick(self, step, heavy, error);
+    return self->huddles.impact != 0 ? PERI_OK : pull_and_kick(self, step, heavy, error);
 }

@@ -39,11 +39,13 @@ typedef struct peri_integrator_ops {
     /* Shows the particles at a time that advance has arrived at, until the next call. */
     peri_status (*observe)(peri_integrator *self, double time, peri_moment *moment,
                            peri_error *error);
-    /* Ends the run at such a time, with the bits that observe would show. */
+    /* Ends the run at such a time, with the bits that observe would show. Where hooks may cut
+     * steps, it may stop short of that time for the run to edit, and is then called again. */
     peri_status (*finish)(peri_integrator *self, double time, peri_error *error);
     /* The particles are new, or heavy ones were removed or changed. */
     peri_status (*edited)(peri_integrator *self, peri_error *error);
-    /* Light particles were changed, and no heavy one. It changes no bit of the others. */
+    /* Light particles were changed or inserted, and no heavy one. They are those whose a is zero,
+     * and it changes no bit of the others. */
     peri_status (*light_edited)(peri_integrator *self, peri_error *error);
     peri_status (*state)(peri_integrator *self, peri_archive *archive, peri_error *error);
     void (*destroy)(peri_integrator *self);

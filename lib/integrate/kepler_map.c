@@ -338,15 +338,31 @@ static void point_views(kepler_map *self) {
     }
 }
 
+/* Ordering costs several steps, so it is kept while the same bodies circle the same centre. */
+static bool keeps_order(const kepler_map *self) {
+    const peri_columns *heavy = heavy_of(self), *ordered = &self->jacobi.ordered;
+    const size_t *rows = self->jacobi.rows;
+    bool same = self->base.clock.steps > 0 && heavy->count == ordered->count;
+    for (size_t i = 0; same && i < heavy->count; i++)
+        same = heavy->id[rows[i]] == ordered->id[i] && heavy->mass[rows[i]] <= heavy->mass[rows[0]];
+    return same;
+}
+
 static peri_status edited(peri_integrator *base, peri_error *error) {
     kepler_map *self = (kepler_map *)base;
     point_views(self);
-    peri_hierarchy_order(heavy_of(self), self->system.gravity->setup.law.G, self->jacobi.rows);
+    if (!keeps_order(self))
+        peri_hierarchy_order(heavy_of(self), self->system.gravity->setup.law.G, self->jacobi.rows);
     peri_jacobi_weigh(&self->jacobi);
     PERI_TRY(peri_jacobi_enter(&self->jacobi, heavy_of(self), peri_convoy_frame(&self->convoy, 0),
                                base->clock.time, self->chain, error));
     peri_convoy_enter(&self->convoy, self->system.particles);
     return PERI_OK;
+}
+
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    const kepler_map *self = (const kepler_map *)base;
+    return peri_convoy_mend(&self->convoy, base->clock.time, self->system.particles, error);
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
@@ -386,7 +402,7 @@ static peri_status create_views(kepler_map *self, peri_error *error) {
 peri_status peri_kepler_map_create(peri_integrator **integrator, int pairs,
                                    const peri_system *system, peri_error *error) {
     static const peri_integrator_ops ops = {.advance = advance,
-                                            .light_edited = edited,
+                                            .light_edited = light_edited,
                                             .observe = observe,
                                             .finish = finish,
                                             .edited = edited,

@@ -34,14 +34,31 @@ static void mend_one(void *context, size_t index) {
     peri_mend_tile(job->frame, &tile);
 }
 
-peri_status peri_mend_light(peri_frame *frame, double time, const peri_particles *particles,
-                            peri_columns *scratch, size_t capacity, peri_error *error) {
-    PERI_TRY(peri_columns_require(scratch, capacity, error));
-    const peri_columns heavy = peri_columns_with_motion(&particles->heavy, scratch);
+static peri_status mend_all(peri_frame *frame, double time, const peri_particles *particles,
+                            const peri_columns *room, peri_error *error) {
+    const peri_columns heavy = peri_columns_with_motion(&particles->heavy, room);
     frame->gravity->setup.kernels->copy_motion(&heavy, &particles->heavy);
     frame->lag = 0;
     PERI_TRY(peri_frame_pull_heavy(frame, time, &heavy, NULL, error));
     peri_parallel(peri_tile_count(particles->light.count), peri_tile_cost(heavy.count), mend_one,
                   &(mend_job){frame, &particles->light});
     return PERI_OK;
+}
+
+peri_status peri_mend_light(peri_frame *frame, double time, const peri_particles *particles,
+                            peri_error *error) {
+    const peri_gravity *gravity = frame->gravity;
+    if (gravity->kind->inert && peri_gravity_isolated(gravity))
+        return PERI_OK;
+    peri_tile few;
+    if (particles->heavy.count <= PERI_TILE) {
+        const peri_columns room = peri_tile_view(&few, &particles->heavy);
+        return mend_all(frame, time, particles, &room, error);
+    }
+    peri_columns room = {0};
+    peri_status status = peri_columns_create(&room, particles->heavy.count, false, error);
+    if (status == PERI_OK)
+        status = mend_all(frame, time, particles, &room, error);
+    peri_columns_free(&room);
+    return status;
 }

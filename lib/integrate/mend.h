@@ -10,8 +10,6 @@ static inline bool peri_lacks_pull(const peri_columns *light, size_t row) {
 
 void peri_mend_tile(const peri_frame *frame, const peri_columns *tile);
 
-/* The same for all light particles, after pulling a copy of the heavy ones in `scratch`. That
- * starts as {0}, and holds `capacity` rows once it is made. */
+/* The same for all light particles. The frame pulls a copy of the heavy ones. */
 PERI_MUST_USE peri_status peri_mend_light(peri_frame *frame, double time,
-                                          const peri_particles *particles, peri_columns *scratch,
-                                          size_t capacity, peri_error *error);
+                                          const peri_particles *particles, peri_error *error);

@@ -71,6 +71,8 @@ double peri_radau_failure_time(const peri_radau *stepper) {
 typedef struct stretch {
     double time, span, left;
     int attempts;
+    double (*cut)(void *context, const peri_leg *trial);
+    void *context;
 } stretch;
 
 /* Solves the next substep. What is left is cut evenly, so that no sliver remains. */
@@ -87,8 +89,8 @@ static peri_status solve_next(peri_radau *self, stretch *on, peri_error *error) 
         }
         if (++on->attempts > MOST_SUBSTEPS)
             return stall(self, on->span, error);
-        if (peri_radau_attempt(self, time, step)) {
-            on->left -= step;
+        if (peri_radau_attempt_cut(self, time, step, on->cut, on->context)) {
+            on->left -= self->step;
             return PERI_OK;
         }
     }
@@ -106,6 +108,7 @@ peri_status peri_radau_accept_on(peri_radau *self, const peri_radau_trip *trip, 
     peri_arc *arcs = NULL;
     if (trip->path)
         PERI_TRY(peri_path_add(trip->path, self->time, self->step, &arcs, error));
+    self->halted = false;
     if (!trip->after) {
         peri_radau_accept(self, arcs);
         return PERI_OK;
@@ -113,16 +116,23 @@ peri_status peri_radau_accept_on(peri_radau *self, const peri_radau_trip *trip, 
     const peri_columns before = peri_columns_with_motion(trip->bodies, &self->before);
     copy_rows(&before, trip->bodies);
     peri_radau_accept(self, arcs);
-    trip->after(trip->context, &(peri_leg){self->time, self->step, &before, trip->bodies, NULL});
+    self->halted = trip->after(trip->context,
+                               &(peri_leg){self->time, self->step, &before, trip->bodies, NULL});
     return PERI_OK;
 }
 
 peri_status peri_radau_go_on(peri_radau *self, const peri_radau_trip *trip, peri_error *error) {
-    for (stretch on = {trip->time, trip->span, trip->span, 0}; on.left != 0;) {
+    stretch on = {trip->time, trip->span, trip->span, 0, trip->cut, trip->context};
+    for (self->halted = false; on.left != 0 && !self->halted;) {
         PERI_TRY(solve_next(self, &on, error));
         PERI_TRY(peri_radau_accept_on(self, trip, error));
     }
+    self->left = on.left;
     return PERI_OK;
+}
+
+double peri_radau_left(const peri_radau *stepper) {
+    return stepper->left;
 }
 
 peri_status peri_radau_cover(peri_radau *stepper, const peri_radau_trip *trip, peri_error *error) {
@@ -133,6 +143,7 @@ peri_status peri_radau_cover(peri_radau *stepper, const peri_radau_trip *trip, p
 
 /* One light particle and the heavy bodies, as the hooks see them. */
 typedef struct audience {
+    const peri_radau *stepper;
     const peri_hooks *hooks;
     peri_columns before, after, heavy[2];
     int latest; /* which of `heavy` stands at the particle's time */
@@ -143,18 +154,33 @@ static void seat(audience *seen, const peri_radau *self, const peri_radau_ride *
     seen->before = peri_columns_with_motion(&seen->after, &self->before);
     for (int end = 0; end < 2; end++)
         seen->heavy[end] = peri_columns_with_motion(ride->path->bodies, &self->heavy_ends[end]);
+    seen->stepper = self;
     seen->hooks = ride->hooks;
     seen->latest = 0;
 }
 
-static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
+/* The heavy bodies over the latest attempt, which ends at `fraction` of the piece. */
+static peri_leg heavy_leg(const audience *seen, double fraction) {
+    const peri_radau *self = seen->stepper;
+    const peri_leg leg = {self->time, self->step, &seen->heavy[seen->latest],
+                          &seen->heavy[!seen->latest], NULL};
     if (self->offset == 0)
-        peri_path_show(self->path, self->piece, 0, &seen->heavy[seen->latest]);
+        peri_path_show(self->path, self->piece, 0, leg.before);
+    peri_path_show(self->path, self->piece, fraction, leg.after);
+    return leg;
+}
+
+static double cut_light(void *context, const peri_leg *trial) {
+    const audience *seen = context;
+    const peri_radau *self = seen->stepper;
+    const peri_leg heavy = heavy_leg(seen, peri_min(1, (self->offset + self->step) / self->whole));
+    return peri_hooks_cut_light(seen->hooks, trial, &heavy);
+}
+
+static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
     const peri_leg own = {self->time, self->step, &seen->before, &seen->after, NULL};
-    const peri_leg heavy = {self->time, self->step, &seen->heavy[seen->latest],
-                            &seen->heavy[!seen->latest], NULL};
+    const peri_leg heavy = heavy_leg(seen, 1 - on->left / on->span);
     seen->latest = !seen->latest;
-    peri_path_show(self->path, self->piece, 1 - on->left / on->span, heavy.after);
     copy_rows(own.before, own.after);
     peri_radau_accept(self, NULL);
     if (!peri_hooks_show_light(seen->hooks, &own, &heavy))
@@ -175,7 +201,8 @@ static peri_status follow_piece(peri_radau *self, const peri_path *path, size_t 
     self->pace.curve_step = 0;
     if (self->pace.planned == 0)
         peri_radau_warm_up(self, along->time, along->step);
-    stretch on = {along->time, along->step, along->step, 0};
+    const bool cuts = seen && peri_hooks_cut(seen->hooks);
+    stretch on = {along->time, along->step, along->step, 0, cuts ? cut_light : NULL, seen};
     while (on.left != 0 && !peri_is_gone(self->columns, self->row)) {
         PERI_TRY(solve_next(self, &on, error));
         if (seen)

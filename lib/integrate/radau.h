@@ -31,13 +31,18 @@ typedef struct peri_radau_trip {
     double time, span;
     bool pinned;     /* row 0 pulls, but is not pulled */
     peri_path *path; /* NULL, or a path of these bodies to append each substep to */
-    void (*after)(void *context, const peri_leg *substep); /* optional */
+    /* Both optional. The first ends the trip with true; the second is a hook's `cut`. */
+    bool (*after)(void *context, const peri_leg *substep);
+    double (*cut)(void *context, const peri_leg *trial);
     void *context;
 } peri_radau_trip;
 
 /* Takes bodies that pull each other over exactly `span`. It fails where the step collapses. */
 PERI_MUST_USE peri_status peri_radau_cover(peri_radau *stepper, const peri_radau_trip *trip,
                                            peri_error *error);
+
+/* What is left of the latest trip's span: 0 unless `after` has ended it. */
+double peri_radau_left(const peri_radau *stepper);
 
 /* What a light particle keeps from one ride to the next. Starts as {0}. */
 typedef struct peri_radau_memory {
@@ -51,11 +56,12 @@ typedef struct peri_radau_ride {
     /* In that row alone, x, v and a are advanced, and the tangent where there is one. */
     const peri_columns *light;
     size_t row;
-    const peri_hooks *hooks;   /* NULL, or those whose `light` is to see each substep */
+    const peri_hooks *hooks;   /* NULL, or those that watch each substep */
     peri_radau_memory *memory; /* NULL for a cold start */
 } peri_radau_ride;
 
-/* Takes one light particle along a path, in substeps of its own. It fails where they collapse. */
+/* Takes one light particle along a path, in substeps of its own, until it is gone. It fails where
+ * they collapse. */
 PERI_MUST_USE peri_status peri_radau_follow(peri_radau *stepper, const peri_radau_ride *ride,
                                             peri_error *error);
 

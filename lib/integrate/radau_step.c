@@ -1,6 +1,7 @@
 #include "integrate/radau_step.h"
 
 #include "base/memory.h"
+#include "integrate/clock.h"
 #include "integrate/well_steps.h"
 
 #include <string.h>
@@ -201,6 +202,41 @@ bool peri_radau_attempt(peri_radau *self, double time, double step) {
     const double ratio = bound ? next_ratio(self, haste) : INFINITY;
     self->pace = (peri_radau_pace){bound ? ratio * length : self->unbound, length, -1};
     return ratio >= REJECTION;
+}
+
+/* Writes where the step that was just solved would end. */
+static void foresee(const peri_radau *self, const peri_columns *end) {
+    for (size_t i = 0; i < self->count; i++) {
+        peri_radau_body body = self->flock.bodies[i];
+        self->kernels->commit(&body, 1, self->step);
+        for (int k = 0; k < 3; k++) {
+            end->x[k][i] = body.x[k];
+            end->v[k][i] = body.v[k];
+            end->a[k][i] = body.a[k];
+        }
+    }
+}
+
+bool peri_radau_attempt_cut(peri_radau *self, double time, double step,
+                            double (*cut)(void *context, const peri_leg *trial), void *context) {
+    if (!peri_radau_attempt(self, time, step))
+        return false;
+    if (!cut)
+        return true;
+    const double planned = self->pace.planned;
+    const peri_columns start = peri_columns_slice(self->columns, self->row, self->count);
+    const peri_columns end = peri_columns_with_motion(&start, &self->before);
+    for (int cuts = 0; cuts < PERI_MOST_CUTS; cuts++) {
+        foresee(self, &end);
+        const double part = cut(context, &(peri_leg){time, self->step, &start, &end, NULL});
+        const double shorter = peri_cut_step(time, self->step, part);
+        if (shorter == self->step)
+            break;
+        if (!peri_radau_attempt(self, time, shorter))
+            return false;
+        self->pace.planned = planned;
+    }
+    return true;
 }
 
 static void launch_tangents(peri_radau *self) {

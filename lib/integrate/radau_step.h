@@ -39,6 +39,8 @@ struct peri_radau {
     size_t dominant;           /* the heavy row that relativity is about, or SIZE_MAX */
 
     double time, step;                  /* of the latest attempt */
+    double left;                        /* of the latest trip */
+    bool halted;                        /* by the trip's `after` */
     peri_columns before, heavy_ends[2]; /* room for legs */
 };
 
@@ -55,6 +57,11 @@ void peri_radau_restart(peri_radau *self, double time);
 
 /* Solves a step and plans the next. False where it was too long; then the plan is shorter. */
 bool peri_radau_attempt(peri_radau *self, double time, double step);
+
+/* The same, and then shorter where `cut` asks for that, which leaves the plan as it was. `step`
+ * holds what was solved. `cut` may be NULL. */
+bool peri_radau_attempt_cut(peri_radau *self, double time, double step,
+                            double (*cut)(void *context, const peri_leg *trial), void *context);
 
 /* Takes the step that was just solved, and writes the columns. `arcs` may be NULL. */
 void peri_radau_accept(peri_radau *self, peri_arc *arcs);

@@ -198,6 +198,11 @@ static peri_status edited(peri_integrator *base, peri_error *error) {
     return peri_frame_pull_all(self->frames, base->clock.time, self->system.particles, error);
 }
 
+static peri_status light_edited(peri_integrator *base, peri_error *error) {
+    const tiled *self = (const tiled *)base;
+    return peri_mend_light(self->frames, base->clock.time, self->system.particles, error);
+}
+
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
     return peri_clock_state(&base->clock, archive, error);
 }
@@ -268,8 +273,8 @@ static peri_status create_workspaces(tiled *self, peri_error *error) {
 
 peri_status peri_tiled_create(peri_integrator **integrator, const peri_scheme *scheme,
                               const peri_system *system, peri_error *error) {
-    static const peri_integrator_ops ops = {advance, observe, finish, edited,
-                                            edited,  state,   destroy};
+    static const peri_integrator_ops ops = {advance,      observe, finish, edited,
+                                            light_edited, state,   destroy};
     tiled *self = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;

@@ -51,6 +51,14 @@ double peri_hooks_cut_heavy(const peri_hooks *hooks, const peri_leg *trial) {
     return part;
 }
 
+double peri_hooks_cut_huddle(const peri_hooks *hooks, const peri_leg *trial) {
+    double part = 1;
+    for (const peri_hook *hook = hooks->items; hook < hooks->items + hooks->count; hook++)
+        if (hook->cut_huddle)
+            part = peri_min(part, hook->cut_huddle(hook->context, trial));
+    return part;
+}
+
 double peri_hooks_cut_light(const peri_hooks *watching, const peri_leg *trial,
                             const peri_leg *heavy) {
     double part = 1;

@@ -39,10 +39,12 @@ typedef struct peri_hook {
      * it has, and zeroes `a` in those rows, which the integrator then takes anew. */
     bool (*steer)(void *context, const peri_leg *tile, const peri_leg *heavy);
     /* Optional: an integrator that chooses its steps asks these before it keeps one, and takes it
-     * again if they return a fraction below 1. `trial` is all heavy bodies or a huddle of them, or
-     * else one light particle. Threads may call both at once. */
+     * again if they return a fraction below 1. `trial` is all heavy bodies, or else one light
+     * particle. Threads may call them at once. */
     double (*cut)(void *context, const peri_leg *trial);
     double (*cut_light)(void *context, const peri_leg *trial, const peri_leg *heavy);
+    /* The same for the substeps of a huddle, in a frame of its own. `heavy` sees none of those. */
+    double (*cut_huddle)(void *context, const peri_leg *trial);
 } peri_hook;
 
 enum { PERI_MAX_HOOKS = 8 };
@@ -63,6 +65,7 @@ bool peri_hooks_show_light(const peri_hooks *watching, const peri_leg *tile, con
 bool peri_hooks_cut(const peri_hooks *hooks);
 /* The least fraction that any asks for. */
 double peri_hooks_cut_heavy(const peri_hooks *hooks, const peri_leg *trial);
+double peri_hooks_cut_huddle(const peri_hooks *hooks, const peri_leg *trial);
 double peri_hooks_cut_light(const peri_hooks *watching, const peri_leg *trial,
                             const peri_leg *heavy);
 peri_hooks peri_hooks_watching(const peri_hooks *hooks, const peri_columns *light);

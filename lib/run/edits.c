@@ -1,6 +1,7 @@
 #include "run/edits.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FEW_BODIES = 64 };
 
@@ -95,6 +96,8 @@ static peri_status take_events(peri_simulation *self, removals doomed[2], peri_e
             PERI_TRY(doom(self, doomed, event.id, unpriced ? &event.energy : NULL, error));
         if (event.removes_other && !is_gone(self, event.other_id))
             PERI_TRY(doom(self, doomed, event.other_id, &event.energy, error));
+        if (event.id == self->gravity.relativity.id && strcmp(event.kind, "merge") == 0)
+            self->gravity.relativity.id = event.other_id;
         if (!event.unlisted)
             events->items[kept++] = event;
     }

@@ -345,14 +345,30 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
     return after_steps(self, before, error);
 }
 
-peri_status peri_simulation_finish(peri_simulation *self, double time, peri_error *error) {
+static peri_status step_towards(peri_simulation *self, double time, peri_error *error) {
     const int64_t before = self->integrator->clock.steps;
     self->events.count = 0;
-    self->checks.context.closing = true;
     if (self->collider)
         (void)peri_collider_prepare(self->collider, 1, self->integrator->clock.time);
     PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
     return after_steps(self, before, error);
+}
+
+/* An integrator may stop at each impact on the way. The caller gets the events of all the steps. */
+peri_status peri_simulation_finish(peri_simulation *self, double time, peri_error *error) {
+    peri_events all = {0};
+    peri_status status;
+    self->checks.context.closing = true;
+    do {
+        status = step_towards(self, time, error);
+        for (size_t i = 0; i < self->events.count; i++)
+            peri_events_add(&all, &self->events.items[i]);
+    } while (status == PERI_OK && self->integrator->clock.time != time);
+    peri_free(self->events.items);
+    self->events = all;
+    if (all.overflowed)
+        return PERI_FAIL(error, "out of memory for %zu events", all.count);
+    return status;
 }
 
 peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error) {
