@@ -72,6 +72,11 @@ static bool is_huddled(const peri_bout *self, peri_link link) {
            huddles[link.a] == huddles[link.b];
 }
 
+/* One that ends in an overlap has had its step cut there, and has only just touched. */
+static double huddled_from(const peri_couple *couple, double from) {
+    return peri_couple_gap(couple, 1).width < 0 ? peri_max(from, 0.99) : 1;
+}
+
 static peri_forecast forecast(const peri_bout *self, peri_link link, double from) {
     const peri_couple couple = couple_of(self, link);
     const peri_mover *a = couple.a, *b = couple.b ? couple.b : a;
@@ -81,7 +86,8 @@ static peri_forecast forecast(const peri_bout *self, peri_link link, double from
     const bool tired = a->hits >= MOST_HITS || b->hits >= MOST_HITS;
     const bool ends_one = couple.b && couple.rules->response->removes;
     if (!is_whole(&couple) || (tired && !ends_one) ||
-        !peri_couple_sweep(&couple, is_huddled(self, link) ? 1 : from, &found.contact))
+        !peri_couple_sweep(&couple, is_huddled(self, link) ? huddled_from(&couple, from) : from,
+                           &found.contact))
         found.contact.part = INFINITY;
     return found;
 }

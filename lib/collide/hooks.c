@@ -185,10 +185,10 @@ static double cut_huddle(void *context, const peri_leg *trial) {
                                             .lag = fabs(trial->time - self->began)});
 }
 
-/* A particle that is removed needs no path past its contact. */
 static double cut_light(void *context, const peri_leg *trial, const peri_leg *heavy) {
     peri_collider *self = context;
-    if (!bounces(self))
+    bool near[PERI_TILE];
+    if (!sieve(self, trial, heavy, near) || !near[0])
         return 1;
     ride one;
     make_ride(&one, self, trial, 0, heavy);
