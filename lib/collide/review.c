@@ -52,7 +52,7 @@ static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_e
     if (counts[0])
         peri_warn_at(setup->log, setup->collisions->origin, NULL,
                      "%s and %s overlap at the start (overlapping pairs: %zu), and %s; move them "
-                     "apart, use `filling: lattice`, or make them smaller",
+                     "apart, use `filling: spaced`, or make them smaller",
                      mention(self, ids[0][1]).text, mention(self, ids[0][0]).text, counts[0],
                      self->rules.response->removes ? "collide at once" : "will be pushed apart");
     if (counts[1])
