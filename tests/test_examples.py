@@ -204,6 +204,14 @@ def test_the_galaxy_preset_keeps_its_stars(run):
     assert (stars["n_light"], stars["bound_fraction"]) == (10000, 1)
 
 
+def test_the_asteroid_field_loses_energy_in_bounces_and_is_spun_up(example):
+    result = example("asteroid-field")
+    total = result.diagnostics["total"]
+    assert total[-1] < 1.1 * total[0] < 0
+    before, after = (np.linalg.norm(s["Spin"], axis=1).mean() for s in (result.first, result.last))
+    assert after > before
+
+
 def manual_specs():
     """The YAML blocks that have a scene, but for those that start from an earlier run."""
     for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))):

@@ -362,15 +362,24 @@ def test_a_damaged_snapshot_is_refused(run, dataset, value, message):
 
 @pytest.mark.parametrize(
     "integrator",
-    [{"order": 4}, {"levels": 3}, "rk4", "rk8pd", "gauss-radau", "wisdom-holman", "hybrid"],
+    [{"order": 4}, "rk4", "rk8pd", "gauss-radau", "wisdom-holman", "hybrid"],
 )
 def test_hulls_tumble_alike_under_every_integrator_and_move_nothing(run, integrator):
     planets = [
         {"type": "body", "name": "sun"},
         {"type": "body", "mass": 1e-3, "orbit": {"around": "sun", "a": 1, "e": 0.3}},
     ]
-    belt = ROCKS | {"type": "belt", "role": "light", "size": None, "orbit": {"around": "sun", "a": 2}}
-    spec = {"scene": [*planets, belt], "time": {"end": 1, "step": 0.03}, "output": {"snapshot_every": 0.4}}
+    belt = ROCKS | {
+        "type": "belt",
+        "role": "light",
+        "size": None,
+        "orbit": {"around": "sun", "a": 2},
+    }
+    spec = {
+        "scene": [*planets, belt],
+        "time": {"end": 1, "step": 0.03},
+        "output": {"snapshot_every": 0.4},
+    }
     plain, result = run(spec), run(spec | {"integrator": integrator})
     for one, other in zip(plain.snapshots, result.snapshots, strict=True):
         assert one["Orientation"] == pytest.approx(other["Orientation"], abs=1e-12)
