@@ -13,11 +13,13 @@ static void announce(const peri_run *run) {
     if (kind->stepping != PERI_ADAPTIVE_STEPS)
         (void)snprintf(count, sizeof count, "%.0f",
                        ceil(fabs(time->end - time->start) / time->step * (1 - 1e-15)));
-    peri_say(run->options.environment.log, PERI_NOTE,
-             "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d",
-             simulation->particles.heavy.count, simulation->particles.light.count, count,
-             kind->info.name, simulation->gravity.kind->info.name,
-             simulation->gravity.setup.kernels->name, omp_get_max_threads());
+    peri_say(
+        run->options.environment.log, PERI_NOTE,
+        "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d",
+        simulation->particles.heavy.count + peri_waiting_count(&simulation->waiting, PERI_HEAVY),
+        simulation->particles.light.count + peri_waiting_count(&simulation->waiting, PERI_LIGHT),
+        count, kind->info.name, simulation->gravity.kind->info.name,
+        simulation->gravity.setup.kernels->name, omp_get_max_threads());
 }
 
 static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *arena,

@@ -11,8 +11,10 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
     const double disk = peri_snapshots_bytes(&run->snapshots, simulation) +
                         peri_diagnostics_bytes(&run->diagnostics, run->config) +
                         peri_checkpoints_bytes(run);
-    peri_say(log, PERI_NOTE, "particles: %zu heavy, %zu light", simulation->particles.heavy.count,
-             simulation->particles.light.count);
+    peri_say(
+        log, PERI_NOTE, "particles: %zu heavy, %zu light",
+        simulation->particles.heavy.count + peri_waiting_count(&simulation->waiting, PERI_HEAVY),
+        simulation->particles.light.count + peri_waiting_count(&simulation->waiting, PERI_LIGHT));
     peri_say(log, PERI_NOTE, "memory: about %s",
              peri_format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text);
     peri_say(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", peri_format_bytes(disk).text,

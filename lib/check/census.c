@@ -14,6 +14,7 @@ peri_status peri_census_create(peri_census *census, peri_particles *particles,
                         (heavy_at_start == 1 && peri_gravity_isolated(gravity));
     census->conserved &= !bounces;
     census->conserved &= !peri_wells_vary(&gravity->fields);
+    census->conserved &= gravity->kind->inert || !census->latecomers->heavy;
     census->groups = peri_alloc(survey->catalog->group_count, sizeof *census->groups, error);
     if (!census->groups)
         return PERI_FAILED;
@@ -53,8 +54,9 @@ static void keep_energies(void *context, const peri_columns *tile, size_t first,
     (void)first;
     const census_job *job = context;
     for (size_t i = 0; i < tile->count; i++)
-        tile->extra[job->census->column][i] =
-            kinetic(tile, i, job->frame_velocity) + corrected(job, tile, i, potential[i]);
+        if (peri_is_new(job->census->latecomers, tile, i))
+            tile->extra[job->census->column][i] =
+                kinetic(tile, i, job->frame_velocity) + corrected(job, tile, i, potential[i]);
 }
 
 void peri_census_begin(peri_census *census, const peri_survey *initial) {

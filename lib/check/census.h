@@ -1,6 +1,7 @@
 /* How the light particles of each group fare, on which the heavy bodies' energy is silent. */
 #pragma once
 
+#include "check/latecomers.h"
 #include "check/survey.h"
 
 /* NaN stands for "has no meaning here". */
@@ -14,6 +15,7 @@ typedef struct peri_census {
     bool conserved; /* the potential is static in some frame, so specific energies are constant */
     size_t column;  /* then holds the initial ones */
     peri_group_census *groups;
+    const peri_latecomers *latecomers; /* set before peri_census_create */
 } peri_census;
 
 /* `heavy_at_start` decides what is conserved, so that a restart decides the same. */
@@ -22,6 +24,6 @@ PERI_MUST_USE peri_status peri_census_create(peri_census *census, peri_particles
                                              bool bounces, peri_error *error);
 void peri_census_free(peri_census *census);
 
-/* Both need a weighed survey. */
+/* Both need a weighed survey. The first takes the energies of the particles that are new. */
 void peri_census_begin(peri_census *census, const peri_survey *initial);
 void peri_census_take(peri_census *census, const peri_survey *survey);

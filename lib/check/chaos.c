@@ -4,6 +4,8 @@
 #include "check/tangent.h"
 #include "kernel/growth.h"
 
+#include <string.h>
+
 static const peri_param params[] = {
     {PERI_LIMIT_KEY(peri_limit_config, "4",
                     "The largest MEGNO that passes. Regular orbits tend to 2, and may pass 3 on "
@@ -19,6 +21,7 @@ enum { LYAPUNOV_TIME, HEAVY_MEGNO, CHAOTIC_LIGHT };
 typedef struct chaos {
     size_t first_column;
     size_t heavy_count; /* at the last step */
+    double heavy_delay; /* from the start to the latest heavy entry, where the record opens anew */
     double heavy[PERI_GROWTH_PARTS];
 } chaos;
 
@@ -93,23 +96,42 @@ static void show_heavy(const peri_check *check, const peri_columns *heavy) {
     }
 }
 
-static void begin(peri_check *check, const peri_survey *initial) {
-    (void)initial;
+static void open_heavy(peri_check *check) {
     chaos *own = check->own;
     const peri_columns *heavy = &check->context->particles->heavy;
-    const peri_columns *light = &check->context->particles->light;
     own->heavy_count = heavy->count;
+    own->heavy_delay = check->context->latecomers.delay;
+    memset(own->heavy, 0, sizeof own->heavy);
     if (can_diverge(check, heavy->count))
         open_record(own->heavy, heavy, 0, heavy->count, check->context->step);
     else
         own->heavy[PERI_GROWTH_MEGNO] = own->heavy[PERI_GROWTH_LYAPUNOV_TIME] = NAN;
     show_heavy(check, heavy);
+}
+
+static void open_light(const peri_check *check) {
+    const peri_columns *light = &check->context->particles->light;
     for (size_t i = 0; i < light->count; i++) {
+        if (!peri_is_new(&check->context->latecomers, light, i))
+            continue;
         double record[PERI_GROWTH_PARTS] = {0};
         open_record(record, light, i, 1, check->context->step);
         for (size_t part = 0; part < PERI_GROWTH_PARTS; part++)
             records_of(check, light)[part][i] = record[part];
     }
+}
+
+static void begin(peri_check *check, const peri_survey *initial) {
+    (void)initial;
+    open_heavy(check);
+    open_light(check);
+}
+
+static void admit(peri_check *check, const peri_survey *survey) {
+    (void)survey;
+    if (check->context->latecomers.heavy_now)
+        open_heavy(check);
+    open_light(check);
 }
 
 /* 0 for a leg that does not count. The part of a step that ends a run is one: its last output then
@@ -134,7 +156,8 @@ static bool watch_heavy(void *context, const peri_leg *leg) {
     const double elapsed = elapsed_after(check, leg);
     if (elapsed == 0 || !can_diverge(check, heavy->count))
         return false;
-    const bool edited = heavy->count != own->heavy_count;
+    const bool edited = heavy->count != own->heavy_count ||
+                        (own->heavy_delay > 0 && own->heavy[PERI_GROWTH_ELAPSED] == 0);
     if (edited && peri_gravity_isolated(check->context->gravity))
         peri_tangent_recentre(heavy);
     double *record = own->heavy;
@@ -146,7 +169,7 @@ static bool watch_heavy(void *context, const peri_leg *leg) {
         record[PERI_GROWTH_SHED] += record[PERI_GROWTH_SIZE] - size;
         record[PERI_GROWTH_SIZE] = size;
     }
-    peri_growth_follow(record, elapsed, size);
+    peri_growth_follow(record, elapsed - own->heavy_delay, size);
     rescale(heavy, 0, heavy->count, &record[PERI_GROWTH_SIZE], &record[PERI_GROWTH_SHED]);
     show_heavy(check, heavy);
     return false;
@@ -157,12 +180,33 @@ static bool watches(void *context, const peri_columns *light) {
     return light->count > 0;
 }
 
+/* Each counts its time from its own entry, which the kernel cannot. */
+static void follow_latecomers(const peri_check *check, const peri_columns *light, double elapsed) {
+    double *const *records = records_of(check, light);
+    for (size_t i = 0; i < light->count; i++) {
+        double record[PERI_GROWTH_PARTS];
+        for (size_t part = 0; part < PERI_GROWTH_PARTS; part++)
+            record[part] = records[part][i];
+        const double square = peri_tangent_square(light->dx, i, 1) +
+                              record[PERI_GROWTH_WEIGHT] * peri_tangent_square(light->dv, i, 1);
+        peri_growth_follow(record, elapsed - peri_delay_of(&check->context->latecomers, light, i),
+                           0.5 * log(square));
+        rescale(light, i, 1, &record[PERI_GROWTH_SIZE], &record[PERI_GROWTH_SHED]);
+        for (size_t part = 0; part < PERI_GROWTH_PARTS; part++)
+            records[part][i] = record[part];
+    }
+}
+
 static void watch_light(void *context, const peri_leg *tile, const peri_leg *heavy) {
     (void)heavy;
     const peri_check *check = context;
     const peri_columns *light = tile->after;
     double *const *records = records_of(check, light);
     const double elapsed = elapsed_after(check, tile);
+    if (elapsed != 0 && check->context->latecomers.light) {
+        follow_latecomers(check, light, elapsed);
+        return;
+    }
     if (elapsed == 0 ||
         !check->context->gravity->setup.kernels->follow_growth(light, records, elapsed))
         return;
@@ -196,7 +240,8 @@ static findings find_worst(const peri_check *check) {
     const double *heavy = ((const chaos *)check->own)->heavy;
     double *const *records = records_of(check, light);
     findings found = {NAN, heavy[PERI_GROWTH_LYAPUNOV_TIME], NAN, PERI_NOBODY, 0, false};
-    if (can_diverge(check, check->context->heavy_at_start)) {
+    const bool waits = check->context->latecomers.heavy && heavy[PERI_GROWTH_WEIGHT] == 0;
+    if (can_diverge(check, check->context->heavy_at_start) && !waits) {
         found.megno = found.heavy_megno = megno_or_worst(heavy[PERI_GROWTH_MEGNO]);
         found.certain = found.megno > check->limit && is_beyond_doubt(heavy);
     }
@@ -249,6 +294,7 @@ static double present(const peri_check *check) {
 static peri_status state(peri_check *check, peri_archive *archive, peri_error *error) {
     chaos *own = check->own;
     PERI_TRY(peri_archive_size(archive, "chaos", "heavy_count", &own->heavy_count, error));
+    PERI_TRY(peri_archive_reals(archive, "chaos", "heavy_delay", &own->heavy_delay, 1, error));
     return peri_archive_reals(archive, "chaos", "heavy", own->heavy, PERI_GROWTH_PARTS, error);
 }
 
@@ -264,6 +310,7 @@ const peri_check_kind peri_check_chaos = {
                present},
     .start = start,
     .begin = begin,
+    .admit = admit,
     .measure = measure,
     .hook = {.heavy = watch_heavy, .watches = watches, .light = watch_light},
     .state = state,

@@ -3,6 +3,7 @@
 
 #include "base/param.h"
 #include "check/census.h"
+#include "check/latecomers.h"
 #include "check/ledger.h"
 #include "model/dataset.h"
 #include "model/hook.h"
@@ -27,6 +28,7 @@ typedef struct peri_check_context {
     bool follows_conics;      /* the integrator does, about the most massive body */
     bool closing;             /* hooks are seeing the part of a step that ends the run */
     bool collides, bounces;   /* particles that touch; off each other or off walls */
+    peri_latecomers latecomers;
     double start, step;
     uint64_t seed;
     const peri_log *log;
@@ -84,6 +86,8 @@ typedef struct peri_check_kind {
     /* Sets the limit and `unable`, and adds particle columns. It runs at every restart too. */
     peri_status (*start)(peri_check *check, peri_error *error);
     void (*begin)(peri_check *check, const peri_survey *initial);
+    /* Particles have entered. The survey is not weighed. */
+    void (*admit)(peri_check *check, const peri_survey *survey);
     void (*measure)(peri_check *check, const peri_survey *survey);
     /* An event that bears its name, in the order of time, unless a particle of it is gone. */
     void (*notice)(peri_check *check, const peri_event *event);

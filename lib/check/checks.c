@@ -54,6 +54,21 @@ void peri_checks_begin(peri_checks *checks, const peri_survey *initial) {
     }
 }
 
+bool peri_checks_admit_any(const peri_checks *checks) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->admit)
+            return true;
+    }
+    return false;
+}
+
+void peri_checks_admit(peri_checks *checks, const peri_survey *survey) {
+    FOR_EACH_CHECK (check, checks) {
+        if (!check->unable && check->kind->admit)
+            check->kind->admit(check, survey);
+    }
+}
+
 void peri_checks_measure(peri_checks *checks, const peri_survey *survey) {
     checks->rounds++;
     FOR_EACH_CHECK (check, checks) {

@@ -29,6 +29,10 @@ void peri_checks_free(peri_checks *checks);
 void peri_checks_begin(peri_checks *checks, const peri_survey *initial);
 void peri_checks_measure(peri_checks *checks, const peri_survey *survey);
 
+/* Whether a check wants to see newcomers, and the call that shows them. */
+bool peri_checks_admit_any(const peri_checks *checks);
+void peri_checks_admit(peri_checks *checks, const peri_survey *survey);
+
 /* Some checks measure at times of their own. Returns the next, or `limit` where that is sooner. */
 double peri_checks_next_time(const peri_checks *checks, double limit);
 void peri_checks_measure_timed(peri_checks *checks, const peri_survey *survey);

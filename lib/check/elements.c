@@ -67,7 +67,8 @@ static void visit(void *context, const peri_columns *tile, size_t first, const d
     peri_culprit culprit = PERI_NOBODY;
     for (size_t i = 0; i < tile->count; i++) {
         peri_state relative;
-        if (!self->watched[tile->group[i]])
+        if (!self->watched[tile->group[i]] ||
+            (work->initial && !peri_is_new(&work->check->context->latecomers, tile, i)))
             continue;
         const double mu = peri_primaries_orbit(&self->primaries, work->role, tile, i, &relative);
         const peri_conic conic =
@@ -120,6 +121,7 @@ const peri_check_kind peri_check_elements = {
     .unmeasured = "no watched particle orbits another",
     .start = start,
     .begin = begin,
+    .admit = begin,
     .measure = measure,
     .destroy = destroy,
 };

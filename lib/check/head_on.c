@@ -22,7 +22,7 @@ static peri_status find_light_bodies(head_on *self, const peri_catalog *catalog,
                                      peri_error *error) {
     for (size_t g = 0; g < catalog->group_count; g++) {
         const peri_group *group = &catalog->groups[g];
-        if (!group->count[PERI_LIGHT] || group->initial_count[PERI_LIGHT] > FEW_LIGHT ||
+        if (!group->initial_count[PERI_LIGHT] || group->initial_count[PERI_LIGHT] > FEW_LIGHT ||
             group->hosted)
             continue;
         if (!self->light_body)

@@ -26,7 +26,10 @@ typedef struct hill {
     int64_t misfit; /* of the initial state, which a restart no longer has */
 } hill;
 
-static const char *objection_to(const peri_gravity *gravity) {
+static const char *objection_to(const peri_check_context *context) {
+    const peri_gravity *gravity = context->gravity;
+    if (context->latecomers.heavy)
+        return "the criteria do not hold where heavy bodies enter after the start";
     if (!peri_has_conics(gravity))
         return "the criteria hold only under an attractive inverse-square force";
     if (gravity->setup.law.softening > 0 || gravity->setup.law.by_radii)
@@ -37,7 +40,7 @@ static const char *objection_to(const peri_gravity *gravity) {
 static peri_status start(peri_check *check, peri_error *error) {
     const hill_config *config = check->config;
     check->limit = config->limit;
-    check->unable = objection_to(check->context->gravity);
+    check->unable = objection_to(check->context);
     check->details[HILL_MARGIN] = (peri_detail){"hill_margin", NAN};
     check->details[AMD_BETA] = (peri_detail){"amd_beta", NAN};
     check->details[SPACING] = (peri_detail){"spacing", NAN};
@@ -119,7 +122,7 @@ void peri_hill_describe(const peri_checks *checks, const peri_log *log) {
             asked = checks->items[i].own;
     if (!asked && context->particles->heavy.count > 1 + FEW_PLANETS)
         return;
-    const char *objection = objection_to(context->gravity);
+    const char *objection = objection_to(context);
     peri_spacing spacing = {0};
     if (!objection) {
         peri_spacing_of(&context->particles->heavy, asked ? asked->chosen : NULL,

@@ -20,6 +20,11 @@ typedef struct peri_ledger {
 peri_ledger peri_ledger_open(const peri_totals *initial);
 void peri_ledger_book(peri_ledger *ledger, const peri_totals *before, const peri_totals *after);
 
+/* For when particles enter: the initial values then say nothing of the size of the scene. */
+static inline void peri_ledger_drop_initial_scales(peri_ledger *ledger) {
+    ledger->energy_scale.fixed = ledger->angular_momentum_scale.fixed = 0;
+}
+
 /* Only checks may call this, or the scales would depend on the output. */
 void peri_ledger_note(peri_ledger *ledger, const peri_totals *totals);
 

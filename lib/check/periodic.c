@@ -27,6 +27,10 @@ static peri_status start(peri_check *check, peri_error *error) {
         return PERI_REJECT(error, config->origin, "period",
                            "%g is shorter than a step of %g; shorten time.step", config->period,
                            fabs(check->context->step));
+    if (check->context->latecomers.heavy || check->context->latecomers.light) {
+        check->unable = "particles enter after the start, so the scene cannot return to it";
+        return PERI_OK;
+    }
     for (int k = 0; k < 3; k++)
         PERI_TRY(peri_particles_add_extra(check->context->particles, names[k], &self->columns[k],
                                           error));

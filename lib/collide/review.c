@@ -96,10 +96,14 @@ peri_status peri_collider_review(peri_collider *self, peri_error *error) {
         PERI_TRY(check_fit(self, wall, &self->setup.particles->heavy, error));
         PERI_TRY(check_fit(self, wall, &self->setup.particles->light, error));
     }
+    if (self->setup.log && self->rules.response)
+        warn_of_idle_keys(self);
+    return PERI_OK;
+}
+
+peri_status peri_collider_review_overlaps(peri_collider *self, peri_error *error) {
     if (!self->setup.log)
         return PERI_OK;
-    if (self->rules.response)
-        warn_of_idle_keys(self);
     peri_bout bout = {0};
     const peri_status status = warn_of_overlaps(self, &bout, error);
     peri_bout_free(&bout);

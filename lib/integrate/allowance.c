@@ -49,6 +49,8 @@ void peri_allowance_complete(peri_allowance *allowance, const peri_system *syste
     if (peri_given(allowance->position) && peri_given(allowance->velocity))
         return;
     const peri_particles *particles = system->particles;
+    if (particles->heavy.count + particles->light.count == 0)
+        return;
     const peri_state centre = centre_of(system, &particles->heavy);
     scales scene = scales_of(&particles->heavy, centre);
     if (scene.length == 0)

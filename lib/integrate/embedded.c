@@ -93,6 +93,8 @@ static peri_status fail(const embedded *self, peri_excess worst, peri_error *err
 }
 
 static void heed_wells(embedded *self) {
+    if (fabs(self->step) > peri_time_to_break(&self->system, self->base.clock.time))
+        self->step = fitted(self, self->step);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         const peri_columns *columns = columns_of(self, role);
         const double safe = peri_step_among_wells(self->system.gravity, self->base.clock.time,

@@ -16,6 +16,7 @@ typedef struct peri_system {
     const peri_events *events; /* what the hooks have found in this advance */
     double start, step;        /* the step is negative where time runs backwards */
     double longest_step;       /* positive; contacts may hold an adaptive step to it */
+    const double *appointment; /* NULL, or a time on which an adaptive step is to end; may be NaN */
     const peri_log *log;
     const peri_origin *origin; /* of the integrator's section */
 } peri_system;

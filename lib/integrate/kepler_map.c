@@ -367,6 +367,7 @@ static peri_status light_edited(peri_integrator *base, peri_error *error) {
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
     kepler_map *self = (kepler_map *)base;
+    point_views(self); /* they may have been made with room for more bodies */
     PERI_TRY(peri_clock_state(&base->clock, archive, error));
     PERI_TRY(peri_archive_flag(archive, "integrator", "mapped", &self->mapped, error));
     return peri_jacobi_state(&self->jacobi, self->chain, archive, error);

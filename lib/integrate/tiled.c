@@ -204,6 +204,7 @@ static peri_status light_edited(peri_integrator *base, peri_error *error) {
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {
+    point_trail((tiled *)base); /* it may have been made with room for more bodies */
     return peri_clock_state(&base->clock, archive, error);
 }
 

@@ -4,10 +4,13 @@
 #include "force/wells.h"
 #include "integrate/integrator.h"
 
-/* To the next switch or corner, which no step should straddle. */
+/* To the next switch, corner or appointment, which no step should straddle. */
 static inline double peri_time_to_break(const peri_system *system, double time) {
     const double reached = peri_reached_at(system->start, time, system->step);
-    return fabs(peri_wells_next_break(&system->gravity->fields, reached, system->step) - time);
+    double next = peri_wells_next_break(&system->gravity->fields, reached, system->step);
+    if (system->appointment && (*system->appointment - reached) * copysign(1, system->step) > 0)
+        next = peri_sooner(next, *system->appointment, system->step);
+    return fabs(next - time);
 }
 
 /* A longer step could take one of these rows through a well that none of its stages feels. */

@@ -10,9 +10,10 @@
 
 typedef struct peri_group {
     const char *name;
-    size_t count[2]; /* by peri_role; follows removals */
-    size_t initial_count[2];
-    bool hosted; /* its light members orbit its own heavy ones, as in a galaxy */
+    size_t count[2];         /* by peri_role; follows entries and removals */
+    size_t initial_count[2]; /* with those that enter later */
+    bool hosted;             /* its light members orbit its own heavy ones, as in a galaxy */
+    bool streams;            /* its members enter one by one; known only while a run is set up */
     size_t around_count;
     const int32_t *around; /* the groups whose barycentre it was set to orbit */
 } peri_group;

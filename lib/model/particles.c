@@ -128,6 +128,27 @@ void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t co
     columns->count -= count;
 }
 
+void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_columns *from,
+                            size_t from_row, size_t count) {
+#define COPY(column)                                                                               \
+    memmove(to->column + to_row, from->column + from_row, count * sizeof *to->column)
+    if (count == 0)
+        return;
+    for (size_t k = 0; k < 3; k++) {
+        COPY(x[k]);
+        COPY(v[k]);
+        COPY(a[k]);
+    }
+    COPY(mass);
+    COPY(id);
+    COPY(group);
+    if (to->radius && from->radius)
+        COPY(radius);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS && to->extra[k] && from->extra[k]; k++)
+        COPY(extra[k]);
+#undef COPY
+}
+
 /* Offsets from the first value keep the digits of a scene far from the origin, and make the
  * barycentre of one body exactly that body. */
 static double weighted_mean(const double *values, const peri_columns *columns, double mass) {

@@ -45,6 +45,7 @@ typedef struct peri_columns {
  * Light ones stand in ascending id order. */
 typedef struct peri_particles {
     peri_columns heavy, light;
+    size_t room[2]; /* rows that a load adds to each role, for particles that have yet to enter */
     size_t extra_count;
     const char *extra_names[PERI_MAX_EXTRAS];
 } peri_particles;
@@ -108,6 +109,10 @@ peri_columns peri_tangent_of(const peri_columns *columns);
 
 /* Removes the rows at `indices`, which ascend, and keeps the order of the rest. */
 void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t count);
+
+/* Copies the columns that both have. The rows may overlap. */
+void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_columns *from,
+                            size_t from_row, size_t count);
 
 /* Fills in the barycentre and returns the mass. Without mass, it is the origin at rest. */
 double peri_barycentre(const peri_columns *columns, peri_state *centre);

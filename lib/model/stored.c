@@ -6,32 +6,42 @@
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t) && sizeof(bool) == 1, "as they are stored");
 
-static peri_status columns_state(peri_columns *columns, const char *scope, peri_archive *archive,
-                                 peri_error *error) {
+peri_status peri_rows_state(const peri_columns *columns, const char *scope, peri_archive *archive,
+                            peri_error *error) {
     static const char *const names[3][3] = {
         {"x", "y", "z"}, {"vx", "vy", "vz"}, {"ax", "ay", "az"}};
-    size_t count = columns->count;
-    bool with_radius = columns->radius;
-    PERI_TRY(peri_archive_size(archive, scope, "count", &count, error));
-    PERI_TRY(peri_archive_flag(archive, scope, "has_radius", &with_radius, error));
-    if (archive->loading)
-        PERI_TRY(peri_columns_create(columns, count, with_radius, error));
+    const size_t count = columns->count;
     double *const *vectors[] = {columns->x, columns->v, columns->a};
     for (int vector = 0; vector < 3; vector++)
         for (int k = 0; k < 3; k++)
             PERI_TRY(peri_archive_reals(archive, scope, names[vector][k], vectors[vector][k], count,
                                         error));
     PERI_TRY(peri_archive_reals(archive, scope, "mass", columns->mass, count, error));
-    if (with_radius)
+    if (columns->radius)
         PERI_TRY(peri_archive_reals(archive, scope, "radius", columns->radius, count, error));
     PERI_TRY(archive->field(archive, scope, "id", PERI_U64, columns->id, count, error));
     return archive->field(archive, scope, "group", PERI_I32, columns->group, count, error);
 }
 
+static peri_status columns_state(peri_columns *columns, size_t room, const char *scope,
+                                 peri_archive *archive, peri_error *error) {
+    size_t count = columns->count;
+    bool with_radius = columns->radius;
+    PERI_TRY(peri_archive_size(archive, scope, "count", &count, error));
+    PERI_TRY(peri_archive_flag(archive, scope, "has_radius", &with_radius, error));
+    if (archive->loading)
+        PERI_TRY(peri_columns_create(columns, count + room < count ? SIZE_MAX : count + room,
+                                     with_radius, error));
+    const peri_columns present = peri_columns_slice(columns, 0, count);
+    return peri_rows_state(&present, scope, archive, error);
+}
+
 peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                  peri_error *error) {
-    PERI_TRY(columns_state(&particles->heavy, "heavy", archive, error));
-    PERI_TRY(columns_state(&particles->light, "light", archive, error));
+    PERI_TRY(
+        columns_state(&particles->heavy, particles->room[PERI_HEAVY], "heavy", archive, error));
+    PERI_TRY(
+        columns_state(&particles->light, particles->room[PERI_LIGHT], "light", archive, error));
     bool spin = particles->heavy.spin[0], shapes = particles->heavy.shape;
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_spin", &spin, error));
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_shapes", &shapes, error));

@@ -7,6 +7,10 @@
 PERI_MUST_USE peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                                peri_error *error);
 
+/* The plain columns of rows that exist already. */
+PERI_MUST_USE peri_status peri_rows_state(const peri_columns *columns, const char *scope,
+                                          peri_archive *archive, peri_error *error);
+
 /* Apart from the rest, since checks can add their columns only once the particles exist. */
 PERI_MUST_USE peri_status peri_extras_state(peri_particles *particles, peri_archive *archive,
                                             peri_error *error);

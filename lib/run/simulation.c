@@ -4,6 +4,7 @@
 #include "force/wells.h"
 #include "model/stored.h"
 #include "run/edits.h"
+#include "run/entrance.h"
 #include "run/preview.h"
 #include "run/rerun.h"
 #include "run/timescale.h"
@@ -63,6 +64,9 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                                           .fields = config->fields,
                                           .interacting = peri_force_interacts(&config->force),
                                           .recenter = config->recenter,
+                                          .start = config->time->start,
+                                          .end = config->time->end,
+                                          .schedule = &self->waiting.schedule,
                                           .solid = collisions || config->walls.count,
                                           .least_radius = distance / 2,
                                           .origin = config->origin,
@@ -73,6 +77,8 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                               error));
     peri_catalog_complete(&self->catalog, &self->particles);
     self->heavy_at_start = self->particles.heavy.count;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        self->waiting.ever[role] = self->waiting.schedule.count[role];
     if (settings.law->by_radii && !self->particles.heavy.radius && !self->particles.light.radius)
         peri_warn_at(environment->log, config->force.origin, "softening",
                      "no particle has a radius, so nothing is softened; give the groups a "
@@ -122,8 +128,6 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
     self->gravity.setup.has_light = self->particles.light.count > 0;
     PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
                                 self->particles.heavy.count, error));
-    PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
-                                self->heavy_at_start, peri_config_bounces(config), error));
     self->checks.context =
         (peri_check_context){.particles = &self->particles,
                              .catalog = &self->catalog,
@@ -140,6 +144,9 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .step = step,
                              .seed = (uint64_t)config->seed,
                              .log = log};
+    PERI_TRY(peri_entrance_create(self, error));
+    PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
+                                self->heavy_at_start, peri_config_bounces(config), error));
     PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
     PERI_TRY(create_collider(self, log, error));
     PERI_TRY(peri_well_work_create(self, error));
@@ -152,6 +159,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                                 .start = start,
                                 .step = step,
                                 .longest_step = limited ? config->time->step : INFINITY,
+                                .appointment = &self->appointment,
                                 .log = log,
                                 .origin = config->integrator.origin};
     return integrator->create(&self->integrator, config->integrator.config, &system, error);
@@ -166,10 +174,16 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     PERI_TRY(create_machinery(self, environment->log, error));
     if (self->collider)
         PERI_TRY(peri_collider_review(self->collider, error));
+    if (peri_has_latecomers(&self->waiting))
+        PERI_TRY(peri_waiting_hold_back(&self->waiting, &self->particles, &self->catalog, error));
+    peri_entrance_catch_up(self);
+    if (self->collider)
+        PERI_TRY(peri_collider_review_overlaps(self->collider, error));
     return peri_rerun_create(self, environment, NULL, error);
 }
 
 static peri_status scene_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_waiting_counts_state(&self->waiting, &self->particles, archive, error));
     PERI_TRY(peri_particles_state(&self->particles, archive, error));
     PERI_TRY(peri_catalog_state(&self->catalog, archive, error));
     PERI_TRY(peri_archive_size(archive, "heavy", "count_at_start", &self->heavy_at_start, error));
@@ -178,6 +192,9 @@ static peri_status scene_state(peri_simulation *self, peri_archive *archive, per
 
 static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
                                    peri_error *error) {
+    if (peri_has_latecomers(&self->waiting))
+        PERI_TRY(peri_waiting_state(&self->waiting, &self->particles, archive, error));
+    peri_entrance_catch_up(self);
     PERI_TRY(peri_extras_state(&self->particles, archive, error));
     PERI_TRY(self->integrator->ops->state(self->integrator, archive, error));
     (void)peri_well_work_catch_up(self);
@@ -224,6 +241,8 @@ void peri_simulation_free(peri_simulation *self) {
     peri_collider_free(self->collider);
     peri_preview_free(self->preview);
     peri_rerun_free(self->rerun);
+    peri_launcher_free(self->launcher);
+    peri_waiting_free(&self->waiting);
     peri_checks_free(&self->checks);
     peri_census_free(&self->census);
     peri_survey_free(&self->survey);
@@ -240,15 +259,16 @@ double peri_simulation_stored_bytes(const peri_simulation *self) {
     const peri_particles *particles = &self->particles;
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    return copies(self) *
-           (peri_catalog_hull_bytes(&self->catalog) +
-            (double)heavy->count * (peri_bytes_per_particle(heavy->radius) + extras) +
-            (double)light->count * (peri_bytes_per_particle(light->radius) + extras));
+    return copies(self) * (peri_catalog_hull_bytes(&self->catalog) +
+                           (double)(heavy->count + peri_waiting_count(&self->waiting, PERI_HEAVY)) *
+                               (peri_bytes_per_particle(heavy->radius) + extras) +
+                           (double)(light->count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
+                               (peri_bytes_per_particle(light->radius) + extras));
 }
 
 double peri_simulation_bytes(const peri_simulation *self) {
     return peri_simulation_stored_bytes(self) +
-           copies(self) * (double)self->particles.heavy.count * HEAVY_OVERHEAD;
+           copies(self) * (double)self->heavy_at_start * HEAVY_OVERHEAD;
 }
 
 typedef struct finite_search {
@@ -315,12 +335,15 @@ static peri_status after_steps(peri_simulation *self, int64_t steps_before, peri
     peri_changes changes = {0};
     if (self->integrator->clock.steps == steps_before)
         return peri_apply_events(self, NULL, error);
+    size_t newcomers[2];
+    PERI_TRY(peri_entrance_launch(self, newcomers, error));
     if (peri_well_work_catch_up(self))
         PERI_TRY(self->integrator->ops->edited(self->integrator, error));
     if (self->collider)
         PERI_TRY(
             peri_collider_conclude(self->collider, self->integrator->clock.time, &changes, error));
-    return peri_apply_events(self, self->collider ? &changes : NULL, error);
+    PERI_TRY(peri_apply_events(self, self->collider ? &changes : NULL, error));
+    return peri_entrance_admit(self, newcomers, error);
 }
 
 /* Fixed steps are counted, because block steps show no leg where there is no heavy particle. */
@@ -340,7 +363,7 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
     steps = steps_up_to(self, peri_well_work_next_stop(self), steps);
     if (self->collider)
         steps = peri_collider_prepare(self->collider, steps, self->integrator->clock.time);
-    PERI_TRY(self->integrator->ops->advance(self->integrator, steps, until, arrived, error));
+    PERI_TRY(peri_entrance_advance(self, steps, until, arrived, error));
     peri_rerun_follow(self->rerun, self->integrator->clock.time);
     return after_steps(self, before, error);
 }
@@ -350,7 +373,7 @@ static peri_status step_towards(peri_simulation *self, double time, peri_error *
     self->events.count = 0;
     if (self->collider)
         (void)peri_collider_prepare(self->collider, 1, self->integrator->clock.time);
-    PERI_TRY(self->integrator->ops->finish(self->integrator, time, error));
+    PERI_TRY(peri_entrance_finish(self, time, error));
     return after_steps(self, before, error);
 }
 

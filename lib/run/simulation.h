@@ -5,6 +5,8 @@
 #include "collide/collider.h"
 #include "integrate/integrator.h"
 #include "run/config.h"
+#include "run/launch.h"
+#include "run/waiting.h"
 
 typedef struct peri_environment {
     const peri_kernels *kernels;
@@ -20,7 +22,7 @@ typedef struct peri_simulation {
     peri_config *config;
     peri_particles particles;
     peri_catalog catalog;
-    size_t heavy_at_start;
+    size_t heavy_at_start; /* with those that wait */
     peri_gravity gravity;
     peri_integrator *integrator;
     peri_survey survey;
@@ -33,6 +35,9 @@ typedef struct peri_simulation {
     peri_collider *collider; /* NULL where nothing collides or tumbles */
     bool needs_preview;      /* an integrator alone cannot show it between steps */
     peri_preview *preview;
+    peri_waiting waiting;
+    peri_launcher *launcher; /* NULL unless some particles enter after the start */
+    double appointment; /* the next heavy entry */
 } peri_simulation;
 
 /* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults

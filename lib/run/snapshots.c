@@ -70,8 +70,8 @@ double peri_snapshots_bytes(const peri_snapshots *self, const peri_simulation *s
     size_t particles = 0;
     for (size_t g = 0; g < catalog->group_count; g++)
         if (self->groups[g])
-            particles +=
-                catalog->groups[g].count[PERI_HEAVY] + catalog->groups[g].count[PERI_LIGHT];
+            particles += catalog->groups[g].initial_count[PERI_HEAVY] +
+                         catalog->groups[g].initial_count[PERI_LIGHT];
     return peri_cadence_count(&self->cadence, simulation->config->time->end) *
            peri_snapshot_bytes(particles, &simulation->particles, catalog, &self->options);
 }

@@ -185,6 +185,17 @@ static bool dominates(leader race) {
     return race.best > 0.5 * race.total;
 }
 
+static bool streams(const review *self, particle own) {
+    return self->catalog->groups[own.columns->group[own.row]].streams;
+}
+
+/* Members that enter one by one stand at their nozzle, but never together. */
+static bool never_meet_there(const review *self, particle own, particle other) {
+    return (streams(self, own) && streams(self, other)) ||
+           (peri_norm(pair_state(own, other).x) == 0 &&
+            peri_law_softening(self->law, pair_radii(own, other)) == 0 && self->law->exponent > -1);
+}
+
 /* A particle follows the body that pulls it hardest or, as a moon does, the one that binds it
  * tightest. Where none stands out, it follows the mean field. */
 static void review_particle(review *self, particle own) {
@@ -192,7 +203,7 @@ static void review_particle(review *self, particle own) {
     leader pull = {0}, tide = {0};
     double reach = 0;
     for (particle other = {heavy, 0}; other.row < heavy->count; other.row++) {
-        if (own.columns == heavy && own.row == other.row)
+        if ((own.columns == heavy && own.row == other.row) || never_meet_there(self, own, other))
             continue;
         const peri_state pair = pair_state(own, other);
         const double r2 = peri_dot(pair.x, pair.x), gm = pair_gm(self, own, other);

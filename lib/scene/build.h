@@ -13,6 +13,8 @@ typedef struct peri_slot {
     peri_state centre;                /* nominal, in the scene's frame */
     int32_t *hosts; /* the catalog groups that `around` stands for, in the catalog's arena */
     size_t host_count;
+    int32_t depth;    /* of the chain of its hosts */
+    size_t scheduled; /* members that have been given their time of entry */
     peri_progress progress;
     struct peri_slot *awaited, *waiter; /* the chain of entries that wait for their hosts */
 } peri_slot;
@@ -38,6 +40,15 @@ PERI_MUST_USE peri_status peri_build_hosts(const peri_build *build);
 
 /* Fills every entry and moves it to its place, hosts first. */
 PERI_MUST_USE peri_status peri_build_places(const peri_build *build);
+
+/* Refuses times of entry that the run cannot keep. */
+PERI_MUST_USE peri_status peri_build_review_entries(const peri_build *build);
+
+/* Lists the rows that enter after the start, heavy ones first. The rows must not move afterwards.
+ * peri_build_due answers until the tickets are sorted. */
+PERI_MUST_USE peri_status peri_build_tickets(const peri_build *build, peri_role role);
+double peri_build_due(const peri_build *build, peri_role role, size_t row);
+void peri_build_sort_tickets(const peri_build *build);
 
 /* Numbers the particles and sorts the light ones, which leaves the entries' light slices stale. */
 PERI_MUST_USE peri_status peri_build_ids(const peri_build *build);

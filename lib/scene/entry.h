@@ -24,6 +24,7 @@ typedef struct peri_entry_config {
     peri_vec3 spin, spin_dispersion;
     const peri_orbit_config *orbit;
     const peri_circular_config *circular;
+    const peri_enter_config *enter;
 } peri_entry_config;
 
 typedef struct peri_entry {

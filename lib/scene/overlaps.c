@@ -1,9 +1,11 @@
-/* Finds particles that stand exactly on a heavy one, through a hash table of positions. */
+/* Finds particles that stand exactly on a heavy one as they enter, through a hash table of
+ * positions. */
 #include "scene/build.h"
 
 #include <string.h>
 
 typedef struct point_table {
+    const peri_build *build;
     const peri_columns *heavy;
     size_t size;
     size_t *cells; /* a heavy index plus one, or 0 */
@@ -18,11 +20,12 @@ static uint64_t mix(uint64_t hash, double coordinate) {
 }
 
 /* The cell that holds a particle at `x`, or else the empty one where it belongs. */
-static size_t *cell_of(const point_table *table, peri_vec3 x) {
-    size_t cell = mix(mix(mix(0, x.x), x.y), x.z) % table->size;
+static size_t *cell_of(const point_table *table, peri_vec3 x, double due) {
+    size_t cell = mix(mix(mix(mix(0, due), x.x), x.y), x.z) % table->size;
     for (; table->cells[cell]; cell = (cell + 1) % table->size) {
         const peri_vec3 other = peri_get(table->heavy->x, table->cells[cell] - 1);
-        if (other.x == x.x && other.y == x.y && other.z == x.z)
+        if (other.x == x.x && other.y == x.y && other.z == x.z &&
+            peri_build_due(table->build, PERI_HEAVY, table->cells[cell] - 1) == due)
             break;
     }
     return &table->cells[cell];
@@ -51,7 +54,8 @@ static peri_status scan(const peri_build *build, const point_table *table,
     for (size_t i = 0; i < columns->count; i++) {
         if (peri_law_softening(build->settings->law, peri_radius_of(columns, i)) > 0)
             continue;
-        size_t *cell = cell_of(table, peri_get(columns->x, i));
+        const peri_role role = columns == table->heavy ? PERI_HEAVY : PERI_LIGHT;
+        size_t *cell = cell_of(table, peri_get(columns->x, i), peri_build_due(build, role, i));
         if (*cell)
             return refuse(build, columns, i, *cell - 1);
         if (columns == table->heavy)
@@ -66,7 +70,7 @@ peri_status peri_build_check_overlaps(const peri_build *build) {
         peri_law_softening(law, 0) > 0)
         return PERI_OK;
     const peri_columns *heavy = &build->particles->heavy;
-    point_table table = {heavy, 2 * heavy->count + 61, NULL};
+    point_table table = {build, heavy, 2 * heavy->count + 61, NULL};
     table.cells = peri_alloc(table.size, sizeof *table.cells, build->error);
     if (!table.cells)
         return PERI_FAILED;

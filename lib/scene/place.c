@@ -125,6 +125,10 @@ static peri_status place(const peri_build *build, peri_slot *slot) {
         PERI_TRY(peri_build_weigh_hosts(build, slot));
         record_hosts(build, slot);
     }
+    for (size_t k = 0; k < slot->host_count; k++) {
+        const int32_t depth = peri_build_owner(build, slot->hosts[k])->depth + 1;
+        slot->depth = depth > slot->depth ? depth : slot->depth;
+    }
     peri_solids_weigh(&slot->entry);
     PERI_TRY(slot->entry.kind->fill(&slot->entry, build->error));
     PERI_TRY(peri_solids_fill(&slot->entry, build->error));

@@ -70,7 +70,8 @@ static peri_status check_size(const peri_build *build) {
         const peri_entry *entry = &build->slots[i].entry;
         const double heavy = (double)entry->count[PERI_HEAVY];
         const double light = (double)entry->count[PERI_LIGHT];
-        const double own = heavy * each[PERI_HEAVY] + light * each[PERI_LIGHT];
+        const double copies = entry->common->enter ? 2.5 : 1; /* they wait apart, with tickets */
+        const double own = copies * (heavy * each[PERI_HEAVY] + light * each[PERI_LIGHT]);
         if (own > most) {
             most = own;
             biggest = entry;
@@ -119,11 +120,27 @@ static peri_status make_columns(const peri_build *build) {
     return PERI_OK;
 }
 
+/* Of the heavy particles that are there at the start. */
+static peri_status find_barycentre(const peri_build *build, peri_state *centre) {
+    peri_columns heavy = build->particles->heavy;
+    heavy.mass = peri_alloc(heavy.count, sizeof(double), build->error);
+    if (!heavy.mass)
+        return PERI_FAILED;
+    for (size_t i = 0; i < heavy.count; i++)
+        if (peri_build_due(build, PERI_HEAVY, i) == build->settings->start)
+            heavy.mass[i] = build->particles->heavy.mass[i];
+    const double mass = peri_barycentre(&heavy, centre);
+    peri_free(heavy.mass);
+    if (mass == 0)
+        return PERI_REJECT(build->error, build->settings->origin, "recenter",
+                           "the scene has no heavy mass at the start, and so no barycentre; remove "
+                           "this key");
+    return PERI_OK;
+}
+
 static peri_status recenter(const peri_build *build) {
     peri_state centre;
-    if (peri_barycentre(&build->particles->heavy, &centre) == 0)
-        return PERI_REJECT(build->error, build->settings->origin, "recenter",
-                           "the scene has no heavy mass, and so no barycentre; remove this key");
+    PERI_TRY(find_barycentre(build, &centre));
     if (peri_fields_centre(&build->settings->fields))
         peri_warn_at(
             build->settings->log, build->settings->origin, "recenter",
@@ -150,14 +167,19 @@ static peri_status build_scene(const peri_build *build) {
     PERI_TRY(check_size(build));
     PERI_TRY(peri_build_catalog(build));
     PERI_TRY(peri_build_hosts(build));
+    PERI_TRY(peri_build_review_entries(build));
     PERI_TRY(make_columns(build));
     PERI_TRY(peri_build_places(build));
+    PERI_TRY(peri_build_tickets(build, PERI_HEAVY));
     if (build->settings->recenter)
         PERI_TRY(recenter(build));
     PERI_TRY(peri_build_ids(build));
+    PERI_TRY(peri_build_tickets(build, PERI_LIGHT));
     if (build->settings->solid)
         make_solid(build);
-    return peri_build_check_overlaps(build);
+    PERI_TRY(peri_build_check_overlaps(build));
+    peri_build_sort_tickets(build);
+    return PERI_OK;
 }
 
 peri_status peri_scene_build(const peri_methods *groups, const peri_scene_settings *settings,

@@ -5,6 +5,7 @@
 #include "model/catalog.h"
 #include "model/law.h"
 #include "model/particles.h"
+#include "scene/schedule.h"
 
 extern const peri_family peri_scene_family;
 
@@ -15,8 +16,10 @@ typedef struct peri_scene_settings {
     peri_methods fields;
     bool interacting; /* false where no force acts between particles, so that they may coincide */
     bool recenter;
-    bool solid;          /* particles collide or meet walls, so they have a radius and a spin */
-    double least_radius; /* is given to those that have none */
+    double start, end;
+    peri_schedule *schedule; /* takes the tickets of those that enter later; may be NULL */
+    bool solid;              /* particles collide or meet walls, so they have a radius and a spin */
+    double least_radius;     /* is given to those that have none */
     const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */
     const peri_log *log;
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more

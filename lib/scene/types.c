@@ -71,6 +71,10 @@ static const peri_param params[] = {
     {PERI_KEY(SECTION, peri_entry_config, circular), .table = &peri_circular_table,
      .doc = "Keeps the position and sets the velocity of a circular orbit under the force law and "
             "the fields in use."},
+    {PERI_KEY(SECTION, peri_entry_config, enter), .table = &peri_enter_table,
+     .doc =
+         "Lets the group into the run at a later time, or its members one by one. With `around`, "
+         "they are placed relative to where the host is then."},
     {0},
 };
 

@@ -1,0 +1,48 @@
+/* The particles that have yet to enter. The run's own columns keep room for them. */
+#pragma once
+
+#include "base/archive.h"
+#include "model/catalog.h"
+#include "scene/schedule.h"
+
+/* Starts as {0}. */
+typedef struct peri_waiting {
+    peri_schedule schedule; /* its counts are those that `rows` was made for */
+    peri_particles rows;    /* in the order of the tickets */
+    size_t next[2];         /* the rows before these have entered */
+    size_t ever[2];         /* how many have waited since the start */
+    size_t rank_column;     /* of the run's particles: a heavy one's row in the whole scene */
+    size_t delay_column;    /* and the time from the start until a particle was inserted */
+} peri_waiting;
+
+static inline bool peri_has_latecomers(const peri_waiting *self) {
+    return self->ever[PERI_HEAVY] || self->ever[PERI_LIGHT];
+}
+
+static inline size_t peri_waiting_count(const peri_waiting *self, peri_role role) {
+    return self->schedule.count[role] - self->next[role];
+}
+
+/* The next `count` to enter. */
+peri_columns peri_waiting_rows(const peri_waiting *self, peri_role role, size_t count);
+
+PERI_MUST_USE peri_status peri_waiting_add_columns(peri_waiting *self, peri_particles *particles,
+                                                   peri_error *error);
+
+/* Takes the scheduled rows out of the whole scene, with all their columns. */
+PERI_MUST_USE peri_status peri_waiting_hold_back(peri_waiting *self, peri_particles *particles,
+                                                 peri_catalog *catalog, peri_error *error);
+
+/* Inserts the next `count` at their places, and notes their `delay`. */
+PERI_MUST_USE peri_status peri_waiting_release(peri_waiting *self, peri_role role, size_t count,
+                                               double delay, peri_particles *particles,
+                                               peri_catalog *catalog, peri_error *error);
+
+/* A load of the first sets the room that the particles are loaded with, and one of the second,
+ * which comes when all columns exist, empties that room. */
+PERI_MUST_USE peri_status peri_waiting_counts_state(peri_waiting *self, peri_particles *particles,
+                                                    peri_archive *archive, peri_error *error);
+PERI_MUST_USE peri_status peri_waiting_state(peri_waiting *self, peri_particles *particles,
+                                             peri_archive *archive, peri_error *error);
+
+void peri_waiting_free(peri_waiting *self);

@@ -1,0 +1,149 @@
+#include "model/moment.h"
+#include "scene/build.h"
+
+#include <stdlib.h>
+
+static const peri_param params[] = {
+    {PERI_KEY(REAL, peri_enter_config, time), .dimension = PERI_TIME,
+     .doc = "When the group enters, or with `every` its first member. Default: time.start."},
+    {PERI_KEY(REAL, peri_enter_config, every), .dimension = PERI_TIME, .range = PERI_POSITIVE,
+     .doc = "The time from one member to the next. Left out: all enter at once."},
+    {0},
+};
+
+const peri_table peri_enter_table = {PERI_TABLE(peri_enter_config, params), .shorthand = "time"};
+
+static double direction_of(const peri_scene_settings *settings) {
+    return settings->end < settings->start ? -1 : 1;
+}
+
+static bool is_due(const peri_scene_settings *settings, double time, double now) {
+    return peri_is_due(time, now, settings->start, direction_of(settings));
+}
+
+/* Heavy members count first. */
+static double due_of(const peri_entry *entry, size_t member) {
+    const peri_enter_config *enter = entry->common->enter;
+    const peri_scene_settings *settings = entry->settings;
+    double due = enter && peri_given(enter->time) ? enter->time : settings->start;
+    if (enter && peri_given(enter->every))
+        due += direction_of(settings) * (double)member * enter->every;
+    return is_due(settings, due, settings->start) ? settings->start : due;
+}
+
+static peri_status review_times(const peri_build *build, const peri_entry *entry) {
+    const peri_enter_config *enter = entry->common->enter;
+    const peri_scene_settings *settings = build->settings;
+    const size_t members = entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT];
+    if (!enter || members == 0)
+        return PERI_OK;
+    if (peri_given(enter->time) && !is_due(settings, settings->start, enter->time))
+        return PERI_REJECT(
+            build->error, enter->origin, "time",
+            "%g lies behind a run that goes %s from %g; give a time on its way, or leave it out",
+            enter->time, direction_of(settings) > 0 ? "forwards" : "backwards", settings->start);
+    if (!isfinite(due_of(entry, members - 1)))
+        return PERI_REJECT(build->error, enter->origin, "every",
+                           "%g overflows over %zu members; use a shorter time", enter->every,
+                           members);
+    if (settings->end != settings->start && !is_due(settings, due_of(entry, 0), settings->end))
+        peri_warn_at(settings->log, enter->origin, "time",
+                     "%g is beyond the end of the run, %g, so the group does not enter",
+                     enter->time, settings->end);
+    return PERI_OK;
+}
+
+static peri_status review_hosts(const peri_build *build, const peri_slot *slot) {
+    for (size_t k = 0; k < slot->host_count; k++) {
+        const peri_entry *host = &peri_build_owner(build, slot->hosts[k])->entry;
+        const size_t members = host->count[PERI_HEAVY];
+        const double whole = due_of(host, members ? members - 1 : 0);
+        if (members && !is_due(build->settings, whole, due_of(&slot->entry, 0)))
+            return PERI_REJECT(build->error, slot->entry.around_origin, "around",
+                               "\"%s\" has not entered until t = %g; give this group an `enter` "
+                               "at that time or beyond it",
+                               host->common->name, whole);
+    }
+    return PERI_OK;
+}
+
+peri_status peri_build_review_entries(const peri_build *build) {
+    for (const peri_slot *slot = build->slots; slot < build->slots + build->count; slot++) {
+        PERI_TRY(review_times(build, &slot->entry));
+        PERI_TRY(review_hosts(build, slot));
+    }
+    return PERI_OK;
+}
+
+static int32_t guide_of(const peri_build *build, const peri_slot *slot) {
+    for (int32_t g = slot->first_group; g < slot->first_group + slot->group_count; g++)
+        if (slot->host_count && build->catalog->groups[g].around == slot->hosts)
+            return g;
+    return -1;
+}
+
+static peri_status add_ticket(const peri_build *build, peri_role role, peri_ticket ticket,
+                              size_t *capacity) {
+    peri_schedule *schedule = build->settings->schedule;
+    PERI_TRY(peri_reserve(&schedule->tickets[role], capacity, schedule->count[role] + 1,
+                          sizeof ticket, build->error));
+    schedule->tickets[role][schedule->count[role]++] = ticket;
+    return PERI_OK;
+}
+
+peri_status peri_build_tickets(const peri_build *build, peri_role role) {
+    const peri_columns *columns =
+        role == PERI_HEAVY ? &build->particles->heavy : &build->particles->light;
+    size_t capacity = 0;
+    peri_slot *slot = NULL;
+    for (size_t row = 0; build->settings->schedule && row < columns->count; row++) {
+        if (row == 0 || columns->group[row] != columns->group[row - 1])
+            slot = peri_build_owner(build, columns->group[row]);
+        const peri_enter_config *enter = slot->entry.common->enter;
+        if (!enter)
+            continue;
+        const double due = due_of(&slot->entry, slot->scheduled++);
+        build->catalog->groups[columns->group[row]].streams = peri_given(enter->every);
+        if (due != build->settings->start)
+            PERI_TRY(add_ticket(build, role,
+                                (peri_ticket){due, row, guide_of(build, slot), slot->depth},
+                                &capacity));
+    }
+    return PERI_OK;
+}
+
+static int by_row(const void *row, const void *ticket) {
+    const size_t a = *(const size_t *)row, b = ((const peri_ticket *)ticket)->row;
+    return (a > b) - (a < b);
+}
+
+double peri_build_due(const peri_build *build, peri_role role, size_t row) {
+    const peri_schedule *schedule = build->settings->schedule;
+    const peri_ticket *ticket =
+        schedule && schedule->count[role]
+            ? bsearch(&row, schedule->tickets[role], schedule->count[role], sizeof *ticket, by_row)
+            : NULL;
+    return ticket ? ticket->due : build->settings->start;
+}
+
+static int by_turn(const peri_ticket *a, const peri_ticket *b) {
+    return a->turn != b->turn ? a->turn - b->turn : by_row(&a->row, b);
+}
+
+static int forwards(const void *left, const void *right) {
+    const peri_ticket *a = left, *b = right;
+    return a->due == b->due ? by_turn(a, b) : (a->due < b->due ? -1 : 1);
+}
+
+static int backwards(const void *left, const void *right) {
+    const peri_ticket *a = left, *b = right;
+    return a->due == b->due ? by_turn(a, b) : -forwards(a, b);
+}
+
+void peri_build_sort_tickets(const peri_build *build) {
+    const peri_schedule *schedule = build->settings->schedule;
+    for (peri_role role = PERI_HEAVY; schedule && role <= PERI_LIGHT; role++)
+        if (schedule->count[role] > 1)
+            qsort(schedule->tickets[role], schedule->count[role], sizeof(peri_ticket),
+                  direction_of(build->settings) > 0 ? forwards : backwards);
+}
