@@ -273,7 +273,9 @@ static peri_status light_edited(peri_integrator *base, peri_error *error) {
     embedded *self = (embedded *)base;
     self->vetted = false;
     PERI_TRY(fit_trial(self, error));
-    return peri_mend_light(&self->trial.frame, base->clock.time, self->system.particles, error);
+    PERI_TRY(peri_mend_light(&self->trial.frame, base->clock.time, self->system.particles, error));
+    peri_allowance_complete(&self->allowance, &self->system); /* the scene may have been empty */
+    return PERI_OK;
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {

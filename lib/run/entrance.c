@@ -37,7 +37,9 @@ peri_status peri_entrance_create(peri_simulation *run, peri_error *error) {
     const bool cheap = run->gravity.kind->inert || kind->stepping != PERI_PLAIN_STEPS ||
                        run->heavy_at_start <= FEW_BODIES;
     run->needs_preview = true;
-    PERI_TRY(peri_launcher_create(&run->launcher, &run->gravity, &run->catalog, &run->particles, run->config->time->start, cheap && peri_gravity_is_exact(&run->gravity), error));
+    PERI_TRY(peri_launcher_create(&run->launcher, &run->gravity, &run->catalog, &run->particles,
+                                  run->config->time->start,
+                                  cheap && peri_gravity_is_exact(&run->gravity), error));
     PERI_TRY(peri_waiting_add_columns(waiting, &run->particles, error));
     run->checks.context.latecomers = (peri_latecomers){.heavy = waiting->ever[PERI_HEAVY] > 0,
                                                        .light = waiting->ever[PERI_LIGHT] > 0,

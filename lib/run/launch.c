@@ -26,11 +26,14 @@ struct peri_launcher {
     peri_columns tile;
 };
 
-peri_status peri_launcher_create(peri_launcher **launcher, const peri_gravity *gravity, const peri_catalog *catalog, const peri_particles *all, double start, bool precise, peri_error *error) {
+peri_status peri_launcher_create(peri_launcher **launcher, const peri_gravity *gravity,
+                                 const peri_catalog *catalog, const peri_particles *all,
+                                 double start, bool precise, peri_error *error) {
     peri_launcher *self = *launcher = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;
-    *self = (peri_launcher){.gravity = gravity, .catalog = catalog, .start = start, .precise = precise};
+    *self =
+        (peri_launcher){.gravity = gravity, .catalog = catalog, .start = start, .precise = precise};
     self->capacity = all->heavy.count;
     for (size_t k = 0; k < PERI_COUNT_OF(self->ends); k++)
         PERI_TRY(peri_columns_create(&self->ends[k], self->capacity, all->heavy.radius, error));

@@ -9,7 +9,11 @@ typedef struct peri_launcher peri_launcher;
 
 /* `all` has its full counts. A `precise` launcher follows each newcomer along the heavy bodies'
  * path, and any other gives it one plain step. Free it also after a failure. */
-PERI_MUST_USE peri_status peri_launcher_create(peri_launcher **launcher, const peri_gravity *gravity, const peri_catalog *catalog, const peri_particles *all, double start, bool precise, peri_error *error);
+PERI_MUST_USE peri_status peri_launcher_create(peri_launcher **launcher,
+                                               const peri_gravity *gravity,
+                                               const peri_catalog *catalog,
+                                               const peri_particles *all, double start,
+                                               bool precise, peri_error *error);
 void peri_launcher_free(peri_launcher *self);
 
 /* Notes the heavy bodies before the step, or with `end` 1 after it. */

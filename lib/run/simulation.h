@@ -37,7 +37,7 @@ typedef struct peri_simulation {
     peri_preview *preview;
     peri_waiting waiting;
     peri_launcher *launcher; /* NULL unless some particles enter after the start */
-    double appointment; /* the next heavy entry */
+    double appointment;      /* the next heavy entry */
 } peri_simulation;
 
 /* Builds the scene and refuses all that is wrong with the spec, but sums no force yet. Defaults
