@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bench import (
     block_steps,
+    collisions,
     gauss_radau,
     hybrid,
     leapfrog,
@@ -28,6 +29,7 @@ SUITES = (
     hybrid.rows,
     megno.rows,
     wisdom_holman.rows,
+    collisions.rows,
 )
 
 
