@@ -2,10 +2,9 @@
 
 #include "base/parallel.h"
 #include "collide/response.h"
+#include "collide/roster.h"
 
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Bounds the work for a body that is jammed, or far too fast for the step. After this many impacts
  * in one step, its contacts count as lasting ones. */
@@ -13,56 +12,6 @@ enum { MOST_HITS = 4096, LINKS_AT_ONCE = 64 };
 
 /* A step that is cut for an impact ends this deep in it, as a share of the size. */
 #define CUT_DEPTH 1e-7
-
-static const peri_leg *leg_of(const peri_bout *self, uint32_t member) {
-    return &self->crowd->legs[peri_crowd_role(self->crowd, member)];
-}
-
-static bool is_face(const peri_bout *self, uint32_t member) {
-    return member >= peri_crowd_size(self->crowd);
-}
-
-static peri_status enlist(peri_bout *self, uint32_t member, peri_error *error) {
-    if (is_face(self, member) || self->slots[member])
-        return PERI_OK;
-    const peri_crowd *crowd = self->crowd;
-    PERI_TRY(peri_reserve(&self->movers, &self->mover_capacity, self->mover_count + 1,
-                          sizeof(peri_mover), error));
-    peri_mover *mover = &self->movers[self->mover_count++];
-    *mover = peri_mover_of(crowd->rules, leg_of(self, member), peri_crowd_row(crowd, member));
-    mover->member = member;
-    mover->role = peri_crowd_role(crowd, member);
-    if (crowd->pinned && mover->role == PERI_HEAVY)
-        mover->give = 0;
-    if (mover->rigid.hull && crowd->lag > 0)
-        peri_rigid_tumble(&mover->rigid, crowd->lag);
-    self->slots[member] = (uint32_t)self->mover_count;
-    return PERI_OK;
-}
-
-static peri_mover *mover_of(const peri_bout *self, uint32_t member) {
-    return &self->movers[self->slots[member] - 1];
-}
-
-static bool gives_way(const peri_mover *a, const peri_mover *b) {
-    if (a->role != b->role)
-        return a->role == PERI_LIGHT;
-    return a->mass != b->mass ? a->mass < b->mass : a->id > b->id;
-}
-
-/* Valid until the next mover is enlisted. */
-static peri_couple couple_of(const peri_bout *self, peri_link link) {
-    const peri_rules *rules = self->crowd->rules;
-    if (is_face(self, link.b))
-        return (peri_couple){rules, mover_of(self, link.a), NULL,
-                             &rules->faces[link.b - peri_crowd_size(self->crowd)]};
-    const peri_couple couple = {rules, mover_of(self, link.a), mover_of(self, link.b), NULL};
-    return gives_way(couple.a, couple.b) ? couple : (peri_couple){rules, couple.b, couple.a, NULL};
-}
-
-static bool is_whole(const peri_couple *couple) {
-    return !couple->a->gone && !(couple->b && couple->b->gone);
-}
 
 /* The ends of the step tell how such a pair stands now, but not how it got there. */
 static bool is_huddled(const peri_bout *self, peri_link link) {
@@ -78,55 +27,40 @@ static double huddled_from(const peri_couple *couple, double from) {
 }
 
 static peri_forecast forecast(const peri_bout *self, peri_link link, double from) {
-    const peri_couple couple = couple_of(self, link);
+    const peri_couple couple = peri_bout_couple(self, link);
     const peri_mover *a = couple.a, *b = couple.b ? couple.b : a;
     peri_forecast found = {.link = link,
                            .ids = {a->id < b->id ? a->id : b->id, a->id < b->id ? b->id : a->id},
                            .hits = {a->hits, b->hits}};
     const bool tired = a->hits >= MOST_HITS || b->hits >= MOST_HITS;
     const bool ends_one = couple.b && couple.rules->response->removes;
-    if (!is_whole(&couple) || (tired && !ends_one) ||
+    if (!peri_couple_is_whole(&couple) || (tired && !ends_one) ||
         !peri_couple_sweep(&couple, is_huddled(self, link) ? huddled_from(&couple, from) : from,
                            &found.contact))
         found.contact.part = INFINITY;
     return found;
 }
 
+static void expect_movers(const peri_bout *self, peri_link link) {
+    peri_prefetch(peri_bout_mover(self, link.a), sizeof(peri_mover));
+    if (!peri_bout_is_face(self, link.b))
+        peri_prefetch(peri_bout_mover(self, link.b), sizeof(peri_mover));
+}
+
 static void forecast_some(void *context, size_t chunk) {
     const peri_bout *self = context;
-    for (size_t i = chunk * LINKS_AT_ONCE; i < self->links.count && i < (chunk + 1) * LINKS_AT_ONCE;
-         i++)
-        self->forecasts[i] = forecast(self, self->links.items[i], 0);
-}
-
-static peri_status enlist_links(peri_bout *self, size_t first, peri_error *error) {
-    for (size_t i = first; i < self->links.count; i++) {
-        PERI_TRY(enlist(self, self->links.items[i].a, error));
-        PERI_TRY(enlist(self, self->links.items[i].b, error));
+    const peri_links *links = &self->found.links;
+    for (size_t i = chunk * LINKS_AT_ONCE; i < links->count && i < (chunk + 1) * LINKS_AT_ONCE;
+         i++) {
+        if (i + 2 < links->count)
+            expect_movers(self, links->items[i + 2]);
+        self->forecasts[i] = forecast(self, links->items[i], 0);
     }
-    return PERI_OK;
-}
-
-static peri_status gather(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
-    for (size_t i = 0; i < self->mover_count; i++)
-        self->slots[self->movers[i].member] = 0;
-    self->mover_count = self->incident_count = self->links.count = self->agenda.count = 0;
-    self->written_off = 0;
-    self->crowd = crowd;
-    PERI_TRY(peri_link_crowd(&self->linker, crowd, &self->links, error));
-    const size_t size = peri_crowd_size(crowd);
-    if (self->links.count && size > self->slot_count) {
-        PERI_TRY(
-            peri_reserve(&self->slots, &self->slot_capacity, size, sizeof *self->slots, error));
-        memset(self->slots, 0, size * sizeof *self->slots);
-        self->slot_count = size;
-    }
-    return enlist_links(self, 0, error);
 }
 
 static peri_status look_ahead(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
-    PERI_TRY(gather(self, crowd, error));
-    const size_t count = self->links.count;
+    PERI_TRY(peri_bout_gather(self, crowd, error));
+    const size_t count = self->found.links.count;
     if (count == 0)
         return PERI_OK;
     PERI_TRY(peri_reserve(&self->forecasts, &self->forecast_capacity, count, sizeof(peri_forecast),
@@ -139,25 +73,50 @@ static peri_status look_ahead(peri_bout *self, const peri_crowd *crowd, peri_err
     return PERI_OK;
 }
 
-static peri_status look_again(peri_bout *self, uint32_t member, double part, peri_error *error) {
-    peri_mover *mover = mover_of(self, member);
-    if (mover->gone || mover->give == 0 || !mover->changed)
+static bool is_redirected(const peri_mover *mover) {
+    return !mover->gone && mover->give != 0 && mover->changed;
+}
+
+/* The link to `seen` has just been forecast from its other end. */
+static peri_status look_again(peri_bout *self, uint32_t member, uint32_t seen, double part,
+                              peri_error *error) {
+    peri_links *links = &self->found.links;
+    if (!is_redirected(peri_bout_mover(self, member)))
         return PERI_OK;
-    const size_t first = self->links.count;
-    PERI_TRY(peri_link_again(&self->linker, self->crowd, mover, part, &self->links, error));
-    PERI_TRY(enlist_links(self, first, error));
-    for (size_t i = first; i < self->links.count; i++) {
-        const peri_forecast found = forecast(self, self->links.items[i], part);
+    const size_t first = links->count;
+    PERI_TRY(peri_link_again(&self->linker, self->crowd, peri_bout_mover(self, member), part,
+                             &self->found, error));
+    PERI_TRY(peri_bout_enlist_links(self, first, error));
+    for (size_t i = first; i < links->count; i++) {
+        if (links->items[i].b == seen)
+            continue;
+        const peri_forecast found = forecast(self, links->items[i], part);
         if (found.contact.part <= 1)
             PERI_TRY(peri_agenda_add(&self->agenda, &found, error));
     }
     return PERI_OK;
 }
 
+static bool is_linked_since(const peri_bout *self, size_t first, uint32_t member) {
+    for (size_t i = first; i < self->found.links.count; i++)
+        if (self->found.links.items[i].b == member)
+            return true;
+    return false;
+}
+
+static peri_status follow_up(peri_bout *self, peri_link link, double part, peri_error *error) {
+    const size_t first = self->found.links.count;
+    PERI_TRY(look_again(self, link.a, link.a, part, error));
+    if (peri_bout_is_face(self, link.b))
+        return PERI_OK;
+    return look_again(self, link.b, is_linked_since(self, first, link.b) ? link.a : link.b, part,
+                      error);
+}
+
 static peri_incident incident_of(const peri_bout *self, const peri_couple *couple,
                                  const peri_contact *contact, const peri_response *response) {
     const peri_mover *a = couple->a, *b = couple->b;
-    const peri_leg *leg = leg_of(self, a->member);
+    const peri_leg *leg = peri_bout_leg(self, a->member);
     const peri_vec3 centre =
         b ? peri_add(peri_course_position(&b->course, contact->part), contact->relative.x)
           : contact->relative.x;
@@ -199,69 +158,33 @@ static peri_status strike(peri_bout *self, const peri_couple *couple, const peri
     return PERI_OK;
 }
 
+/* Impacts that follow each other in time lie far apart in memory. */
+static void expect_impact(const peri_bout *self, peri_link link) {
+    expect_movers(self, link);
+    peri_broad_expect(self->linker.broad, link.a);
+    if (!peri_bout_is_face(self, link.b))
+        peri_broad_expect(self->linker.broad, link.b);
+}
+
 static peri_status take_impacts(peri_bout *self, peri_error *error) {
     while (self->agenda.count) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
-        const peri_couple couple = couple_of(self, next.link);
-        if (!is_whole(&couple) || next.hits[0] != couple.a->hits ||
+        if (self->agenda.count && self->linker.uses_broad)
+            expect_impact(self, peri_agenda_next(&self->agenda)->link);
+        const peri_couple couple = peri_bout_couple(self, next.link);
+        if (!peri_couple_is_whole(&couple) || next.hits[0] != couple.a->hits ||
             next.hits[1] != (couple.b ? couple.b : couple.a)->hits)
             continue;
         PERI_TRY(strike(self, &couple, &next.contact, error));
-        PERI_TRY(look_again(self, next.link.a, next.contact.part, error));
-        if (!is_face(self, next.link.b))
-            PERI_TRY(look_again(self, next.link.b, next.contact.part, error));
+        PERI_TRY(follow_up(self, next.link, next.contact.part, error));
     }
     return PERI_OK;
-}
-
-static bool ends_near(const peri_couple *couple) {
-    const peri_rules *rules = couple->rules;
-    const peri_mover *a = couple->a, *b = couple->b;
-    if (!b)
-        return peri_couple_gap(couple, 1).width <= PERI_NEIGHBOUR_MARGIN * a->rigid.radius;
-    const peri_vec3 d =
-        peri_sub(peri_course_position(&a->course, 1), peri_course_position(&b->course, 1));
-    const double reach = peri_meeting_reach(rules, a->rigid.hull, a->rigid.radius) +
-                         peri_meeting_reach(rules, b->rigid.hull, b->rigid.radius);
-    return !rules->response->removes && peri_dot(d, d) < reach * reach;
-}
-
-/* A particle's walls come after its partners, so that they have the last word. */
-static int by_ids(const void *left, const void *right) {
-    const peri_couple *one = left, *other = right;
-    if (one->a != other->a)
-        return one->a->id < other->a->id ? -1 : 1;
-    if (one->b && other->b)
-        return (one->b->id > other->b->id) - (one->b->id < other->b->id);
-    if (one->b || other->b)
-        return one->b ? -1 : 1;
-    return (one->face > other->face) - (one->face < other->face);
-}
-
-static peri_status settle(peri_bout *self, peri_error *error) {
-    size_t count = 0, distinct = 0;
-    for (size_t i = 0; i < self->links.count; i++) {
-        const peri_couple couple = couple_of(self, self->links.items[i]);
-        if (!is_whole(&couple) || !ends_near(&couple))
-            continue;
-        PERI_TRY(
-            peri_reserve(&self->lasting, &self->lasting_capacity, count + 1, sizeof couple, error));
-        self->lasting[count++] = couple;
-    }
-    if (count > 1)
-        qsort(self->lasting, count, sizeof *self->lasting, by_ids);
-    for (size_t i = 0; i < count; i++)
-        if (i == 0 || by_ids(&self->lasting[i], &self->lasting[distinct - 1]) != 0)
-            self->lasting[distinct++] = self->lasting[i];
-    if (distinct == 0 && !self->settler)
-        return PERI_OK;
-    return peri_settle(&self->settler, self->lasting, distinct, self->remembers, error);
 }
 
 peri_status peri_bout_resolve(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
     PERI_TRY(look_ahead(self, crowd, error));
     PERI_TRY(take_impacts(self, error));
-    PERI_TRY(settle(self, error));
+    PERI_TRY(peri_bout_settle(self, error));
     for (size_t i = 0; i < self->mover_count; i++)
         if (self->movers[i].changed)
             peri_mover_turn(&self->movers[i], 1);
@@ -273,7 +196,7 @@ peri_status peri_bout_first_impact(peri_bout *self, const peri_crowd *crowd, dou
     PERI_TRY(look_ahead(self, crowd, error));
     for (*part = 1; self->agenda.count;) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
-        const peri_couple couple = couple_of(self, next.link);
+        const peri_couple couple = peri_bout_couple(self, next.link);
         if (next.contact.part == 0 && !crowd->unwatched)
             continue; /* no cut can help it */
         const double travel = peri_norm(next.contact.relative.v) * couple.a->step;
@@ -287,9 +210,9 @@ peri_status peri_bout_first_impact(peri_bout *self, const peri_crowd *crowd, dou
 
 peri_status peri_bout_overlaps(peri_bout *self, const peri_crowd *crowd, size_t counts[2],
                                uint64_t ids[2][2], peri_error *error) {
-    PERI_TRY(gather(self, crowd, error));
-    for (size_t i = 0; i < self->links.count; i++) {
-        const peri_couple couple = couple_of(self, self->links.items[i]);
+    PERI_TRY(peri_bout_gather(self, crowd, error));
+    for (size_t i = 0; i < self->found.links.count; i++) {
+        const peri_couple couple = peri_bout_couple(self, self->found.links.items[i]);
         const bool wall = couple.face;
         /* Bodies that are set to touch overlap by rounding. */
         if (peri_couple_gap(&couple, 0).width >= -1e-6 * peri_couple_size(&couple) ||
@@ -303,9 +226,11 @@ peri_status peri_bout_overlaps(peri_bout *self, const peri_crowd *crowd, size_t 
 
 void peri_bout_free(peri_bout *self) {
     peri_linker_free(&self->linker);
+    peri_agenda_free(&self->agenda);
     peri_settler_free(self->settler);
-    void *const blocks[] = {self->movers,    self->incidents,    self->slots,  self->links.items,
-                            self->forecasts, self->agenda.items, self->lasting};
+    void *const blocks[] = {
+        self->movers,    self->incidents,          self->slots,  self->found.links.items,
+        self->forecasts, self->found.grazes.items, self->lasting};
     for (size_t i = 0; i < PERI_COUNT_OF(blocks); i++)
         peri_free(blocks[i]);
 }

@@ -26,7 +26,7 @@ typedef struct peri_bout {
     const peri_crowd *crowd;
     uint32_t *slots; /* by member: its mover's index plus one, or 0 */
     peri_linker linker;
-    peri_links links;
+    peri_findings found;
     peri_forecast *forecasts; /* by link */
     peri_agenda agenda;
     peri_couple *lasting;

@@ -6,11 +6,12 @@
 #include <gsl/gsl_statistics_double.h>
 #include <string.h>
 
-enum { SAMPLE = 127, LEAVES_AT_ONCE = 128 };
+enum { SAMPLE = 127, LEAVES_AT_ONCE = 128, AHEAD = 6 };
 
 /* The links of some leaves, which one thread finds. */
 typedef struct haul {
-    peri_links links;
+    const peri_broad *broad;
+    peri_findings found;
     bool failed;
 } haul;
 
@@ -65,11 +66,125 @@ static bool roles_meet(const peri_crowd *crowd, peri_role a, peri_role b) {
     return a != b ? crowd->across : a == PERI_HEAVY ? !crowd->pinned : crowd->among_light;
 }
 
+static const peri_thicket *thicket_of(const peri_broad *self, uint32_t member) {
+    return &self->thickets[peri_crowd_role(self->crowd, member)];
+}
+
+/* Most of what the margin adds to a member's radius in the tree. */
+static inline double margin_of(const peri_broad *self, uint32_t member) {
+    const peri_crowd *crowd = self->crowd;
+    const double distance = crowd->rules->distance;
+    const double radius = distance > 0
+                              ? distance / 2
+                              : peri_radius_of(crowd->legs[peri_crowd_role(crowd, member)].after,
+                                               peri_crowd_row(crowd, member));
+    return 0.99 * PERI_NEIGHBOUR_MARGIN * self->lens.scale * radius;
+}
+
+static inline const float *body_of(const peri_broad *self, uint32_t member) {
+    return peri_thicket_body(thicket_of(self, member), peri_crowd_row(self->crowd, member));
+}
+
+static peri_vec3 point_of(const float *body, size_t point) {
+    const float *x = body + 3 * point * PERI_FAN;
+    return (peri_vec3){x[0], x[PERI_FAN], x[(size_t)2 * PERI_FAN]};
+}
+
+/* The kernel's test once more, without the margin. */
+static bool only_graze(const peri_broad *self, uint32_t a, uint32_t b) {
+    const float *one = body_of(self, a), *other = body_of(self, b);
+    const size_t points = self->lens.points, radius = 3 * points * PERI_FAN;
+    const peri_vec3 from = peri_sub(point_of(one, 0), point_of(other, 0));
+    const peri_vec3 chord =
+        peri_sub(peri_sub(point_of(one, points - 1), point_of(other, points - 1)), from);
+    const double part = peri_min(1, peri_max(0, -peri_dot(from, chord) / peri_dot(chord, chord)));
+    const peri_vec3 nearest = peri_add_scaled(from, part, chord);
+    double least = peri_dot(nearest, nearest);
+    const double both =
+        (double)one[radius] + other[radius] - margin_of(self, a) - margin_of(self, b);
+    const double needed = both * sqrt(least);
+    for (size_t point = 1; point + 1 < points; point++)
+        least = peri_min(least,
+                         peri_dot(peri_sub(point_of(one, point), point_of(other, point)), nearest));
+    return least > needed;
+}
+
 static void add_link(void *context, uint32_t own, uint32_t other) {
     haul *to = context;
     peri_error error;
     if (own != other && !to->failed)
-        to->failed = peri_links_add(&to->links, (peri_link){own, other}, &error) != PERI_OK;
+        to->failed = peri_links_add(&to->found.links, (peri_link){own, other}, &error) != PERI_OK;
+}
+
+static void expect_rows(const peri_broad *self, uint32_t member) {
+    const peri_crowd *crowd = self->crowd;
+    const double *radius = crowd->legs[peri_crowd_role(crowd, member)].after->radius;
+    __builtin_prefetch(thicket_of(self, member)->seats + peri_crowd_row(crowd, member));
+    if (radius)
+        __builtin_prefetch(radius + peri_crowd_row(crowd, member));
+}
+
+/* Moves the grazes among the links from `first` on to their own list. */
+static void sort_out(haul *to, size_t first) {
+    peri_links *links = &to->found.links;
+    const size_t end = links->count, size = peri_crowd_size(to->broad->crowd);
+    links->count = first;
+    for (size_t i = first; i < end; i++) {
+        peri_error error;
+        const peri_link link = links->items[i],
+                        later = links->items[i + AHEAD < end ? i + AHEAD : i];
+        expect_rows(to->broad, later.a);
+        expect_rows(to->broad, later.b < size ? later.b : later.a);
+        if (link.b < size && only_graze(to->broad, link.a, link.b))
+            to->failed |= peri_links_add(&to->found.grazes, link, &error) != PERI_OK;
+        else
+            links->items[links->count++] = link;
+    }
+}
+
+static peri_vec3 place_of(const peri_lens *lens, peri_vec3 seen) {
+    return peri_add_scaled(lens->origin, 1 / lens->scale, seen);
+}
+
+static bool box_reaches_wall(const peri_broad *self, const float *box) {
+    const size_t coordinates = 3 * self->lens.points;
+    double middle[3], half[3];
+    for (size_t c = 0; c < 3; c++) {
+        double least = INFINITY, most = -INFINITY;
+        for (size_t k = c; k < coordinates; k += 3) {
+            least = peri_min(least, box[k]);
+            most = peri_max(most, box[coordinates + k]);
+        }
+        middle[c] = (least + most) / 2;
+        half[c] = (most - least) / 2;
+    }
+    return peri_ball_reaches_wall(
+        self->crowd->rules, place_of(&self->lens, (peri_vec3){middle[0], middle[1], middle[2]}),
+        peri_norm((peri_vec3){half[0], half[1], half[2]}) / self->lens.scale);
+}
+
+static void add_faces(haul *to, const peri_seeker *seeker) {
+    const peri_lens *lens = &to->broad->lens;
+    const size_t points = lens->points;
+    if (!box_reaches_wall(to->broad, seeker->box))
+        return;
+    for (const float *body = seeker->leaf; seeker->lanes >> (body - seeker->leaf); body++) {
+        const peri_vec3 middle =
+            peri_scale(0.5, peri_add(point_of(body, 0), point_of(body, points - 1)));
+        const double radius = body[3 * points * PERI_FAN];
+        double farthest = 0;
+        for (size_t point = 1; point < points; point++) {
+            const peri_vec3 d = peri_sub(point_of(body, point), middle);
+            farthest = peri_max(farthest, peri_dot(d, d));
+        }
+        uint32_t member;
+        peri_error error;
+        memcpy(&member, body + (3 * points + 1) * PERI_FAN, sizeof member);
+        to->failed |=
+            radius > 0 && peri_link_faces(to->broad->crowd, member, place_of(lens, middle),
+                                          (radius + sqrt(farthest)) / lens->scale, &to->found.links,
+                                          &error) != PERI_OK;
+    }
 }
 
 static peri_status complain(peri_error *error) {
@@ -80,7 +195,11 @@ static void search_leaves(void *context, size_t chunk) {
     const peri_broad *self = context;
     const peri_swept_kernels *kernels = self->crowd->rules->kernels->swept;
     const peri_thicket *own = &self->thickets[self->role];
-    haul found = {{self->hauls[chunk].links.items, 0, self->hauls[chunk].links.capacity}, false};
+    const peri_rules *rules = self->crowd->rules;
+    const bool walls = rules->face_count && peri_broad_finds_faces(rules) &&
+                       (self->role == PERI_LIGHT || !self->crowd->pinned);
+    haul found = {self, self->hauls[chunk].found, false};
+    found.found.links.count = found.found.grazes.count = 0;
     peri_seeker seeker = {.found = add_link, .context = &found};
     const uint32_t first = (uint32_t)chunk * LEAVES_AT_ONCE;
     for (uint32_t leaf = first; leaf < own->tree.leaf_count && leaf - first < LEAVES_AT_ONCE;
@@ -90,11 +209,24 @@ static void search_leaves(void *context, size_t chunk) {
             kernels->search_before(&own->tree, leaf, &seeker);
         if (self->role == PERI_LIGHT && roles_meet(self->crowd, PERI_LIGHT, PERI_HEAVY))
             kernels->search(&self->thickets[PERI_HEAVY].tree, &seeker);
+        if (walls)
+            add_faces(&found, &seeker);
     }
+    sort_out(&found, 0);
     self->hauls[chunk] = found;
 }
 
-static peri_status search_role(peri_broad *self, peri_role role, peri_links *links,
+static peri_status append(peri_links *to, const peri_links *from, peri_error *error) {
+    if (from->count == 0)
+        return PERI_OK;
+    PERI_TRY(
+        peri_reserve(&to->items, &to->capacity, to->count + from->count, sizeof(peri_link), error));
+    memcpy(to->items + to->count, from->items, from->count * sizeof(peri_link));
+    to->count += from->count;
+    return PERI_OK;
+}
+
+static peri_status search_role(peri_broad *self, peri_role role, peri_findings *found,
                                peri_error *error) {
     const size_t leaves = self->thickets[role].tree.leaf_count;
     const size_t chunks = (leaves + LEAVES_AT_ONCE - 1) / LEAVES_AT_ONCE;
@@ -106,18 +238,13 @@ static peri_status search_role(peri_broad *self, peri_role role, peri_links *lin
     for (const haul *from = self->hauls; from < self->hauls + chunks; from++) {
         if (from->failed)
             return complain(error);
-        if (from->links.count == 0)
-            continue;
-        PERI_TRY(peri_reserve(&links->items, &links->capacity, links->count + from->links.count,
-                              sizeof(peri_link), error));
-        memcpy(links->items + links->count, from->links.items,
-               from->links.count * sizeof(peri_link));
-        links->count += from->links.count;
+        PERI_TRY(append(&found->links, &from->found.links, error));
+        PERI_TRY(append(&found->grazes, &from->found.grazes, error));
     }
     return PERI_OK;
 }
 
-peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd, peri_links *links,
+peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd, peri_findings *found,
                             peri_error *error) {
     if (!*broad)
         *broad = peri_alloc(1, sizeof **broad, error);
@@ -134,7 +261,7 @@ peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd, peri_li
         PERI_TRY(
             peri_thicket_grow(&self->thickets[role], crowd->rules, &crowd->legs[role], &self->lens,
                               role == PERI_HEAVY ? 0 : peri_crowd_count(crowd, PERI_HEAVY), error));
-        PERI_TRY(search_role(self, role, links, error));
+        PERI_TRY(search_role(self, role, found, error));
     }
     return PERI_OK;
 }
@@ -174,28 +301,40 @@ static void describe(const peri_lens *lens, const peri_course *course, double re
 }
 
 peri_status peri_broad_revise(peri_broad *self, uint32_t member, const peri_course *course,
-                              double reach, peri_links *links, peri_error *error) {
+                              double reach, peri_findings *found, peri_error *error) {
     const peri_crowd *crowd = self->crowd;
     const peri_role own = peri_crowd_role(crowd, member);
     float record[PERI_MOST_RECORD];
-    haul found = {*links, false};
+    haul caught = {self, *found, false};
     peri_seeker seeker;
     seeker.found = add_link;
-    seeker.context = &found;
+    seeker.context = &caught;
     describe(&self->lens, course, reach, record);
     peri_thicket_move(&self->thickets[own], peri_crowd_row(crowd, member), record, &seeker);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         if (roles_meet(crowd, own, role))
             crowd->rules->kernels->swept->search(&self->thickets[role].tree, &seeker);
-    *links = found.links;
-    return found.failed ? complain(error) : PERI_OK;
+    sort_out(&caught, found->links.count);
+    *found = caught.found;
+    return caught.failed ? complain(error) : PERI_OK;
+}
+
+void peri_broad_expect(const peri_broad *self, uint32_t member) {
+    const peri_thicket *thicket = thicket_of(self, member);
+    const peri_swept_tree *tree = &thicket->tree;
+    const uint32_t leaf = thicket->seats[peri_crowd_row(self->crowd, member)] / PERI_FAN;
+    const size_t row = PERI_FAN * sizeof(float);
+    peri_prefetch(peri_swept_leaf(tree, leaf), row * peri_record_size(tree->points));
+    peri_prefetch(peri_swept_box(tree, tree->leaves[leaf].seat), row * 6 * tree->points);
 }
 
 void peri_broad_free(peri_broad *self) {
     if (!self)
         return;
-    for (size_t i = 0; i < self->haul_count; i++)
-        peri_free(self->hauls[i].links.items);
+    for (size_t i = 0; i < self->haul_count; i++) {
+        peri_free(self->hauls[i].found.links.items);
+        peri_free(self->hauls[i].found.grazes.items);
+    }
     peri_free(self->hauls);
     peri_thicket_free(&self->thickets[PERI_HEAVY]);
     peri_thicket_free(&self->thickets[PERI_LIGHT]);

@@ -9,12 +9,20 @@ typedef struct peri_broad peri_broad;
  * their meeting reaches. Neither the set nor its order depends on the threads or on earlier calls.
  * `*broad` starts as NULL, and keeps its memory from call to call. */
 PERI_MUST_USE peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd,
-                                          peri_links *links, peri_error *error);
+                                          peri_findings *found, peri_error *error);
+
+/* Whether that also finds the faces of the walls, which go by the radius alone. */
+static inline bool peri_broad_finds_faces(const peri_rules *rules) {
+    return rules->distance == 0;
+}
 
 /* A member follows a new course for the rest of the step. Appends {member, other} for at least
  * every other that it may now meet, whose course may have been revised before. */
 PERI_MUST_USE peri_status peri_broad_revise(peri_broad *broad, uint32_t member,
                                             const peri_course *course, double reach,
-                                            peri_links *links, peri_error *error);
+                                            peri_findings *found, peri_error *error);
+
+/* Brings into the cache what revising a member will need. */
+void peri_broad_expect(const peri_broad *broad, uint32_t member);
 
 void peri_broad_free(peri_broad *broad);

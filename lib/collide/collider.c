@@ -1,5 +1,6 @@
 /* The collider's part in each advance of a run. */
 #include "base/parallel.h"
+#include "base/sum.h"
 #include "collide/parts.h"
 #include "model/moment.h"
 
@@ -112,6 +113,27 @@ void peri_collider_apply(peri_collider *self) {
     for (const peri_edit *edit = self->edits; edit < self->edits + self->edit_count; edit++)
         peri_mover_put(&edit->mover, columns_of(self, edit->role), edit->row, self->step);
     peri_absorb(self);
+}
+
+peri_tally peri_collider_tally(const peri_collider *self, peri_state origin) {
+    const peri_columns *heavy = columns_of(self, PERI_HEAVY);
+    peri_sum kinetic = {0};
+    peri_tally tally = {0};
+    for (const peri_edit *edit = self->edits; edit < self->edits + self->edit_count; edit++) {
+        if (edit->role != PERI_HEAVY)
+            continue;
+        const double mass = heavy->mass[edit->row];
+        const peri_state own = peri_relative(peri_state_of(heavy, edit->row), origin);
+        const peri_rigid rigid = peri_rigid_of(self->rules.catalog, heavy, edit->row);
+        const peri_vec3 spin = peri_rigid_momentum(&rigid);
+        peri_sum_add(&kinetic, 0.5 * mass * (peri_dot(own.v, own.v) + peri_dot(rigid.spin, spin)));
+        tally.momentum = peri_add_scaled(tally.momentum, mass, own.v);
+        tally.moment = peri_add_scaled(tally.moment, mass, own.x);
+        tally.angular_momentum =
+            peri_add_scaled(tally.angular_momentum, mass, peri_add(peri_cross(own.x, own.v), spin));
+    }
+    tally.kinetic = peri_sum_total(kinetic);
+    return tally;
 }
 
 double peri_collider_lift(const peri_collider *self) {

@@ -1,7 +1,7 @@
 #include "collide/course.h"
 
-static peri_vec3 mix(double a, peri_vec3 first, double b, peri_vec3 second, double c,
-                     peri_vec3 third) {
+static inline peri_vec3 mix(double a, peri_vec3 first, double b, peri_vec3 second, double c,
+                            peri_vec3 third) {
     return peri_add_scaled(peri_add_scaled(peri_scale(a, first), b, second), c, third);
 }
 
@@ -28,28 +28,6 @@ peri_course peri_course_combine(const peri_course *a, double factor, const peri_
         sum.x[k] = peri_add_scaled(a->x[k], factor, b->x[k]);
     for (int k = 0; k < PERI_VELOCITY_TERMS; k++)
         sum.v[k] = peri_add_scaled(a->v[k], factor, b->v[k]);
-    return sum;
-}
-
-static peri_vec3 horner(const peri_vec3 *terms, int count, double part) {
-    peri_vec3 sum = terms[count - 1];
-    for (int k = count - 2; k >= 0; k--)
-        sum = peri_add_scaled(terms[k], part, sum);
-    return sum;
-}
-
-peri_vec3 peri_course_position(const peri_course *course, double part) {
-    return horner(course->x, PERI_COURSE_TERMS, part);
-}
-
-peri_vec3 peri_course_velocity(const peri_course *course, double part) {
-    return horner(course->v, PERI_VELOCITY_TERMS, part);
-}
-
-peri_vec3 peri_course_slope(const peri_course *course, double part) {
-    peri_vec3 sum = {0};
-    for (int k = PERI_COURSE_TERMS - 1; k > 0; k--)
-        sum = peri_add_scaled(peri_scale(k, course->x[k]), part, sum);
     return sum;
 }
 

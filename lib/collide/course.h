@@ -22,9 +22,30 @@ peri_course peri_course_of(const peri_leg *leg, size_t row);
 /* a + factor * b */
 peri_course peri_course_combine(const peri_course *a, double factor, const peri_course *b);
 
-peri_vec3 peri_course_position(const peri_course *course, double part);
-peri_vec3 peri_course_velocity(const peri_course *course, double part);
+static inline peri_vec3 peri_horner(const peri_vec3 *terms, int count, double part) {
+    peri_vec3 sum = terms[count - 1];
+#pragma GCC unroll 8
+    for (int k = count - 2; k >= 0; k--)
+        sum = peri_add_scaled(terms[k], part, sum);
+    return sum;
+}
 
-/* The first derivative of the position by the fraction, and a bound on the second. */
-peri_vec3 peri_course_slope(const peri_course *course, double part);
+static inline peri_vec3 peri_course_position(const peri_course *course, double part) {
+    return peri_horner(course->x, PERI_COURSE_TERMS, part);
+}
+
+static inline peri_vec3 peri_course_velocity(const peri_course *course, double part) {
+    return peri_horner(course->v, PERI_VELOCITY_TERMS, part);
+}
+
+/* The derivative of the position by the fraction. */
+static inline peri_vec3 peri_course_slope(const peri_course *course, double part) {
+    peri_vec3 sum = {0};
+#pragma GCC unroll 8
+    for (int k = PERI_COURSE_TERMS - 1; k > 0; k--)
+        sum = peri_add_scaled(peri_scale(k, course->x[k]), part, sum);
+    return sum;
+}
+
+/* A bound on the second. */
 double peri_course_bend(const peri_course *course);

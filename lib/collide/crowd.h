@@ -49,6 +49,19 @@ static inline double peri_meeting_reach(const peri_rules *rules, const peri_hull
     return (1 + PERI_NEIGHBOUR_MARGIN) * (rules->distance > 0 ? rules->distance / 2 : reach);
 }
 
+static inline double peri_row_reach(const peri_rules *rules, const peri_columns *columns,
+                                    size_t row) {
+    return peri_meeting_reach(rules, peri_hull_of(rules->catalog, columns, row),
+                              peri_radius_of(columns, row));
+}
+
+static inline peri_obstacle peri_obstacle_of(const peri_rules *rules, const peri_leg *leg,
+                                             size_t row) {
+    const peri_vec3 both = peri_add(peri_get(leg->before->x, row), peri_get(leg->after->x, row));
+    return (peri_obstacle){peri_scale(0.5, both),
+                           peri_row_reach(rules, leg->after, row) + peri_half_way(leg, row)};
+}
+
 /* Those of up to PERI_TILE rows, padded. They are negative for the rows that are gone. */
 void peri_meeting_reaches(const peri_rules *rules, const peri_columns *columns, size_t first,
                           size_t count, double reach[PERI_TILE]);
@@ -69,4 +82,21 @@ static inline peri_status peri_links_add(peri_links *links, peri_link link, peri
             peri_reserve(&links->items, &links->capacity, links->count + 1, sizeof link, error));
     links->items[links->count++] = link;
     return PERI_OK;
+}
+
+typedef struct peri_findings {
+    peri_links links;
+    peri_links grazes; /* pairs that come within the margin, and are sure not to touch */
+} peri_findings;
+
+/* Links a member to each face that a ball about its course reaches. */
+PERI_MUST_USE peri_status peri_link_faces(const peri_crowd *crowd, uint32_t member,
+                                          peri_vec3 centre, double radius, peri_links *links,
+                                          peri_error *error);
+
+bool peri_ball_reaches_wall(const peri_rules *rules, peri_vec3 centre, double radius);
+
+static inline void peri_prefetch(const void *block, size_t bytes) {
+    for (size_t offset = 0; offset < bytes; offset += 64)
+        __builtin_prefetch((const char *)block + offset);
 }

@@ -57,24 +57,19 @@ static void make_ride(ride *one, const peri_collider *self, const peri_leg *tile
 /* Holds a tile against the heavy rows from `first` on, as many as the kernel takes at once. */
 static bool sieve_obstacles(const peri_rules *rules, const peri_leg *tile, const double *reach,
                             const peri_leg *heavy, size_t first, bool near[PERI_TILE]) {
-    const peri_columns *before = heavy->before, *after = heavy->after;
     peri_obstacle obstacles[PERI_MOST_OBSTACLES];
-    double reaches[PERI_MOST_OBSTACLES];
     peri_mark marks[PERI_TILE];
     size_t count = 0;
-    for (size_t j = first; j < after->count && count < PERI_MOST_OBSTACLES; j++, count++) {
-        reaches[count] = peri_meeting_reach(rules, peri_hull_of(rules->catalog, after, j),
-                                            peri_radius_of(after, j));
-        obstacles[count] = (peri_obstacle){{peri_get(before->x, j), peri_get(after->x, j)},
-                                           reaches[count] + peri_half_way(heavy, j)};
-    }
+    for (; first + count < heavy->after->count && count < PERI_MOST_OBSTACLES; count++)
+        obstacles[count] = peri_obstacle_of(rules, heavy, first + count);
     const size_t marked = rules->kernels->mark_near(tile, reach, obstacles, count, marks);
     bool any = false;
     for (const peri_mark *mark = marks; mark < marks + marked; mark++)
         for (uint64_t rest = mark->obstacles; rest && !near[mark->row]; rest &= rest - 1) {
             const size_t k = (size_t)__builtin_ctzll(rest);
-            any |= near[mark->row] = peri_may_come_within(tile, mark->row, heavy, first + k,
-                                                          reach[mark->row] + reaches[k]);
+            any |= near[mark->row] = peri_may_come_within(
+                tile, mark->row, heavy, first + k,
+                reach[mark->row] + peri_row_reach(rules, heavy->after, first + k));
         }
     return any;
 }

@@ -8,7 +8,8 @@
 enum { FEW_PAIRS = 8 };
 
 /* How far the quintic through two ends strays from its chord. */
-static double bulge(peri_vec3 chord, const peri_vec3 v[2], const peri_vec3 a[2], double step) {
+static inline double bulge(peri_vec3 chord, const peri_vec3 v[2], const peri_vec3 a[2],
+                           double step) {
     double sum = 0;
     for (int end = 0; end < 2; end++)
         sum += PERI_SLOPE_BULGE * peri_length_bound(peri_add_scaled(chord, -step, v[end])) +
@@ -42,20 +43,20 @@ bool peri_may_come_within(const peri_leg *one, size_t i, const peri_leg *other, 
     return peri_dot(nearest, nearest) <= reach * reach;
 }
 
-bool peri_may_reach_wall(const peri_rules *rules, const peri_leg *leg, size_t row) {
-    const peri_vec3 x = peri_get(leg->before->x, row);
-    const peri_vec3 chord = peri_sub(peri_get(leg->after->x, row), x);
+/* Of a ball about the start of a row's course that holds it all. */
+static double wall_reach(const peri_rules *rules, const peri_leg *leg, size_t row) {
+    const peri_vec3 chord = peri_sub(peri_get(leg->after->x, row), peri_get(leg->before->x, row));
     const peri_vec3 v[] = {peri_get(leg->before->v, row), peri_get(leg->after->v, row)};
     const peri_vec3 a[] = {peri_get(leg->before->a, row), peri_get(leg->after->a, row)};
     const peri_hull *hull = peri_hull_of(rules->catalog, leg->after, row);
-    const double reach =
-        (1 + PERI_NEIGHBOUR_MARGIN) * peri_radius_of(leg->after, row) * (hull ? hull->reach : 1) +
-        peri_length_bound(chord) + bulge(chord, v, a, leg->step);
-    for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count;
-         face += face->kind->faces)
-        if (face->kind->clearance(face->config, x) <= reach)
-            return true;
-    return false;
+    return (1 + PERI_NEIGHBOUR_MARGIN) * peri_radius_of(leg->after, row) *
+               (hull ? hull->reach : 1) +
+           peri_length_bound(chord) + bulge(chord, v, a, leg->step);
+}
+
+bool peri_may_reach_wall(const peri_rules *rules, const peri_leg *leg, size_t row) {
+    return peri_ball_reaches_wall(rules, peri_get(leg->before->x, row),
+                                  wall_reach(rules, leg, row));
 }
 
 static bool takes_part(const peri_crowd *crowd, uint32_t member) {
@@ -67,23 +68,40 @@ static bool meets_walls(const peri_crowd *crowd, uint32_t member) {
     return !crowd->pinned || peri_crowd_role(crowd, member) == PERI_LIGHT;
 }
 
+static inline peri_obstacle obstacle_of(const peri_crowd *crowd, uint32_t member) {
+    return peri_obstacle_of(crowd->rules, &crowd->legs[peri_crowd_role(crowd, member)],
+                            peri_crowd_row(crowd, member));
+}
+
+static inline bool are_apart(const peri_obstacle *a, const peri_obstacle *b) {
+    const peri_vec3 d = peri_sub(a->middle, b->middle);
+    const double both = a->span + b->span;
+    return peri_dot(d, d) > both * both;
+}
+
 static bool may_touch(const peri_crowd *crowd, uint32_t a, uint32_t b) {
     const peri_leg *legs[] = {&crowd->legs[peri_crowd_role(crowd, a)],
                               &crowd->legs[peri_crowd_role(crowd, b)]};
     const size_t rows[] = {peri_crowd_row(crowd, a), peri_crowd_row(crowd, b)};
-    double distance = 0;
-    for (int k = 0; k < 2; k++)
-        distance += peri_meeting_reach(crowd->rules,
-                                       peri_hull_of(crowd->rules->catalog, legs[k]->after, rows[k]),
-                                       peri_radius_of(legs[k]->after, rows[k]));
-    return peri_may_come_within(legs[0], rows[0], legs[1], rows[1], distance);
+    return peri_may_come_within(legs[0], rows[0], legs[1], rows[1],
+                                peri_row_reach(crowd->rules, legs[0]->after, rows[0]) +
+                                    peri_row_reach(crowd->rules, legs[1]->after, rows[1]));
 }
 
-static peri_status link_all_pairs(const peri_crowd *crowd, peri_links *links, peri_error *error) {
-    const uint32_t heavy = peri_crowd_count(crowd, PERI_HEAVY);
-    for (uint32_t a = crowd->pinned ? heavy : 0; a < peri_crowd_size(crowd); a++)
-        for (uint32_t b = 0; b < a && (b < heavy || crowd->among_light); b++)
-            if (peri_crowd_may_meet(crowd, a, b) && may_touch(crowd, a, b))
+static peri_status link_all_pairs(peri_linker *self, const peri_crowd *crowd, peri_links *links,
+                                  peri_error *error) {
+    const uint32_t heavy = peri_crowd_count(crowd, PERI_HEAVY), size = peri_crowd_size(crowd);
+    const uint32_t partners = crowd->among_light ? size : heavy;
+    if (size > self->obstacle_capacity)
+        PERI_TRY(peri_reserve(&self->obstacles, &self->obstacle_capacity, size,
+                              sizeof(peri_obstacle), error));
+    peri_obstacle *all = self->obstacles;
+    for (uint32_t member = 0; member < size; member++)
+        all[member] = obstacle_of(crowd, member);
+    for (uint32_t a = crowd->pinned ? heavy : 0; a < size; a++)
+        for (uint32_t b = 0; b < a && b < partners; b++)
+            if (!are_apart(&all[a], &all[b]) && peri_crowd_may_meet(crowd, a, b) &&
+                may_touch(crowd, a, b))
                 PERI_TRY(peri_links_add(links, (peri_link){a, b}, error));
     return PERI_OK;
 }
@@ -99,17 +117,27 @@ static peri_status link_to_heaviest(const peri_crowd *crowd, peri_links *links, 
     }
     if (total == 0 || heavy->mass[heaviest] < 0.5 * total)
         return PERI_OK;
-    for (uint32_t member = 0; member < peri_crowd_size(crowd); member++)
-        if (member != heaviest && peri_crowd_may_meet(crowd, member, heaviest) &&
-            may_touch(crowd, member, heaviest))
-            PERI_TRY(peri_links_add(links, (peri_link){member, heaviest}, error));
-    return PERI_OK;
-}
-
-static peri_status link_faces(const peri_crowd *crowd, uint32_t member, peri_links *links,
-                              peri_error *error) {
-    for (uint32_t face = 0; face < crowd->rules->face_count; face++)
-        PERI_TRY(peri_links_add(links, (peri_link){member, peri_crowd_size(crowd) + face}, error));
+    const peri_obstacle centre = obstacle_of(crowd, heaviest);
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        const uint32_t offset = role == PERI_HEAVY ? 0 : peri_crowd_count(crowd, PERI_HEAVY);
+        const peri_leg *leg = &crowd->legs[role];
+        for (size_t tile = 0; tile < peri_tile_count(peri_crowd_count(crowd, role)); tile++) {
+            const peri_columns ends[] = {peri_tile_slice(leg->before, tile),
+                                         peri_tile_slice(leg->after, tile)};
+            double reach[PERI_TILE];
+            peri_mark marks[PERI_TILE];
+            peri_meeting_reaches(crowd->rules, &ends[1], 0, ends[1].count, reach);
+            const size_t marked = crowd->rules->kernels->mark_near(
+                &(peri_leg){.step = leg->step, .before = &ends[0], .after = &ends[1]}, reach,
+                &centre, 1, marks);
+            for (size_t i = 0; i < marked; i++) {
+                const uint32_t member = offset + (uint32_t)(tile * PERI_TILE + marks[i].row);
+                if (member != heaviest && peri_crowd_may_meet(crowd, member, heaviest) &&
+                    may_touch(crowd, member, heaviest))
+                    PERI_TRY(peri_links_add(links, (peri_link){member, heaviest}, error));
+            }
+        }
+    }
     return PERI_OK;
 }
 
@@ -135,9 +163,14 @@ static peri_status link_walls(peri_linker *self, const peri_crowd *crowd, peri_l
     PERI_TRY(peri_reserve(&self->near_wall, &self->capacity, size, sizeof(bool), error));
     peri_parallel(peri_tile_count(size), 20 * PERI_TILE, sieve_for_walls,
                   &(wall_job){crowd, self->near_wall});
-    for (uint32_t member = 0; member < size; member++)
-        if (self->near_wall[member] && takes_part(crowd, member))
-            PERI_TRY(link_faces(crowd, member, links, error));
+    for (uint32_t member = 0; member < size; member++) {
+        if (!self->near_wall[member] || !takes_part(crowd, member))
+            continue;
+        const peri_leg *leg = &crowd->legs[peri_crowd_role(crowd, member)];
+        const size_t row = peri_crowd_row(crowd, member);
+        PERI_TRY(peri_link_faces(crowd, member, peri_get(leg->before->x, row),
+                                 wall_reach(crowd->rules, leg, row), links, error));
+    }
     return PERI_OK;
 }
 
@@ -148,41 +181,41 @@ static double pair_count(const peri_crowd *crowd) {
            (crowd->among_light ? light * light / 2 : 0);
 }
 
-peri_status peri_link_crowd(peri_linker *self, const peri_crowd *crowd, peri_links *links,
+peri_status peri_link_crowd(peri_linker *self, const peri_crowd *crowd, peri_findings *found,
                             peri_error *error) {
-    self->uses_broad = pair_count(crowd) > FEW_PAIRS * (double)peri_crowd_size(crowd);
-    if (crowd->rules->response)
-        PERI_TRY(self->uses_broad ? peri_broad_find(&self->broad, crowd, links, error)
-                                  : link_all_pairs(crowd, links, error));
-    if (self->uses_broad && crowd->rules->conics && crowd->rules->response->removes)
-        PERI_TRY(link_to_heaviest(crowd, links, error));
-    return crowd->rules->face_count ? link_walls(self, crowd, links, error) : PERI_OK;
+    const peri_rules *rules = crowd->rules;
+    self->uses_broad =
+        rules->response && pair_count(crowd) > FEW_PAIRS * (double)peri_crowd_size(crowd);
+    if (rules->response)
+        PERI_TRY(self->uses_broad ? peri_broad_find(&self->broad, crowd, found, error)
+                                  : link_all_pairs(self, crowd, &found->links, error));
+    if (self->uses_broad && rules->conics && rules->response->removes)
+        PERI_TRY(link_to_heaviest(crowd, &found->links, error));
+    if (!rules->face_count || (self->uses_broad && peri_broad_finds_faces(rules)))
+        return PERI_OK;
+    return link_walls(self, crowd, &found->links, error);
 }
 
-static bool course_may_reach_wall(const peri_rules *rules, const peri_mover *mover, double part) {
-    const peri_course *course = &mover->course;
-    const peri_vec3 x = peri_course_position(course, part);
-    const double reach = (1 + PERI_NEIGHBOUR_MARGIN) * peri_rigid_reach(&mover->rigid) +
-                         peri_norm(peri_course_slope(course, part)) + peri_course_bend(course) / 2;
-    for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count;
-         face += face->kind->faces)
-        if (face->kind->clearance(face->config, x) <= reach)
-            return true;
-    return false;
+static double course_reach(const peri_mover *mover, double part) {
+    return (1 + PERI_NEIGHBOUR_MARGIN) * peri_rigid_reach(&mover->rigid) +
+           peri_norm(peri_course_slope(&mover->course, part)) +
+           peri_course_bend(&mover->course) / 2;
 }
 
 peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd, const peri_mover *mover,
-                            double part, peri_links *links, peri_error *error) {
+                            double part, peri_findings *found, peri_error *error) {
     const peri_rules *rules = crowd->rules;
     const uint32_t member = mover->member;
-    if (rules->face_count && course_may_reach_wall(rules, mover, part))
-        PERI_TRY(link_faces(crowd, member, links, error));
+    peri_links *links = &found->links;
+    if (rules->face_count)
+        PERI_TRY(peri_link_faces(crowd, member, peri_course_position(&mover->course, part),
+                                 course_reach(mover, part), links, error));
     if (!rules->response)
         return PERI_OK;
     if (self->uses_broad)
         return peri_broad_revise(self->broad, member, &mover->course,
                                  peri_meeting_reach(rules, mover->rigid.hull, mover->rigid.radius),
-                                 links, error);
+                                 found, error);
     const bool meets_light = peri_crowd_role(crowd, member) == PERI_HEAVY || crowd->among_light;
     const uint32_t end = meets_light ? peri_crowd_size(crowd) : peri_crowd_count(crowd, PERI_HEAVY);
     for (uint32_t other = 0; other < end; other++)
@@ -194,4 +227,5 @@ peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd, const pe
 void peri_linker_free(peri_linker *self) {
     peri_broad_free(self->broad);
     peri_free(self->near_wall);
+    peri_free(self->obstacles);
 }

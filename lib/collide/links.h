@@ -7,9 +7,10 @@
 /* Starts as {0}. */
 typedef struct peri_linker {
     peri_broad *broad;
-    bool uses_broad; /* in this step */
-    bool *near_wall; /* by member */
-    size_t capacity;
+    bool uses_broad;          /* in this step */
+    bool *near_wall;          /* by member */
+    peri_obstacle *obstacles; /* by member, where all pairs are tried */
+    size_t capacity, obstacle_capacity;
 } peri_linker;
 
 /* Whether two rows of legs over one step may come within `distance`. */
@@ -20,11 +21,11 @@ bool peri_may_come_within(const peri_leg *one, size_t i, const peri_leg *other, 
 bool peri_may_reach_wall(const peri_rules *rules, const peri_leg *leg, size_t row);
 
 PERI_MUST_USE peri_status peri_link_crowd(peri_linker *self, const peri_crowd *crowd,
-                                          peri_links *links, peri_error *error);
+                                          peri_findings *found, peri_error *error);
 
 /* Adds the links of a member that follows a new course from `part` of the step on. */
 PERI_MUST_USE peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd,
-                                          const peri_mover *mover, double part, peri_links *links,
-                                          peri_error *error);
+                                          const peri_mover *mover, double part,
+                                          peri_findings *found, peri_error *error);
 
 void peri_linker_free(peri_linker *self);

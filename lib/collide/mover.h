@@ -17,6 +17,7 @@ typedef struct peri_mover {
 
     peri_state shift; /* what has been added to its state at the end of the step */
     bool changed, gone;
+    bool pressed;  /* it ends the step in a cluster of neighbours of which some overlap */
     uint32_t hits; /* in this step; a contact that was foreseen before the last is void */
 } peri_mover;
 

@@ -19,6 +19,11 @@ PERI_MUST_USE peri_status peri_thicket_grow(peri_thicket *self, const peri_rules
                                             const peri_leg *leg, const peri_lens *lens,
                                             uint32_t first_number, peri_error *error);
 
+/* A row's record, whose values lie PERI_FAN apart. */
+static inline const float *peri_thicket_body(const peri_thicket *self, size_t row) {
+    return peri_swept_leaf(&self->tree, self->seats[row] / PERI_FAN) + self->seats[row] % PERI_FAN;
+}
+
 /* Sets a seeker's leaf, lanes and box to those of a whole leaf. */
 void peri_thicket_aim(const peri_thicket *self, uint32_t leaf, peri_seeker *seeker);
 

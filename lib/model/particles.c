@@ -151,27 +151,24 @@ void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_co
 
 /* Offsets from the first value keep the digits of a scene far from the origin, and make the
  * barycentre of one body exactly that body. */
-static double weighted_mean(const double *values, const peri_columns *columns, double mass) {
-    double moment = 0;
-    for (size_t i = 1; i < columns->count; i++)
-        moment += columns->mass[i] * (values[i] - values[0]);
-    return values[0] + moment / mass;
+static peri_vec3 mean_of(peri_vec3 first, peri_vec3 moment, double mass) {
+    return peri_add(first, (peri_vec3){moment.x / mass, moment.y / mass, moment.z / mass});
 }
 
 double peri_barycentre(const peri_columns *columns, peri_state *centre) {
+    const peri_state first = columns->count ? peri_state_of(columns, 0) : (peri_state){0};
     peri_sum total = {0};
-    for (size_t i = 0; i < columns->count; i++)
+    peri_state moment = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        const peri_state own = peri_relative(peri_state_of(columns, i), first);
         peri_sum_add(&total, columns->mass[i]);
-    const double mass = peri_sum_total(total);
-    *centre = (peri_state){0};
-    if (mass > 0) {
-        centre->x = (peri_vec3){weighted_mean(columns->x[0], columns, mass),
-                                weighted_mean(columns->x[1], columns, mass),
-                                weighted_mean(columns->x[2], columns, mass)};
-        centre->v = (peri_vec3){weighted_mean(columns->v[0], columns, mass),
-                                weighted_mean(columns->v[1], columns, mass),
-                                weighted_mean(columns->v[2], columns, mass)};
+        moment.x = peri_add_scaled(moment.x, columns->mass[i], own.x);
+        moment.v = peri_add_scaled(moment.v, columns->mass[i], own.v);
     }
+    const double mass = peri_sum_total(total);
+    *centre = mass > 0
+                  ? (peri_state){mean_of(first.x, moment.x, mass), mean_of(first.v, moment.v, mass)}
+                  : (peri_state){0};
     return mass;
 }
 

@@ -142,11 +142,32 @@ static bool books_need_potentials(const peri_simulation *self, const removals *h
            kind->stepping != PERI_PLAIN_STEPS || self->gravity.relativity.inverse_c2 > 0;
 }
 
-static peri_status take_totals(peri_simulation *self, bool with_potentials, peri_totals *totals,
-                               peri_error *error) {
-    PERI_TRY(with_potentials ? weigh_now(self, error)
-                             : peri_simulation_look(self, self->integrator->clock.time, error));
-    *totals = with_potentials ? self->survey.totals : peri_survey_motion(&self->survey);
+/* Books the changes of the collider alone, from the particles that it changes. */
+static peri_status apply_bounces(peri_simulation *self, const peri_changes *changes,
+                                 removals *light, peri_error *error) {
+    peri_state centre = {0};
+    const double mass = peri_gravity_isolated(&self->gravity)
+                            ? peri_barycentre(&self->particles.heavy, &centre)
+                            : 0;
+    const peri_tally before = peri_collider_tally(self->collider, centre);
+    const double lift = peri_collider_lift(self->collider);
+    peri_collider_apply(self->collider);
+    self->survey_is_current = false;
+    remove_rows(self, light);
+    const peri_tally after = peri_collider_tally(self->collider, centre);
+    PERI_TRY(self->integrator->ops->edited(self->integrator, error));
+    const peri_vec3 push = peri_sub(after.momentum, before.momentum);
+    const peri_vec3 drift = peri_scale(mass > 0 ? 1 / mass : 0, push); /* of the barycentre */
+    const double gain = after.kinetic - before.kinetic;
+    const peri_totals change = {
+        .kinetic = gain + peri_dot(centre.v, push),
+        .potential = changes->written_off + 0.5 * (lift + peri_collider_lift(self->collider)),
+        .momentum = push,
+        .internal_kinetic = gain - 0.5 * peri_dot(push, drift),
+        .internal_angular_momentum =
+            peri_sub(peri_sub(after.angular_momentum, before.angular_momentum),
+                     peri_cross(peri_sub(after.moment, before.moment), drift))};
+    peri_ledger_book(&self->ledger, &(peri_totals){0}, &change);
     return PERI_OK;
 }
 
@@ -155,11 +176,11 @@ static peri_status apply(peri_simulation *self, const peri_changes *given, remov
     const peri_changes changes = given ? *given : (peri_changes){0};
     PERI_TRY(take_events(self, doomed, error));
     const bool heavy_edited = changes.heavy || doomed[PERI_HEAVY].count;
-    const bool exact = books_need_potentials(self, &doomed[PERI_HEAVY], &changes);
-    peri_totals before, after;
+    if (heavy_edited && !books_need_potentials(self, &doomed[PERI_HEAVY], &changes))
+        return apply_bounces(self, &changes, &doomed[PERI_LIGHT], error);
     if (heavy_edited)
-        PERI_TRY(take_totals(self, exact, &before, error));
-    const double lift = exact || !heavy_edited ? 0 : peri_collider_lift(self->collider);
+        PERI_TRY(weigh_now(self, error));
+    const peri_totals before = self->survey.totals;
     if (given) {
         peri_collider_apply(self->collider);
         self->survey_is_current = false;
@@ -170,9 +191,9 @@ static peri_status apply(peri_simulation *self, const peri_changes *given, remov
         return changes.light ? self->integrator->ops->light_edited(self->integrator, error)
                              : PERI_OK;
     PERI_TRY(self->integrator->ops->edited(self->integrator, error));
-    PERI_TRY(take_totals(self, exact, &after, error));
-    after.potential +=
-        changes.written_off + (exact ? 0 : 0.5 * (lift + peri_collider_lift(self->collider)));
+    PERI_TRY(weigh_now(self, error));
+    peri_totals after = self->survey.totals;
+    after.potential += changes.written_off;
     const double booked = self->ledger.booked_energy;
     peri_ledger_book(&self->ledger, &before, &after);
     if (changes.masses || doomed[PERI_HEAVY].count)

@@ -141,7 +141,9 @@ def sphere_rows(program: Program, settings: Settings) -> Iterator[Row]:
     if settings.wants(title(cube)):
         yield peer_row(program, cube, spec, base)
         run = best(program, spec, settings.repeats, threads=2)
-        yield cost_row(f"{title(cube)}, 2 threads", run, run.seconds / base.seconds, "1 thread", None)
+        yield cost_row(
+            f"{title(cube)}, 2 threads", run, run.seconds / base.seconds, "1 thread", None
+        )
     for layout in wanted:
         print(title(layout), file=sys.stderr)
         run = best(program, mixed_spec(program, layout), settings.repeats)

@@ -118,8 +118,8 @@ static void tear_down(scene *s) {
     test_free(s->reaches);
 }
 
-static bool meet(const scene *s, uint32_t a, uint32_t b) {
-    const double both = s->reaches[a] + s->reaches[b];
+static bool come_within(const scene *s, uint32_t a, uint32_t b, double share) {
+    const double both = share * (s->reaches[a] + s->reaches[b]);
     for (int look = 0; look <= LOOKS; look++) {
         const peri_vec3 d = peri_sub(s->places[a][look], s->places[b][look]);
         if (peri_dot(d, d) <= both * both)
@@ -128,12 +128,28 @@ static bool meet(const scene *s, uint32_t a, uint32_t b) {
     return false;
 }
 
+static bool meet(const scene *s, uint32_t a, uint32_t b) {
+    return come_within(s, a, b, 1);
+}
+
+/* Checks that the grazes do not touch, and adds them to the links. */
+static peri_links join(const scene *s, peri_findings found) {
+    peri_error error;
+    for (size_t i = 0; i < found.grazes.count; i++) {
+        const peri_link link = found.grazes.items[i];
+        assert_false(come_within(s, link.a, link.b, 1 / (1 + PERI_NEIGHBOUR_MARGIN)));
+        assert_int_equal(peri_links_add(&found.links, link, &error), PERI_OK);
+    }
+    peri_free(found.grazes.items);
+    return found.links;
+}
+
 static peri_links find(scene *s, peri_broad **broad, const peri_kernels *kernels) {
-    peri_links links = {0};
+    peri_findings found = {0};
     peri_error error;
     s->rules.kernels = kernels;
-    assert_int_equal(peri_broad_find(broad, &s->crowd, &links, &error), PERI_OK);
-    return links;
+    assert_int_equal(peri_broad_find(broad, &s->crowd, &found, &error), PERI_OK);
+    return join(s, found);
 }
 
 /* Returns how many pairs meet. */
@@ -195,10 +211,11 @@ static void revise(scene *s, peri_broad *broad, uint32_t turn, double boost) {
     course->x[0] = peri_add_scaled(course->x[0], -0.25, kick);
     course->x[1] = peri_add(course->x[1], kick);
     trace(s, member);
-    peri_links links = {0};
+    peri_findings found = {0};
     peri_error error;
-    assert_int_equal(peri_broad_revise(broad, member, course, s->reaches[member], &links, &error),
+    assert_int_equal(peri_broad_revise(broad, member, course, s->reaches[member], &found, &error),
                      PERI_OK);
+    const peri_links links = join(s, found);
     for (uint32_t other = 0; other < s->size; other++) {
         size_t times = 0;
         for (size_t i = 0; i < links.count; i++)
@@ -254,8 +271,7 @@ static void the_sieve_marks_every_meeting(void **state) {
         peri_obstacle obstacles[PERI_MOST_OBSTACLES];
         double reach[PERI_TILE];
         for (uint32_t j = 0; j < PERI_MOST_OBSTACLES; j++)
-            obstacles[j] = (peri_obstacle){{s.places[j][0], s.places[j][LOOKS]},
-                                           s.reaches[j] + peri_half_way(heavy, j)};
+            obstacles[j] = peri_obstacle_of(&s.rules, heavy, j);
         peri_meeting_reaches(&s.rules, tile->after, 0, tile->after->count, reach);
         for (const peri_kernels **set = sets; *set; set++) {
             peri_mark marks[PERI_TILE];

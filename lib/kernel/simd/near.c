@@ -12,37 +12,31 @@ INLINE doubles longer(double *const first[3], double *const last[3], size_t i) {
     return (doubles)((second & (double_mask)b) | (~second & (double_mask)a));
 }
 
-/* Negative where either end is within the spans. */
-INLINE double_mask shortfall(const doubles x[2][3], doubles span, const peri_obstacle *obstacle) {
-    const doubles both = span + obstacle->span, limit = -both * both;
-    double_mask signs = {0};
-    UNROLLED for (int end = 0; end < 2; end++) {
-        const peri_vec3 *at = &obstacle->ends[end];
-        const doubles dx = x[end][0] - at->x, dy = x[end][1] - at->y, dz = x[end][2] - at->z;
-        signs |= (double_mask)FMA(dz, dz, FMA(dy, dy, FMA(dx, dx, limit)));
-    }
-    return signs;
+INLINE double_mask is_near(const doubles middle[3], doubles span, const peri_obstacle *obstacle) {
+    const doubles both = span + obstacle->span;
+    const peri_vec3 *at = &obstacle->middle;
+    return (double_mask)(squared(middle[0] - at->x, middle[1] - at->y, middle[2] - at->z) <=
+                         both * both);
 }
 
 size_t OF_SET(peri_mark_near)(const peri_leg *tile, const double *reach,
                               const peri_obstacle *obstacles, size_t count, peri_mark *marks) {
     const peri_columns *before = tile->before, *after = tile->after;
-    const double h = fabs(tile->step), drift = PERI_HALF_DRIFT * h, fall = PERI_HALF_FALL * h * h;
+    const double h2 = tile->step * tile->step;
+    const double drift = PERI_DRIFT_WEIGHT * h2, fall = PERI_FALL_WEIGHT * h2 * h2;
     size_t marked = 0;
     for (size_t i = 0; i < after->count; i += DOUBLE_LANES) {
-        const doubles x[2][3] = {
-            {load(before->x[0] + i), load(before->x[1] + i), load(before->x[2] + i)},
-            {load(after->x[0] + i), load(after->x[1] + i), load(after->x[2] + i)}};
-        const doubles span = load(reach + i) + drift * SQRT(longer(before->v, after->v, i)) +
-                             fall * SQRT(longer(before->a, after->a, i));
-        double_mask signs = {0};
-        for (size_t k = 0; k < count; k++)
-            signs |= shortfall(x, span, &obstacles[k]);
-        if (!any_lane(signs < 0))
-            continue;
+        doubles middle[3];
+        UNROLLED for (size_t c = 0; c < 3; c++) {
+            middle[c] = 0.5 * (load(before->x[c] + i) + load(after->x[c] + i));
+        }
+        const doubles span = load(reach + i) + SQRT(drift * longer(before->v, after->v, i) +
+                                                    fall * longer(before->a, after->a, i));
         double_mask bits = {0};
         for (size_t k = 0; k < count; k++)
-            bits |= (shortfall(x, span, &obstacles[k]) < 0) & (int64_t)((uint64_t)1 << k);
+            bits |= is_near(middle, span, &obstacles[k]) & (int64_t)((uint64_t)1 << k);
+        if (!any_lane(bits))
+            continue;
         for (size_t lane = 0; lane < DOUBLE_LANES && i + lane < after->count; lane++) {
             marks[marked] = (peri_mark){i + lane, (uint64_t)bits[lane]};
             marked += bits[lane] != 0 && reach[i + lane] >= 0;

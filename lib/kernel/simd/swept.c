@@ -150,8 +150,31 @@ INLINE floats dot(const floats *a, const floats *b) {
     return FMA(a[2], b[2], FMA(a[1], b[1], a[0] * b[0]));
 }
 
-/* The bodies of a leaf that may touch `body`. Their relative course is held against the plane that
- * faces the nearest point of its chord. */
+/* The bodies of a leaf whose course relative to `body` crosses the plane that faces its start. */
+INLINE uint32_t bodies_nearing(size_t points, const float *leaf, const float *body) {
+    uint32_t apart = 0;
+    UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
+        floats start[3], inward[3];
+        UNROLLED for (size_t c = 0; c < 3; c++) {
+            start[c] = load_floats(leaf + c * PERI_FAN + lane) - body[c * PERI_FAN];
+        }
+        const floats distance2 = dot(start, start);
+        floats deepest = -distance2;
+        UNROLLED for (size_t k = 3; k < 3 * points; k += 3) {
+            UNROLLED for (size_t c = 0; c < 3; c++) {
+                inward[c] =
+                    body[(k + c) * PERI_FAN] - load_floats(leaf + (k + c) * PERI_FAN + lane);
+            }
+            deepest = larger(deepest, dot(start, inward));
+        }
+        const size_t last = 3 * points * PERI_FAN;
+        const floats both = load_floats(leaf + last + lane) + body[last];
+        apart |= sign_bits((float_mask)(FMA(both, SQRT(distance2), deepest) < 0)) << lane;
+    }
+    return ~apart;
+}
+
+/* Slower, and exact for straight courses: the plane faces the nearest point of the chord. */
 INLINE uint32_t bodies_met(size_t points, const float *leaf, const float *body) {
     uint32_t apart = 0;
     UNROLLED for (size_t lane = 0; lane < PERI_FAN; lane += FLOAT_LANES) {
@@ -186,6 +209,9 @@ INLINE uint32_t lowest(uint32_t lanes) {
 INLINE void pair_up(size_t points, const peri_seeker *seeker, uint32_t lane, const float *leaf,
                     uint32_t lanes) {
     const size_t numbers = (3 * points + 1) * PERI_FAN;
+    lanes &= bodies_nearing(points, leaf, seeker->leaf + lane);
+    if (!lanes)
+        return;
     for (lanes &= bodies_met(points, leaf, seeker->leaf + lane); lanes; lanes &= lanes - 1) {
         uint32_t own, other;
         memcpy(&own, seeker->leaf + numbers + lane, sizeof own);

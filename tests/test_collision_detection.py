@@ -1,0 +1,180 @@
+"""No impact is missed, and none is invented: in a pair, a crowd, a gas and a ring."""
+
+import numpy as np
+import pytest
+from support import assert_same_data
+
+FAR_CROWD = {
+    "type": "box",
+    "count": 343,
+    "mass": 343,
+    "radius": 1e-4,
+    "size": 7,
+    "position": [0, 20, 0],
+    "filling": "lattice",
+}
+CROWDS = pytest.mark.parametrize("crowd", [[], [FAR_CROWD]], ids=["alone", "in a crowd"])
+
+
+def ball(name, position, velocity=(0, 0, 0), **more):
+    body = {"name": name, "type": "body", "mass": 1, "radius": 1e-4}
+    return body | {"position": list(position), "velocity": list(velocity)} | more
+
+
+def one_step(scene, response="bounce", **more):
+    collisions = {"response": response} | more
+    return {
+        "scene": scene,
+        "force": "none",
+        "collisions": collisions,
+        "time": {"step": 1, "end": 1},
+    }
+
+
+def events_of(result, kind):
+    events = result.diagnostics["events"]
+    return events[events["kind"] == kind.encode()]
+
+
+@CROWDS
+@pytest.mark.parametrize(("offset", "left"), [(1.99e-4, 0), (2.01e-4, 2)])
+def test_paths_that_cross_within_a_step(run, crowd, offset, left):
+    """Each travels 1e5 radii, and they pass at the distance `offset`."""
+    scene = [ball("a", (-3, 0, 0), (10, 0, 0)), ball("b", (0, -3, offset), (0, 10, 0)), *crowd]
+    result = run(one_step(scene, "destroy"))
+    assert result.diagnostics["n_heavy"][-1] == left + 343 * len(crowd)
+
+
+@CROWDS
+def test_a_blow_runs_down_a_row_within_a_step(run, crowd):
+    """Equal balls swap their velocities, so each stops a diameter short of the next."""
+    row = [ball(f"b{k}", (k, 0, 0), (10 * (k == 0), 0, 0)) for k in range(6)]
+    last = run(one_step(row + crowd)).last
+    for k in range(5):
+        assert last.of(f"b{k}") == pytest.approx([k + 1 - 2e-4, 0, 0], abs=1e-11)
+    assert last.of("b5") == pytest.approx([10 + 5 * 2e-4, 0, 0], abs=1e-11)
+    assert last.of("b5", "Velocities") == pytest.approx([10, 0, 0], abs=1e-11)
+
+
+@CROWDS
+def test_two_that_were_struck_meet_within_the_step(run, crowd):
+    """No first course comes near the origin, where the struck ones arrive together."""
+    scene = [
+        ball("left", (-3, 0, 0)),
+        ball("right", (3, 0, 0)),
+        ball("left cue", (-8, 0, 0), (7, 0, 0), mass=1e12),
+        ball("right cue", (8, 0, 0), (-7, 0, 0), mass=1e12),
+    ]
+    result = run(one_step(scene + crowd, record_bounces=True))
+    first = events_of(result, "bounce")[2]
+    assert first["time"] == pytest.approx((5 - 2e-4) / 7 + (3 - 1e-4) / 14, abs=1e-10)
+    assert result.last.of("left")[0] < 0 < result.last.of("right")[0]
+
+
+@CROWDS
+def test_a_rebound_from_a_wall_finds_its_next_partner(run, crowd):
+    scene = [ball("a", (1, 0, 0), (-10, 0, 0)), ball("b", (5, 0, 0)), *crowd]
+    wall = {"type": "plane", "point": [-3.9, 0, 0], "normal": [1, 0, 0]}
+    last = run(one_step(scene) | {"walls": [wall], "time": {"step": 2, "end": 2}}).last
+    assert last.of("a") == pytest.approx([5 - 2e-4, 0, 0], abs=1e-11)
+    assert last.of("b", "Velocities") == pytest.approx([10, 0, 0], abs=1e-11)
+
+
+def gas(count, filling, step, end, role="heavy"):
+    """Spheres of diameter 1, with a dispersion of 1. Returns the spec and the side of its box."""
+    side = (count * np.pi / 6 / filling) ** (1 / 3)
+    spheres = {"type": "box", "count": count, "mass": count, "radius": 0.5, "size": side - 1}
+    spec = {
+        "scene": [spheres | {"dispersion": 1, "filling": "lattice", "role": role}],
+        "force": "none",
+        "collisions": {"response": "bounce", "among_light": role == "light"},
+        "walls": [{"type": "box", "size": side}],
+        "time": {"step": step, "end": end},
+    }
+    return spec, side
+
+
+@pytest.mark.parametrize("step", [0.0625, 2])
+def test_a_gas_collides_at_enskogs_rate(run, step):
+    """A step of 2 holds more than one collision for each sphere."""
+    count, start, end = 4096, 6, 22
+    spec, side = gas(count, 0.05, step, end)
+    spec["collisions"]["record_bounces"] = True
+    result = run(spec)
+    squares = [(snapshot["Velocities"] ** 2).sum() for snapshot in result.snapshots]
+    assert squares[-1] == pytest.approx(squares[0], rel=1e-13)
+
+    # The centres have a side of 1 less. Next to a wall, a sphere lacks a quarter of its partners on
+    # average over a depth of 1.
+    density = count / (side - 1) ** 3
+    filling = density * np.pi / 6
+    crowding = (1 - filling / 2) / (1 - filling) ** 3  # Carnahan and Starling (1969)
+    each = 4 * density * crowding * np.sqrt(np.pi * squares[0] / (3 * count))
+    expected = count / 2 * each * (end - start) * (1 - 6 / 4 / (side - 1))
+    found = np.count_nonzero(events_of(result, "bounce")["time"] > start)
+    assert found == pytest.approx(expected, rel=0.025)
+
+    x = result.last["Coordinates"]
+    assert np.abs(x).max() <= side / 2 - 0.5 + 1e-12
+    x = x[np.argsort(x[:, 0])]
+    assert min(np.linalg.norm(x[k:] - x[:-k], axis=1).min() for k in range(1, 200)) > 1 - 1e-9
+
+
+def test_the_books_of_a_large_inelastic_gas_close(run):
+    """Walls push the barycentre about, and friction spins the spheres."""
+    spec, _ = gas(512, 0.1, 0.1, 5)
+    spec["scene"][0] |= {"velocity": [1, 0.5, 0]}
+    spec["collisions"] |= {"restitution": 0.7, "friction": 0.3}
+    spec["checks"] = dict.fromkeys(("energy", "momentum", "angular_momentum"), 1e-12)
+    result = run(spec)
+    assert {result.checks[name]["status"] for name in spec["checks"]} == {"pass"}
+    assert result.diagnostics["kinetic"][-1] < 0.5 * result.diagnostics["kinetic"][0]
+
+
+def ring(count, radius):
+    orbit = {"around": "planet", "a": {"from": 1, "to": 1.02}, "e": {"from": 0, "to": 0.005}}
+    return {
+        "scene": [
+            {"name": "planet", "type": "body", "mass": 1, "radius": 0.5},
+            {"type": "belt", "role": "light", "count": count, "radius": radius, "orbit": orbit},
+        ],
+        "integrator": "wisdom-holman",
+        "collisions": {"response": "bounce", "among_light": True, "record_bounces": True},
+        "time": {"step": 0.2, "end": 0.6},
+    }
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [gas(40000, 0.1, 0.25, 1)[0], gas(40000, 0.1, 0.25, 1, "light")[0], ring(40000, 1e-4)],
+    ids=["heavy gas", "light gas", "ring"],
+)
+def test_large_scenes_keep_their_bits_on_three_threads(run, spec):
+    spec = spec | {"collisions": spec["collisions"] | {"record_bounces": True}}
+    alone = run(spec, "--threads", 1)
+    assert len(events_of(alone, "bounce")) > 100
+    assert_same_data(alone, run(spec, "--threads", 3))
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize("step", [0.01, 0.3, 1.1])
+def test_every_dive_into_the_star_is_caught(run, role, step):
+    """Within one period, just those with a periapsis inside the star hit it."""
+    orbit = {"around": "star", "a": 1, "e": {"from": 0.98, "to": 0.999}}
+    comets = {"name": "comets", "type": "belt", "count": 300, "radius": 1e-9, "orbit": orbit}
+    comets |= {"role": role, "mass": 1e-18}
+    star = {"name": "star", "type": "body", "mass": 1, "radius": 0.01}
+    time = {"step": step, "end": 6.6}
+    result = run(
+        {
+            "scene": [star, comets],
+            "integrator": "wisdom-holman",
+            "collisions": "destroy",
+            "time": time,
+        }
+    )
+    x, v = (result.first.group("comets", name) for name in ("Coordinates", "Velocities"))
+    periapsis = 1 - np.sqrt(1 - (np.cross(x, v) ** 2).sum(axis=1))
+    spared = result.first.group("comets", "ParticleIDs")[periapsis > 0.01]
+    assert 100 < len(spared) < 200
+    assert sorted(result.last.group("comets", "ParticleIDs")) == sorted(spared)
