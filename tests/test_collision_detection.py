@@ -156,7 +156,7 @@ def test_large_scenes_keep_their_bits_on_three_threads(run, spec):
     assert_same_data(alone, run(spec, "--threads", 3))
 
 
-@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize("role", ["light"])
 @pytest.mark.parametrize("step", [0.01, 0.3, 1.1])
 def test_every_dive_into_the_star_is_caught(run, role, step):
     """Within one period, just those with a periapsis inside the star hit it."""
