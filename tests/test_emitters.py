@@ -214,3 +214,30 @@ def test_an_entry_beyond_the_end_draws_a_warning(run):
     result = run(spec_of([body("a"), body("b", enter=2)], 1, 0.1))
     assert "does not enter" in result.stderr
     assert len(result.last["Masses"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "response"), [("leapfrog", "bounce"), ("gauss-radau", "merge"), ("hybrid", "merge")]
+)
+def test_guarantees_with_collisions_and_wells(run, name, response):
+    def spec(end=0.6, light=True, **output):
+        keys = {"radius": 0.02, "velocity": [-3, 0, 0], "dispersion": 0.2}
+        rocks = jet(12, {"time": 0.013, "every": 0.047}, mass=0.01, rocks={}, **keys)
+        dust = jet(40, {"every": 0.011}, role="light", **keys) | {
+            "name": "dust",
+            "position": [1, 0.2, 0],
+        }
+        scene = [rocks, body("star", radius=0.4), *([dust] if light else [])]
+        fields = [{"type": "well", "strength": 1, "reach": 2, "switch_on": 0.2537}]
+        sections = {"collisions": response, "fields": fields, "checks": {"energy": 0.01}}
+        return spec_of(
+            scene,
+            end,
+            0.01,
+            integrator=name,
+            output={"diagnostics_every": 0.1} | output,
+            **sections,
+        )
+
+    plain = assert_guarantees(run, spec)
+    assert (len(plain.last.heavy["Masses"]) < 13) == (response == "merge")
