@@ -183,6 +183,21 @@ def test_checks_meet_newcomers(run):
         assert "enter" in result.checks[name]["reason"]
 
 
+def test_a_jammed_nozzle_draws_a_warning(run):
+    spec = spec_of([jet(3, {"every": 0.09}, radius=0.1)], 0, 0.1, collisions="bounce")
+    assert "has cleared the way" in run(spec).stderr
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+def test_a_newcomer_starts_on_the_block_step_that_it_needs(run, role):
+    """A first step of the longest length would be a sixth of its orbit."""
+    late = body("planet", 1e-12, role=role, orbit={"around": "star", "a": 1}, enter=2)
+    integrator = {"method": "leapfrog", "levels": 10}
+    result = run(spec_of([body("star"), late], 5, 1, integrator=integrator))
+    assert "warning" not in result.stderr
+    assert_close(separation(result.last), kepler_position(0, 3), atol=5e-3)
+
+
 def test_recenter_goes_by_those_at_the_start(run):
     scene = [body("a", 1, [1, 0, 0], [0, 1, 0]), body("b", 5, [4, 0, 0], enter=1)]
     last = run(spec_of(scene, 1, 0.1, recenter=True)).last
@@ -203,6 +218,7 @@ def test_a_lost_host_ends_the_run(run):
         ([body("a", enter=-1)], "lies behind a run that goes forwards"),
         ([body("star", enter=0.5), belt("ring", 2)], '"star" has not entered until t = 0.5'),
         ([jet(2, 0.5)], "coincide"),
+        ([jet(2, {"every": 1}, filling="spaced", size=9, radius=1)], "use `random`"),
         ([jet(3, {"every": 1e308})], "overflows"),
     ],
 )

@@ -123,17 +123,17 @@ static peri_status edited(peri_integrator *base, peri_error *error) {
     const peri_particles *particles = self->system.particles;
     peri_frame *frame = &self->scratch.frame;
     PERI_TRY(peri_frame_pull_all(frame, base->clock.time, particles, error));
-    if (base->clock.steps > 0)
-        return PERI_OK;
     return peri_pace_start(&self->rule, particles, frame, self->system.step,
                            self->scratch.heavy_rows, error);
 }
 
 static peri_status light_edited(peri_integrator *base, peri_error *error) {
     block *self = (block *)base;
-    if (base->clock.steps == 0)
-        return edited(base, error);
-    return peri_mend_light(&self->scratch.frame, base->clock.time, self->system.particles, error);
+    peri_frame *frame = &self->scratch.frame;
+    PERI_TRY(peri_mend_light(frame, base->clock.time, self->system.particles, error));
+    frame->time = base->clock.time;
+    return peri_pace_start(&self->rule, self->system.particles, frame, self->system.step,
+                           self->scratch.heavy_rows, error);
 }
 
 static peri_status state(peri_integrator *base, peri_archive *archive, peri_error *error) {

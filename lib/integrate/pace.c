@@ -175,9 +175,10 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
                               uint32_t *rows, peri_error *error) {
     peri_pace *paces = peri_paces(self->rule, heavy);
     const double start = self->frame->time;
-    size_t count = heavy->count;
-    for (size_t i = 0; i < count; i++)
-        rows[i] = (uint32_t)i;
+    size_t count = 0;
+    for (size_t i = 0; i < heavy->count; i++)
+        if (is_undecided(&paces[i]))
+            rows[count++] = (uint32_t)i;
     while (count || self->light_undecided) {
         fly(self, copy, heavy);
         PERI_TRY(peri_frame_pull_some(self->frame, start + TRIAL_SHARE * self->timescale, copy,
@@ -198,9 +199,17 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
     return PERI_OK;
 }
 
-static void forget(const peri_pace_rule *rule, const peri_columns *columns) {
-    for (size_t i = 0; i < columns->count; i++)
-        peri_paces(rule, columns)[i] = (peri_pace){.level = PERI_NO_LEVEL};
+/* A particle that has had no pace yet has one of zeros. Returns whether there is any such. */
+static bool mark_new(const peri_pace_rule *rule, const peri_columns *columns) {
+    bool any = false;
+    peri_pace *paces = peri_paces(rule, columns);
+    for (peri_pace *pace = paces; pace < paces + columns->count; pace++) {
+        if (pace->speed != 0 || pace->wanted || pace->level || pace->level_before)
+            continue;
+        pace->level = PERI_NO_LEVEL;
+        any = true;
+    }
+    return any;
 }
 
 static bool is_crowd(const peri_gravity *gravity, const peri_columns *heavy) {
@@ -217,16 +226,18 @@ static bool is_crowd(const peri_gravity *gravity, const peri_columns *heavy) {
 peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
                             peri_frame *frame, double step, uint32_t *rows, peri_error *error) {
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    rule->crowded = is_crowd(frame->gravity, heavy);
-    forget(rule, heavy);
-    forget(rule, light);
+    const bool new_heavy = mark_new(rule, heavy), new_light = mark_new(rule, light);
+    if (!new_heavy && !new_light)
+        return PERI_OK;
+    if (new_heavy)
+        rule->crowded = is_crowd(frame->gravity, heavy);
     peri_columns storage;
     PERI_TRY(peri_columns_create(&storage, heavy->count, false, error));
     const peri_columns copy = peri_columns_with_motion(heavy, &storage);
-    trial first = {rule, light, frame, -1, 2 * step / rule->accuracy, light->count > 0};
+    trial first = {rule, light, frame, -1, 2 * step / rule->accuracy, new_light};
     const peri_status status = run_trials(&first, heavy, &copy, rows, error);
     peri_columns_free(&storage);
-    for (size_t i = 0; i < heavy->count; i++)
+    for (size_t i = 0; new_heavy && i < heavy->count; i++)
         rule->least_speed =
             peri_max(rule->least_speed, LEAST_SPEED_SHARE * peri_paces(rule, heavy)[i].speed);
     return status;

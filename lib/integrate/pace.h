@@ -39,8 +39,8 @@ static inline peri_pace *peri_paces(const peri_pace_rule *rule, const peri_colum
 bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
                       int coarsest);
 
-/* Gives particles with up-to-date accelerations their first paces, and completes the rule.
- * `rows` is scratch for the heavy ones. */
+/* Gives the particles that are new their first paces, from up-to-date accelerations, and completes
+ * the rule. `rows` is scratch for the heavy ones. */
 PERI_MUST_USE peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,
                                           peri_frame *frame, double step, uint32_t *rows,
                                           peri_error *error);

@@ -58,21 +58,23 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
     const peri_collision_config *collisions = config->collisions.common;
     const double distance =
         collisions && peri_given(collisions->distance) ? collisions->distance : 0;
-    const peri_scene_settings settings = {.seed = (uint64_t)config->seed,
-                                          .units = config->units,
-                                          .law = &self->gravity.setup.law,
-                                          .fields = config->fields,
-                                          .interacting = peri_force_interacts(&config->force),
-                                          .recenter = config->recenter,
-                                          .start = config->time->start,
-                                          .end = config->time->end,
-                                          .schedule = &self->waiting.schedule,
-                                          .solid = collisions || config->walls.count,
-                                          .least_radius = distance / 2,
-                                          .origin = config->origin,
-                                          .log = environment->log,
-                                          .memory = environment->memory,
-                                          .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
+    const peri_scene_settings settings = {
+        .seed = (uint64_t)config->seed,
+        .units = config->units,
+        .law = &self->gravity.setup.law,
+        .fields = config->fields,
+        .interacting = peri_force_interacts(&config->force),
+        .recenter = config->recenter,
+        .collides = {collisions, collisions && collisions->among_light},
+        .start = config->time->start,
+        .end = config->time->end,
+        .schedule = &self->waiting.schedule,
+        .solid = collisions || config->walls.count,
+        .least_radius = distance / 2,
+        .origin = config->origin,
+        .log = environment->log,
+        .memory = environment->memory,
+        .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
     PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
                               error));
     peri_catalog_complete(&self->catalog, &self->particles);

@@ -72,7 +72,9 @@ static double work_of(const peri_simulation *run, const peri_method *field, cons
     const peri_well_config *well = field->config;
     const double end = leg->time + leg->step, direction = leg->step;
     double work = 0;
-    for (stretch on = {field, leg, leg->time, leg->time}; on.from != end; on.from = on.to) {
+    stretch on = {field, leg, leg->time, leg->time};
+    while (on.to != end) {
+        on.from = on.to;
         on.to = peri_sooner(peri_well_next_switch(well, on.from, direction),
                             peri_well_next_corner(well, on.from, direction), direction);
         on.to = peri_sooner(on.to, end, direction);

@@ -50,6 +50,9 @@ PERI_MUST_USE peri_status peri_build_tickets(const peri_build *build, peri_role 
 double peri_build_due(const peri_build *build, peri_role role, size_t row);
 void peri_build_sort_tickets(const peri_build *build);
 
+/* Warns of members that enter so soon after each other that they overlap. */
+void peri_build_warn_of_jams(const peri_build *build, peri_role role);
+
 /* Numbers the particles and sorts the light ones, which leaves the entries' light slices stale. */
 PERI_MUST_USE peri_status peri_build_ids(const peri_build *build);
 

@@ -179,6 +179,8 @@ static peri_status build_scene(const peri_build *build) {
         make_solid(build);
     PERI_TRY(peri_build_check_overlaps(build));
     peri_build_sort_tickets(build);
+    peri_build_warn_of_jams(build, PERI_HEAVY);
+    peri_build_warn_of_jams(build, PERI_LIGHT);
     return PERI_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct peri_scene_settings {
     peri_methods fields;
     bool interacting; /* false where no force acts between particles, so that they may coincide */
     bool recenter;
+    bool collides[2]; /* particles of this role with each other */
     double start, end;
     peri_schedule *schedule; /* takes the tickets of those that enter later; may be NULL */
     bool solid;              /* particles collide or meet walls, so they have a radius and a spin */

@@ -42,6 +42,10 @@ static peri_status review_times(const peri_build *build, const peri_entry *entry
             build->error, enter->origin, "time",
             "%g lies behind a run that goes %s from %g; give a time on its way, or leave it out",
             enter->time, direction_of(settings) > 0 ? "forwards" : "backwards", settings->start);
+    if (peri_given(enter->every) && entry->spaced)
+        return PERI_REJECT(build->error, entry->origin, "filling",
+                           "members that enter one by one need no room beside each other; use "
+                           "`random`");
     if (!isfinite(due_of(entry, members - 1)))
         return PERI_REJECT(build->error, enter->origin, "every",
                            "%g overflows over %zu members; use a shorter time", enter->every,
@@ -124,6 +128,35 @@ double peri_build_due(const peri_build *build, peri_role role, size_t row) {
             ? bsearch(&row, schedule->tickets[role], schedule->count[role], sizeof *ticket, by_row)
             : NULL;
     return ticket ? ticket->due : build->settings->start;
+}
+
+/* Whether the member before has not yet cleared the way, as far as a straight line tells. */
+static bool is_in_the_way(const peri_columns *columns, size_t row, double every) {
+    const peri_state before = peri_state_of(columns, row - 1);
+    const peri_vec3 offset =
+        peri_sub(peri_add_scaled(before.x, every, before.v), peri_get(columns->x, row));
+    return peri_norm(offset) < peri_radius_of(columns, row - 1) + peri_radius_of(columns, row);
+}
+
+void peri_build_warn_of_jams(const peri_build *build, peri_role role) {
+    const peri_columns *columns =
+        role == PERI_HEAVY ? &build->particles->heavy : &build->particles->light;
+    int32_t warned = -1;
+    for (size_t row = 1; build->settings->collides[role] && row < columns->count; row++) {
+        const int32_t group = columns->group[row];
+        if (!build->catalog->groups[group].streams || group != columns->group[row - 1] ||
+            group == warned)
+            continue;
+        const peri_enter_config *enter = peri_build_owner(build, group)->entry.common->enter;
+        if (!is_in_the_way(columns, row, direction_of(build->settings) * enter->every))
+            continue;
+        peri_warn_at(build->settings->log, enter->origin, "every",
+                     "%s enters before the member ahead of it has cleared the way, and collides "
+                     "with it; wait longer than %g, or make the members faster or smaller",
+                     peri_catalog_mention(build->catalog, columns->id[row], group).text,
+                     enter->every);
+        warned = group;
+    }
 }
 
 static int by_turn(const peri_ticket *a, const peri_ticket *b) {
