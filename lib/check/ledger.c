@@ -12,7 +12,9 @@ peri_ledger peri_ledger_open(const peri_totals *initial) {
     peri_ledger ledger = {.energy = internal_energy(initial),
                           .momentum = initial->momentum,
                           .angular_momentum = initial->internal_angular_momentum};
-    ledger.energy_scale.fixed = peri_meaningful_scale(ledger.energy, energy_size(initial));
+    /* Bodies at rest in a uniform field have an energy of nothing but rounding. */
+    if (fabs(ledger.energy) > initial->potential_rounding)
+        ledger.energy_scale.fixed = peri_meaningful_scale(ledger.energy, energy_size(initial));
     ledger.angular_momentum_scale.fixed =
         peri_meaningful_scale(peri_norm(ledger.angular_momentum), initial->angular_momentum_size);
     peri_ledger_note(&ledger, initial);
@@ -20,6 +22,8 @@ peri_ledger peri_ledger_open(const peri_totals *initial) {
 }
 
 void peri_ledger_book(peri_ledger *ledger, const peri_totals *before, const peri_totals *after) {
+    /* Bodies that lie still move only here, as they fall for a step before they are held. */
+    ledger->energy_scale.largest = peri_max(ledger->energy_scale.largest, before->internal_kinetic);
     ledger->energy += internal_energy(after) - internal_energy(before);
     ledger->booked_energy +=
         (after->kinetic - before->kinetic) + (after->potential - before->potential);

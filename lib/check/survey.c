@@ -112,6 +112,13 @@ static double sum_potential(const peri_survey *survey) {
     return peri_sum_total(energy);
 }
 
+static double potential_rounding(const peri_columns *heavy) {
+    double sum = 0;
+    for (size_t i = 0; i < heavy->count; i++)
+        sum += heavy->mass[i] * peri_norm(peri_get(heavy->a, i)) * peri_norm(peri_get(heavy->x, i));
+    return 0x1p-48 * sum;
+}
+
 static void add_relativity(const peri_dominant *dominant, const peri_columns *heavy,
                            peri_totals *totals) {
     const peri_relativity_totals sum = peri_relativity_sum(dominant, heavy);
@@ -137,6 +144,8 @@ peri_status peri_survey_weigh(peri_survey *survey, peri_error *error) {
                                    error));
     survey->totals = peri_survey_motion(survey);
     survey->totals.potential = sum_potential(survey);
+    if (!peri_gravity_isolated(survey->gravity))
+        survey->totals.potential_rounding = potential_rounding(&heavy);
     add_relativity(&survey->frame.dominant, &heavy, &survey->totals);
     survey->weighed = true;
     if (!isfinite(survey->totals.kinetic + survey->totals.potential))

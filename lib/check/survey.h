@@ -13,6 +13,7 @@ typedef struct peri_totals {
     double internal_kinetic;
     peri_vec3 internal_angular_momentum;
     double momentum_size, angular_momentum_size; /* the sums of the magnitudes */
+    double potential_rounding; /* what the last digits of the positions are worth in a field */
 } peri_totals;
 
 typedef struct peri_survey {
