@@ -2,6 +2,8 @@
  * Erleben 2010). */
 #include "collide/island.h"
 
+enum { LANES = 4 };
+
 static inline void push_load(peri_load *load, peri_vec3 arm, peri_vec3 impulse) {
     load->change.along = peri_add_scaled(load->change.along, load->give, impulse);
     load->change.about =
@@ -70,35 +72,35 @@ typedef struct progress {
     double largest; /* the square of a change of a slip */
 } progress;
 
-static progress sweep(const peri_island *island) {
-    progress made = {0};
-    for (peri_load *load = island->loads; load < island->loads + island->load_count; load++)
-        load->before = load->change;
-    for (peri_bearing *at = island->bearings; at < island->bearings + island->bearing_count; at++) {
-        const peri_vec3 impulse = best_impulse(at), change = peri_sub(impulse, at->impulse);
-        at->last_change = change;
-        if (is_zero(change))
-            continue;
-        at->impulse = impulse;
-        push(at, change);
-        const peri_vec3 speed = peri_scale(peri_dot(at->yield, at->gauge), change);
-        made.energy += peri_dot(speed, change);
-        made.largest = peri_max(made.largest, peri_dot(speed, speed));
-    }
-    return made;
+static inline void relax(peri_bearing *at, double share, progress *made) {
+    at->impulse = peri_add_scaled(at->impulse, share, at->heading);
+    at->heading = peri_add_scaled(at->last_change, share, at->heading);
+    const peri_vec3 impulse = best_impulse(at), change = peri_sub(impulse, at->impulse);
+    at->last_change = change;
+    const double square = peri_dot(change, change);
+    if (square == 0)
+        return;
+    at->impulse = impulse;
+    push(at, change);
+    const double yield = peri_dot(at->yield, at->gauge);
+    made->energy += yield * square;
+    made->largest = peri_max(made->largest, yield * square * yield);
 }
 
-/* Goes on by `share` of the way that the sweeps before the last have taken. */
-static void overshoot(const peri_island *island, double share) {
-    for (peri_bearing *at = island->bearings; at < island->bearings + island->bearing_count; at++) {
-        at->impulse = peri_add_scaled(at->impulse, share, at->heading);
-        at->heading = peri_add_scaled(at->last_change, share, at->heading);
-    }
+/* It first goes on by `share` of the way that the sweeps before the last have taken. Neighbouring
+ * bearings have a load in common, so the processor can overlap only those from different lanes. */
+static progress sweep(const peri_island *island, double share) {
     for (peri_load *load = island->loads; load < island->loads + island->load_count; load++) {
         const peri_twist last_change = twist_sum(load->change, -1, load->before);
-        load->change = twist_sum(load->change, share, load->heading);
+        load->before = load->change = twist_sum(load->change, share, load->heading);
         load->heading = twist_sum(last_change, share, load->heading);
     }
+    progress made = {0};
+    const size_t count = island->bearing_count, lane = (count + LANES - 1) / LANES;
+    for (size_t first = 0; first < lane; first++)
+        for (size_t i = first; i < count; i += lane)
+            relax(&island->bearings[i], share, &made);
+    return made;
 }
 
 bool peri_island_solve(const peri_island *island, int sweeps, double tolerance) {
@@ -113,12 +115,11 @@ bool peri_island_solve(const peri_island *island, int sweeps, double tolerance) 
         return false;
     }
     start_warm(island);
-    /* It ends on a sweep, which leaves each impulse within its cone. */
-    for (double earlier = 0;;) {
-        const progress made = sweep(island);
+    for (double earlier = 0, share = 0;;) {
+        const progress made = sweep(island, share);
         if (--sweeps <= 0 || made.largest <= tolerance * need * tolerance * need)
             return true;
-        overshoot(island, made.energy < earlier ? made.energy / earlier : 0);
+        share = made.energy < earlier ? made.energy / earlier : 0;
         earlier = made.energy;
     }
 }
