@@ -41,6 +41,7 @@ void peri_ledger_note(peri_ledger *ledger, const peri_totals *totals) {
     note(&ledger->energy_scale, energy_size(totals));
     note(&ledger->momentum_scale, totals->momentum_size);
     note(&ledger->angular_momentum_scale, totals->angular_momentum_size);
+    ledger->noted_error = peri_energy_error(ledger, totals);
 }
 
 static double relative(double change, peri_scale_rule rule, double size) {
@@ -75,6 +76,8 @@ peri_status peri_ledger_state(peri_ledger *ledger, peri_archive *archive, peri_e
                  {"largest_momentum", &ledger->momentum_scale.largest},
                  {"angular_momentum_scale", &ledger->angular_momentum_scale.fixed},
                  {"largest_angular_momentum", &ledger->angular_momentum_scale.largest}};
+    if (archive->loading)
+        ledger->noted_error = NAN;
     for (size_t i = 0; i < PERI_COUNT_OF(reals); i++)
         PERI_TRY(peri_archive_reals(archive, "ledger", reals[i].name, reals[i].value, 1, error));
     PERI_TRY(peri_archive_vector(archive, "ledger", "momentum", &ledger->momentum, error));

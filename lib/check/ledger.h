@@ -15,6 +15,7 @@ typedef struct peri_ledger {
     peri_vec3 momentum, angular_momentum;
     double booked_energy; /* in the frame of the scene */
     peri_scale_rule energy_scale, momentum_scale, angular_momentum_scale;
+    double noted_error; /* of the energy at the last check, for the progress line alone */
 } peri_ledger;
 
 peri_ledger peri_ledger_open(const peri_totals *initial);

@@ -8,8 +8,8 @@
 
 /* An overlap is let be up to this share of the size, and of a step's travel at the rest speed.
  * Parting it to the last digit would open the neighbouring contacts, and a pile would tremble. */
-#define SLACK_OF_SIZE 1e-4
-#define SLACK_OF_TRAVEL 0.1
+#define SLACK_OF_SIZE 1e-3
+#define SLACK_OF_TRAVEL 0.5
 
 /* The cosine by which a normal may turn in half a step, if its contact is to count as steady. */
 #define STEADY 0.99

@@ -6,11 +6,11 @@
 #include "collide/recall.h"
 
 /* A small island is solved to the end. A pile gets there over several steps, each of which starts
- * from the last. */
-enum { SMALL_ISLAND = 64, SMALL_SWEEPS = 200, PILE_SWEEPS = 24, PARTING_SWEEPS = 8 };
+ * from the last. With half as many sweeps, a deep one without friction never comes to rest. */
+enum { SMALL_ISLAND = 64, SMALL_SWEEPS = 200, PILE_SWEEPS = 40, PARTING_SWEEPS = 24 };
 enum { WALL_PASSES = 64 };
 #define SMALL_TOLERANCE 1e-10
-#define PILE_TOLERANCE 1e-4
+#define PILE_TOLERANCE 1e-3
 #define PARTING_TOLERANCE 1e-2
 
 struct peri_settler {

@@ -64,15 +64,12 @@ static void report_progress(const peri_run *run) {
     const peri_time_config *span = run->config->time;
     const peri_clock *clock = clock_of(run);
     const peri_simulation *simulation = &run->simulation;
-    const peri_progress progress = {
-        .time = clock->time,
-        .fraction = (clock->time - span->start) / (span->end - span->start),
-        .steps = clock->steps,
-        .wall_seconds = run->phase_began,
-        .energy_error =
-            simulation->survey.totals.kinetic + fabs(simulation->survey.totals.potential) > 0
-                ? fabs(peri_energy_error(&simulation->ledger, &simulation->survey.totals))
-                : NAN};
+    const peri_progress progress = {.time = clock->time,
+                                    .fraction =
+                                        (clock->time - span->start) / (span->end - span->start),
+                                    .steps = clock->steps,
+                                    .wall_seconds = run->phase_began,
+                                    .energy_error = fabs(simulation->ledger.noted_error)};
     run->options.progress(run->options.context, &progress);
 }
 
