@@ -10,6 +10,7 @@ from support import ROOT, Runner, periapse
 CONFIGS = ROOT / "configs"
 NAMES = sorted(path.stem for path in CONFIGS.glob("*.yaml"))
 FEWER = {"kirkwood-gaps": ["scene.asteroids.count=1500"]}  # Light particles are independent.
+SLOW = {*FEWER, "gravity-wells"}
 GALACTIC_G = 4.4985e-12  # kpc^3 / Msun / Myr^2
 
 
@@ -45,7 +46,7 @@ def test_the_list_has_every_config_with_its_first_line():
 @pytest.mark.parametrize(
     "name",
     [
-        pytest.param(name, marks=pytest.mark.long if "live" in name or name in FEWER else ())
+        pytest.param(name, marks=pytest.mark.long if "live" in name or name in SLOW else ())
         for name in NAMES
     ],
 )
@@ -210,6 +211,31 @@ def test_the_asteroid_field_loses_energy_in_bounces_and_is_spun_up(example):
     assert total[-1] < 1.1 * total[0] < 0
     before, after = (np.linalg.norm(s["Spin"], axis=1).mean() for s in (result.first, result.last))
     assert after > before
+
+
+@pytest.mark.long
+def test_the_well_drags_a_heap_round_the_arena(example):
+    snapshots = example("gravity-wells").snapshots
+    x = np.concatenate([snapshot["Coordinates"] for snapshot in snapshots])
+    radius = np.concatenate([snapshot["Radius"] for snapshot in snapshots])
+    assert len(snapshots[0]["Radius"]) == 625
+    assert (x[:, 2] - radius).min() > -1e-12
+    assert (np.hypot(x[:, 0], x[:, 1]) + radius).max() < 4 + 1e-12
+    for time, well in ((3, [0, 2]), (6, [-2, 0]), (9, [0, -2])):
+        (then,) = (snapshot for snapshot in snapshots if snapshot.time == time)
+        near = np.linalg.norm(then["Coordinates"][:, :2] - well, axis=1) < 2
+        assert near.mean() > 1.5 * (2 / 4) ** 2
+
+
+def test_the_ring_flattens_and_keeps_its_angular_momentum(example):
+    result = example("planetary-ring")
+    x, v = (
+        [s.group("ring", key) for s in (result.first, result.last)]
+        for key in ("Coordinates", "Velocities")
+    )
+    before, after = np.cross(x, v).sum(axis=1)
+    assert x[1][:, 2].std() < x[0][:, 2].std() / 4
+    assert after == pytest.approx(before, abs=1e-4 * before[2])
 
 
 def manual_specs():

@@ -4,6 +4,11 @@
 
 enum { LANES = 4 };
 
+/* Stopping at the tolerance alone would leave a pile to tremble just below it. So the sweeps also
+ * go on until their changes have fallen to GAIN in energy, or to STILL of the greatest need. */
+#define GAIN 0.03
+#define STILL 1e-7
+
 static inline void push_load(peri_load *load, peri_vec3 arm, peri_vec3 impulse) {
     load->change.along = peri_add_scaled(load->change.along, load->give, impulse);
     load->change.about =
@@ -115,9 +120,13 @@ bool peri_island_solve(const peri_island *island, int sweeps, double tolerance) 
         return false;
     }
     start_warm(island);
-    for (double earlier = 0, share = 0;;) {
+    const double enough = tolerance * need * tolerance * need;
+    for (double first = 0, earlier = 0, share = 0;;) {
         const progress made = sweep(island, share);
-        if (--sweeps <= 0 || made.largest <= tolerance * need * tolerance * need)
+        first = first > 0 ? first : made.energy;
+        const bool gained =
+            made.energy <= GAIN * first || made.largest <= STILL * need * STILL * need;
+        if (--sweeps <= 0 || (made.largest <= enough && gained))
             return true;
         share = made.energy < earlier ? made.energy / earlier : 0;
         earlier = made.energy;

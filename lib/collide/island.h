@@ -12,5 +12,5 @@ typedef struct peri_island {
 
 /* Finds the impulses that meet the bearings' needs within Coulomb's cone, starting from those that
  * they hold, and the loads' changes. Returns false where none is needed. It stops after `sweeps`,
- * or once no slip changes by more than `tolerance` times the greatest need. */
+ * or some time after no slip changes by more than `tolerance` times the greatest need. */
 bool peri_island_solve(const peri_island *island, int sweeps, double tolerance);
