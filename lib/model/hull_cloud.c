@@ -4,9 +4,16 @@
 #include <float.h>
 #include <libqhull_r/qhull_ra.h>
 #include <stdbool.h>
+#include <stdlib.h>
 
 /* A tilted plane that was written with six decimals is about a tenth as thick, for its width. */
 #define LEAST_THICKNESS 1e-5
+
+/* Qhull's time to merge triangles into a face grows with the square of their number. In a larger
+ * cloud it joggles the points instead, by 1e-11 to 1e-7. That would leave each copy of a point
+ * as a vertex, so of those in one cell of a fine grid only one is kept. */
+enum { MOST_MERGED = 2000 };
+#define TWIN_CELLS 0x1p24
 
 enum { MOST_POINTS = INT32_MAX / 8 };
 
@@ -53,6 +60,28 @@ static peri_status fill(cloud *self, const peri_vec3 *points, peri_error *error)
     return PERI_OK;
 }
 
+static int by_cell(const void *left, const void *right) {
+    const peri_vec3 *one = left, *other = right;
+    const double a[3] = {one->x, one->y, one->z}, b[3] = {other->x, other->y, other->z};
+    for (int k = 0; k < 3; k++) {
+        /* The odd shift keeps round coordinates off the cells' walls. */
+        const double first = floor(a[k] * TWIN_CELLS + 0.37),
+                     second = floor(b[k] * TWIN_CELLS + 0.37);
+        if (first != second)
+            return first < second ? -1 : 1;
+    }
+    return 0;
+}
+
+static void drop_twins(cloud *self) {
+    qsort(self->points, self->count, sizeof *self->points, by_cell);
+    size_t kept = 1;
+    for (size_t i = 1; i < self->count; i++)
+        if (by_cell(&self->points[i], &self->points[kept - 1]) != 0)
+            self->points[kept++] = self->points[i];
+    self->count = kept;
+}
+
 /* The vertices keep the order of the points. */
 static peri_status copy_out(qhT *qh, const cloud *self, peri_arena *arena, peri_hull *hull,
                             peri_error *error) {
@@ -68,7 +97,8 @@ static peri_status copy_out(qhT *qh, const cloud *self, peri_arena *arena, peri_
     for (size_t i = 0; i < self->count; i++)
         if (self->vertex_of[i]) {
             self->vertex_of[i] = (uint32_t)hull->vertex_count;
-            vertices[hull->vertex_count++] = self->points[i];
+            const double *point = qh->first_point + 3 * i;
+            vertices[hull->vertex_count++] = (peri_vec3){point[0], point[1], point[2]};
         }
     for (const facetT *facet = qh->facet_list; facet && facet->next; facet = facet->next) {
         for (int k = 0; k < 3; k++) {
@@ -90,7 +120,8 @@ static peri_status run_qhull(const cloud *self, peri_arena *arena, peri_hull *hu
         return PERI_FAIL(error, "out of memory for a hull");
     peri_status status = PERI_OK;
     int code = qh_ERRprec;
-    for (size_t k = 0; k < PERI_COUNT_OF(commands) && code >= qh_ERRprec; k++) {
+    for (size_t k = self->count > MOST_MERGED; k < PERI_COUNT_OF(commands) && code >= qh_ERRprec;
+         k++) {
         qhT qh;
         int blocks_left, bytes_left;
         qh_zero(&qh, sink);
@@ -131,6 +162,8 @@ static peri_status normalise(const cloud *self, peri_hull *hull, peri_hull_fit *
 static peri_status wrap(cloud *self, const peri_vec3 *points, peri_arena *arena, peri_hull *hull,
                         peri_hull_fit *fit, peri_error *error) {
     PERI_TRY(fill(self, points, error));
+    if (self->count > MOST_MERGED)
+        drop_twins(self);
     PERI_TRY(run_qhull(self, arena, hull, error));
     PERI_TRY(normalise(self, hull, fit, error));
     return peri_hull_derive(hull, arena, error);
