@@ -1,14 +1,12 @@
 #include "collide/convex.h"
 
-peri_pose peri_pose_of(const peri_rigid *rigid, double unit) {
-    if (!peri_has_corners(rigid))
-        return (peri_pose){0};
+void peri_pose_set(peri_pose *pose, const peri_rigid *rigid, double scale) {
     const double w = rigid->turn.w, x = rigid->turn.v.x, y = rigid->turn.v.y, z = rigid->turn.v.z;
-    return (peri_pose){rigid->hull,
-                       {{1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)},
-                        {2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)},
-                        {2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)}},
-                       rigid->radius / unit};
+    pose->hull = peri_has_corners(rigid) ? rigid->hull : NULL;
+    pose->axes[0] = (peri_vec3){1 - 2 * (y * y + z * z), 2 * (x * y + w * z), 2 * (x * z - w * y)};
+    pose->axes[1] = (peri_vec3){2 * (x * y - w * z), 1 - 2 * (x * x + z * z), 2 * (y * z + w * x)};
+    pose->axes[2] = (peri_vec3){2 * (x * z + w * y), 2 * (y * z - w * x), 1 - 2 * (x * x + y * y)};
+    pose->radius = scale * rigid->radius;
 }
 
 peri_corner peri_lowest_corner(const peri_convex_pair *pair, peri_vec3 direction) {

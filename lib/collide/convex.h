@@ -15,7 +15,7 @@ typedef struct peri_pose {
     double radius;
 } peri_pose;
 
-peri_pose peri_pose_of(const peri_rigid *rigid, double unit);
+void peri_pose_set(peri_pose *pose, const peri_rigid *rigid, double scale);
 
 static inline peri_vec3 peri_pose_inward(const peri_pose *pose, peri_vec3 direction) {
     return (peri_vec3){peri_dot(pose->axes[0], direction), peri_dot(pose->axes[1], direction),
@@ -103,9 +103,11 @@ typedef struct peri_parting {
 /* Takes the witness from `nearest` if that comes closer to `goal` than the last one did. */
 void peri_offer_witness(peri_parting *parting, const peri_nearest *nearest, peri_vec3 goal);
 
-/* The search may end with any plane that keeps the solids `slack` apart while the first moves by
- * `travel`. It then returns false, and sets no witness. */
-bool peri_gjk(const peri_convex_pair *pair, peri_vec3 travel, double slack, peri_parting *parting);
+/* False, with no witness, as soon as the width is seen to be over `enough`. */
+bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting);
+
+/* Whether a few rounds find one normal along which both widths are over `enough`. */
+bool peri_gjk_clears(const peri_convex_pair *early, const peri_convex_pair *late, double enough);
 
 /* Improves `parting` for a pair that overlaps or just touches. `start` has four corners around the
  * origin, or is NULL. */

@@ -1,19 +1,20 @@
 #include "collide/couple.h"
 
 #include "collide/response.h"
+#include "collide/swing.h"
 #include "model/approach.h"
 
-/* A gap of this share of the size is a touch. Hulls are approached at a linear rate only. */
+/* A gap of this share of the size is a touch. */
 #define SPHERE_TOUCH 1e-13
 #define HULL_TOUCH 1e-6
 
-/* How deep a hull may sink between two looks: on the way in, and once it touches. */
+/* How deep a hull may sink between two looks: on the way in, and while it lies in contact. */
 #define APPROACH_DEPTH 1e-3
 #define TOUCHING_DEPTH 2e-2
 
 /* Inelastic bodies can strike each other without end in a finite time. After MANY_HITS in one step,
  * those that close by under CRAWL of their size in a step lie in contact. */
-enum { MOST_LOOKS = 256, MANY_HITS = 32 };
+enum { MOST_LOOKS = 256, MOST_HULL_LOOKS = 4096, MANY_HITS = 32 };
 #define CRAWL 0.05
 
 /* Elastic bodies bounce until they would do so this often in a step. */
@@ -119,37 +120,6 @@ static double impact_speed(const peri_couple *couple, const peri_course *relativ
     return peri_max(peri_max(speed, rounding), grazing_speed(couple, at));
 }
 
-/* Bounds how fast a turning hull's surface advances, for each step. */
-static double swing_of(const peri_mover *mover) {
-    if (!mover || !mover->rigid.hull)
-        return 0;
-    const peri_vec3 moments = mover->rigid.hull->moments;
-    const double least = peri_min(moments.x, peri_min(moments.y, moments.z));
-    const peri_rigid *rigid = &mover->rigid;
-    const double twice_energy = peri_dot(rigid->spin, peri_rigid_momentum(rigid));
-    return sqrt(peri_max(0, twice_energy) / least) * rigid->hull->reach * mover->step;
-}
-
-static double closing_speed(const peri_couple *couple, const peri_course *relative,
-                            const peri_contact *at) {
-    peri_vec3 u = peri_course_velocity(relative, at->part);
-    if (peri_couple_has_hull(couple)) {
-        u = peri_add(u, peri_cross(peri_mover_solid(couple->a, at->part).rigid.spin, at->gap.arm));
-        if (couple->b)
-            u = peri_sub(u, peri_cross(peri_mover_solid(couple->b, at->part).rigid.spin,
-                                       peri_couple_other_arm(couple, at->part, &at->gap)));
-    }
-    return -peri_dot(u, at->gap.normal);
-}
-
-/* A gap that changes at `rate` and bends by at most `bend` stays open for this long. */
-static double safe_advance(double width, double rate, double bend) {
-    const double root = sqrt(rate * rate + 2 * bend * width);
-    if (rate < 0)
-        return 2 * width / (root - rate);
-    return bend > 0 ? (rate + root) / bend : INFINITY;
-}
-
 /* Inside a curved face, sliding along it closes the gap too. */
 static double bend_of(const peri_couple *couple, const peri_course *relative) {
     const double bend = peri_course_bend(relative);
@@ -195,45 +165,142 @@ static bool enter_on_conic(const peri_couple *couple, const peri_approach *appro
     return true;
 }
 
+static double touch_of(const peri_course *relative, double width) {
+    return peri_max(width, 0x1p-50 * (peri_norm(relative->x[0]) + peri_norm(relative->x[1])));
+}
+
+static peri_contact contact_at(const peri_course *relative, double part, peri_gap gap) {
+    return (peri_contact){
+        part, gap, {peri_course_position(relative, part), peri_course_velocity(relative, part)}};
+}
+
+static peri_gap gap_of(const peri_couple *couple, const peri_solid solids[2]) {
+    const peri_face *face = couple->face;
+    return face ? face->kind->gap(face->config, face->index, solids)
+                : peri_gap_between(&solids[0], &solids[1]);
+}
+
+static peri_look look_at(const peri_couple *couple, const peri_course *relative, double part) {
+    peri_look look = {.part = part};
+    peri_solid *a = &look.solids[0], *b = &look.solids[1];
+    *a =
+        (peri_solid){peri_course_position(relative, part), peri_mover_solid(couple->a, part).rigid};
+    if (couple->b)
+        b->rigid = peri_mover_solid(couple->b, part).rigid;
+    look.gap = gap_of(couple, look.solids);
+    const peri_vec3 own = peri_cross(a->rigid.spin, look.gap.arm);
+    const peri_vec3 other = peri_cross(b->rigid.spin, peri_add(a->x, look.gap.arm));
+    look.closing = -peri_dot(peri_add(peri_course_velocity(relative, part), peri_sub(own, other)),
+                             look.gap.normal);
+    return look;
+}
+
+/* For how long the spheres around the two keep apart, however they spin. 0 if they are near. */
+static double leap_of_balls(const peri_couple *couple, const peri_course *relative, double part) {
+    const peri_solid balls[] = {
+        {peri_course_position(relative, part), {.radius = peri_rigid_reach(&couple->a->rigid)}},
+        {.rigid = {.radius = couple->b ? peri_rigid_reach(&couple->b->rigid) : 0}}};
+    const peri_gap gap = gap_of(couple, balls);
+    if (!(gap.width > 0.1 * (balls[0].rigid.radius + balls[1].rigid.radius)))
+        return 0;
+    return peri_safe_advance(gap.width, peri_dot(gap.normal, peri_course_slope(relative, part)),
+                             bend_of(couple, relative));
+}
+
+static double inner_radius(const peri_rigid *rigid) {
+    return rigid->hull ? rigid->hull->inner * rigid->radius : rigid->radius;
+}
+
+/* Thin hulls must not sink through each other. */
+static double depth_scale(const peri_couple *couple) {
+    const double other = couple->b ? inner_radius(&couple->b->rigid) : 0;
+    return peri_min(peri_couple_size(couple), inner_radius(&couple->a->rigid) + other);
+}
+
+static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, double from,
+                        peri_contact *contact) {
+    const double touch = touch_of(relative, HULL_TOUCH * peri_couple_size(couple));
+    if (peri_stays_apart(couple, relative, from, touch))
+        return false;
+    const double swing = peri_swing_bend(couple), bend = peri_course_bend(relative);
+    const double scale = depth_scale(couple), step = couple->a->step;
+    bool arrived = from > 0;
+    double part = from;
+    for (int count = 0; count < MOST_HULL_LOOKS && part <= 1; count++) {
+        const double free = leap_of_balls(couple, relative, part);
+        arrived |= free > 0;
+        part += free;
+        if (free > 0)
+            continue;
+        const peri_look look = look_at(couple, relative, part);
+        const double width = peri_max(0, look.gap.width);
+        /* Aiming a little into a spinning hull, by what the bounds lose, saves looks. */
+        const double wait = peri_min(1, width / fabs(look.closing * step));
+        double depth = peri_min(APPROACH_DEPTH * scale, swing * wait * wait / 2);
+        bool lies = false;
+        if (width <= touch) {
+            *contact = contact_at(relative, part, look.gap);
+            const double rest = impact_speed(couple, relative, contact, arrived);
+            if ((couple->b && couple->rules->response->removes) || look.closing > rest)
+                return true;
+            lies = -look.closing <= rest;
+            depth = (lies ? TOUCHING_DEPTH : APPROACH_DEPTH) * scale;
+        }
+        arrived |= width > touch;
+        double leap = peri_leap(couple, relative, &look, width + depth, bend + swing);
+        /* Too many turns to follow are sampled, but the centres still skip nothing. */
+        if (count >= MOST_LOOKS)
+            leap = peri_max(
+                leap,
+                peri_min((1 - part) / (MOST_HULL_LOOKS - count),
+                         peri_safe_advance(width + TOUCHING_DEPTH * scale,
+                                           -peri_norm(peri_course_slope(relative, part)), bend)));
+        /* An impact that slipped past the end would lose its rebound. */
+        if (part + leap > 1 && !lies && part < 1 && !peri_stays_apart(couple, relative, 1, 0))
+            part = 1;
+        else
+            part += leap;
+    }
+    return false;
+}
+
 /* Conservative advancement: each look moves on by as much as the gap is sure to stay open. */
 bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact) {
     const peri_course relative = relative_course(couple);
-    const bool hulls = peri_couple_has_hull(couple),
-               any_touch = couple->b && couple->rules->response->removes;
-    const double size = peri_couple_size(couple), bend = bend_of(couple, &relative);
-    const double swing = hulls ? swing_of(couple->a) + swing_of(couple->b) : 0;
-    const double rounding = 0x1p-50 * (peri_norm(relative.x[0]) + peri_norm(relative.x[1]));
-    const double touch = peri_max((hulls ? HULL_TOUCH : SPHERE_TOUCH) * size, rounding);
-    bool arrived = from > 0;
+    const double size = peri_couple_size(couple);
     if (couple->b && size == 0)
         return false;
+    if (peri_couple_has_hull(couple))
+        return sweep_hulls(couple, &relative, from, contact);
+    const bool any_touch = couple->b && couple->rules->response->removes;
+    const double bend = bend_of(couple, &relative),
+                 touch = touch_of(&relative, SPHERE_TOUCH * size);
     peri_approach approach;
-    if (any_touch && from == 0 && !hulls && passes_on_conic(couple, &relative, &approach))
+    if (any_touch && from == 0 && passes_on_conic(couple, &relative, &approach))
         return enter_on_conic(couple, &approach, contact);
-    contact->part = from;
-    for (int look = 0; look < MOST_LOOKS && contact->part <= 1; look++) {
-        contact->gap = gap_on(couple, &relative, contact->part);
-        const double rate =
-            peri_dot(contact->gap.normal, peri_course_slope(&relative, contact->part));
-        double room = contact->gap.width;
-        if (isinf(room))
+    double part = from;
+    for (int look = 0; look < MOST_LOOKS && part <= 1; look++) {
+        const peri_gap gap = gap_on(couple, &relative, part);
+        const double rate = peri_dot(gap.normal, peri_course_slope(&relative, part));
+        if (isinf(gap.width))
             return false;
-        if (room <= touch) {
-            const double closing = closing_speed(couple, &relative, contact);
-            contact->relative = (peri_state){peri_course_position(&relative, contact->part),
-                                             peri_course_velocity(&relative, contact->part)};
-            const double rest = impact_speed(couple, &relative, contact, arrived);
+        if (gap.width <= touch) {
+            *contact = contact_at(&relative, part, gap);
+            const double closing = -peri_dot(contact->relative.v, gap.normal);
+            const double rest = impact_speed(couple, &relative, contact, from > 0 || look > 0);
             if (any_touch || closing > rest)
                 return true;
-            if (!hulls && !(-closing > rest && rate > 0))
+            if (!(-closing > rest && rate > 0))
                 return false;
-            room = hulls ? TOUCHING_DEPTH * size : 0;
-        } else if (swing > 0 && room < APPROACH_DEPTH * size) {
-            room =
-                peri_max(room, APPROACH_DEPTH * size * peri_min(1, swing / (swing + fabs(rate))));
         }
-        arrived |= contact->gap.width > touch || !hulls;
-        contact->part += safe_advance(room, rate - swing, bend);
+        part += peri_safe_advance(gap.width > touch ? gap.width : 0, rate, bend);
     }
     return false;
+}
+
+bool peri_couple_ends_apart(const peri_couple *couple, double margin) {
+    if (!peri_couple_has_hull(couple))
+        return false;
+    const peri_course relative = relative_course(couple);
+    return peri_stays_apart(couple, &relative, 1, margin * peri_couple_size(couple));
 }

@@ -38,3 +38,6 @@ double peri_couple_rest_speed(const peri_couple *couple);
 
 /* The first impact from `from` on or, for a response that removes a particle, the first touch. */
 bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact);
+
+/* A quick test, for a couple with a hull, that it ends the step over `margin` sizes apart. */
+bool peri_couple_ends_apart(const peri_couple *couple, double margin);

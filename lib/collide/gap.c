@@ -23,20 +23,47 @@ static bool are_spheres(const peri_solid *a, const peri_solid *b) {
     return !peri_has_corners(&a->rigid) && !peri_has_corners(&b->rigid);
 }
 
-static bool part(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
-                 scaled_pair *pair) {
+static double pad_of(const peri_solid *solid) {
+    return peri_has_corners(&solid->rigid) ? 0 : solid->rigid.radius;
+}
+
+static double extent_of(const peri_solid *a, const peri_solid *b) {
     const peri_vec3 d = peri_sub(a->x, b->x);
-    const bool hulls[2] = {peri_has_corners(&a->rigid), peri_has_corners(&b->rigid)};
-    const double unit = peri_max(fabs(d.x), peri_max(fabs(d.y), fabs(d.z))) +
-                        (hulls[0] ? peri_rigid_reach(&a->rigid) : 0) +
-                        (hulls[1] ? peri_rigid_reach(&b->rigid) : 0);
-    pair->unit = unit;
-    pair->pads[0] = hulls[0] ? 0 : a->rigid.radius;
-    pair->pads[1] = hulls[1] ? 0 : b->rigid.radius;
-    pair->convex = (peri_convex_pair){peri_pose_of(&a->rigid, unit), peri_pose_of(&b->rigid, unit),
-                                      peri_scale(1 / unit, d)};
-    return peri_gjk(&pair->convex, peri_scale(1 / unit, travel),
-                    (slack + pair->pads[0] + pair->pads[1]) / unit, &pair->parting);
+    return peri_max(fabs(d.x), peri_max(fabs(d.y), fabs(d.z))) +
+           (peri_rigid_reach(&a->rigid) - pad_of(a)) + (peri_rigid_reach(&b->rigid) - pad_of(b));
+}
+
+static void pose_pair(const peri_solid *a, const peri_solid *b, double scale,
+                      peri_convex_pair *pair) {
+    peri_pose_set(&pair->a, &a->rigid, scale);
+    peri_pose_set(&pair->b, &b->rigid, scale);
+    pair->offset = peri_scale(scale, peri_sub(a->x, b->x));
+}
+
+/* False as soon as the gap is seen to be over `enough`. */
+static bool part(const peri_solid *a, const peri_solid *b, double enough, scaled_pair *pair) {
+    pair->unit = extent_of(a, b);
+    pair->pads[0] = pad_of(a);
+    pair->pads[1] = pad_of(b);
+    pose_pair(a, b, 1 / pair->unit, &pair->convex);
+    return peri_gjk(&pair->convex, (enough + pair->pads[0] + pair->pads[1]) / pair->unit,
+                    &pair->parting);
+}
+
+double peri_width_along(const peri_solid *a, const peri_solid *b, peri_vec3 normal) {
+    peri_convex_pair pair;
+    pose_pair(a, b, 1, &pair);
+    return peri_dot(peri_lowest_corner(&pair, normal).at, normal) - pad_of(a) - pad_of(b);
+}
+
+bool peri_one_plane_parts(const peri_solid early[2], const peri_solid late[2], double margin) {
+    const double scale = 1 / peri_max(extent_of(early, early + 1), extent_of(late, late + 1));
+    peri_convex_pair pairs[2];
+    pose_pair(early, early + 1, scale, pairs);
+    if (late != early)
+        pose_pair(late, late + 1, scale, pairs + 1);
+    return peri_gjk_clears(pairs, late == early ? pairs : pairs + 1,
+                           scale * (margin + pad_of(early) + pad_of(early + 1)));
 }
 
 /* For a point of the first core, and the gap between the cores there. */
@@ -63,23 +90,11 @@ static peri_gap gap_of(const scaled_pair *pair) {
     return gap_at(pair, peri_spot_middle(&spot), parting->width);
 }
 
-bool peri_gap_may_close(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
-                        peri_gap *gap) {
-    scaled_pair pair;
-    if (are_spheres(a, b))
-        *gap = between_spheres(a, b);
-    else if (part(a, b, travel, slack, &pair))
-        *gap = gap_of(&pair);
-    else
-        return false;
-    return true;
-}
-
 peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b) {
     if (are_spheres(a, b))
         return between_spheres(a, b);
     scaled_pair pair;
-    (void)part(a, b, (peri_vec3){0}, INFINITY, &pair);
+    (void)part(a, b, INFINITY, &pair);
     return gap_of(&pair);
 }
 
@@ -94,12 +109,10 @@ peri_patch peri_patch_between(const peri_solid *a, const peri_solid *b, double m
     scaled_pair pair;
     if (peri_norm(peri_sub(a->x, b->x)) - margin >
             (1 + PERI_CONVEX_GRAIN) * (peri_rigid_reach(&a->rigid) + peri_rigid_reach(&b->rigid)) ||
-        !part(a, b, (peri_vec3){0}, margin, &pair))
+        !part(a, b, margin, &pair))
         return patch;
     if (!are_hulls(&pair))
         return single(gap_of(&pair), margin);
-    if (pair.unit * pair.parting.width > margin)
-        return patch;
     peri_spot spot;
     uint32_t chosen[PERI_PATCH_POINTS];
     peri_spot_between(&pair.convex, &pair.parting, margin / pair.unit, &spot);
@@ -112,7 +125,8 @@ peri_patch peri_patch_between(const peri_solid *a, const peri_solid *b, double m
 /* The hull has a radius of 1 in `pose`. Returns its lowest vertex's height over its centre. */
 static double find_foot(const peri_solid *solid, peri_vec3 normal, peri_pose *pose,
                         uint32_t *lowest) {
-    *pose = peri_pose_of(&solid->rigid, solid->rigid.radius);
+    peri_pose_set(pose, &solid->rigid, 1);
+    pose->radius = 1;
     *lowest = peri_pose_farthest(pose, peri_scale(-1, normal));
     return peri_dot(peri_pose_vertex(pose, *lowest), normal);
 }

@@ -22,10 +22,12 @@ typedef struct peri_gap {
 
 peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b);
 
-/* The same, or false as soon as some plane is seen to keep them more than `slack` apart while `a`
- * moves by `travel`. That takes far less time. */
-bool peri_gap_may_close(const peri_solid *a, const peri_solid *b, peri_vec3 travel, double slack,
-                        peri_gap *gap);
+/* For a unit `normal`: the gap between the planes across it that touch the two solids. */
+double peri_width_along(const peri_solid *a, const peri_solid *b, peri_vec3 normal);
+
+/* Whether a quick search finds a normal along which the gap is over `margin` for both poses of a
+ * pair, which may be one and the same. */
+bool peri_one_plane_parts(const peri_solid early[2], const peri_solid late[2], double margin);
 
 /* From the half-space behind the plane through `point`, for a unit `normal`. The arm ends on the
  * solid. */

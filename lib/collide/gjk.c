@@ -1,7 +1,7 @@
 /* The distance of two convex solids, after Gilbert, Johnson and Keerthi (1988). */
 #include "collide/convex.h"
 
-enum { MOST_ROUNDS = 96, MOST_IDLE_ROUNDS = 3 };
+enum { MOST_ROUNDS = 96, MOST_IDLE_ROUNDS = 3, QUICK_ROUNDS = 8 };
 
 /* Nearer than this, the direction to a simplex has lost too many digits to lead the search. */
 #define NEAR 1e-6
@@ -97,7 +97,7 @@ static bool holds(const peri_nearest *simplex, const peri_corner *corner) {
     return false;
 }
 
-bool peri_gjk(const peri_convex_pair *pair, peri_vec3 travel, double slack, peri_parting *parting) {
+bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting) {
     peri_corner corners[MOST_ROUNDS];
     peri_nearest simplex = {.square = INFINITY};
     double distance = peri_norm(pair->offset);
@@ -106,10 +106,8 @@ bool peri_gjk(const peri_convex_pair *pair, peri_vec3 travel, double slack, peri
     for (int round = 0, idle = 0; round < MOST_ROUNDS && idle < MOST_IDLE_ROUNDS; round++) {
         corners[round] = peri_lowest_corner(pair, normal);
         const double width = peri_dot(corners[round].at, normal);
-        if (width + peri_min(0, peri_dot(travel, normal)) > slack) {
-            *parting = (peri_parting){.width = width, .normal = normal};
+        if (width > enough)
             return false;
-        }
         if (width > parting->width)
             *parting = (peri_parting){.width = width, .normal = normal};
         if (round && (distance - width <= PERI_CONVEX_GRAIN || holds(&simplex, &corners[round])))
@@ -128,5 +126,31 @@ bool peri_gjk(const peri_convex_pair *pair, peri_vec3 travel, double slack, peri
     if (simplex.count == 4 ||
         (parting->width < NEAR && distance - parting->width > 2 * PERI_CONVEX_GRAIN))
         peri_epa(pair, simplex.count == 4 ? simplex.corners : NULL, parting);
-    return true;
+    return parting->width <= enough;
+}
+
+/* Of the hull around both sets of differences. */
+static peri_corner lowest_of_both(const peri_convex_pair *early, const peri_convex_pair *late,
+                                  peri_vec3 direction) {
+    const peri_corner first = peri_lowest_corner(early, direction);
+    if (late == early)
+        return first;
+    peri_corner second = peri_lowest_corner(late, direction);
+    second.a = peri_add(second.a, peri_sub(late->offset, early->offset));
+    return peri_dot(first.at, direction) < peri_dot(second.at, direction) ? first : second;
+}
+
+bool peri_gjk_clears(const peri_convex_pair *early, const peri_convex_pair *late, double enough) {
+    peri_corner corners[QUICK_ROUNDS];
+    peri_nearest simplex = {.at = peri_scale(0.5, peri_add(early->offset, late->offset))};
+    for (int round = 0; round < QUICK_ROUNDS; round++) {
+        const double distance = peri_norm(simplex.at);
+        if (!(distance > enough))
+            return false;
+        corners[round] = lowest_of_both(early, late, simplex.at);
+        if (peri_dot(corners[round].at, simplex.at) > (enough + PERI_CONVEX_GRAIN) * distance)
+            return true;
+        simplex = widened(&simplex, &corners[round], false);
+    }
+    return false;
 }

@@ -23,14 +23,16 @@ static double both_reaches(const peri_couple *couple) {
            peri_meeting_reach(couple->rules, b->hull, b->radius);
 }
 
-/* Whether a couple ends the step within `margin` of its size. Hulls count as their spheres. */
+/* Whether a couple may end the step within `margin` of its size. */
 static bool ends_within(const peri_couple *couple, double margin) {
     if (!peri_couple_is_whole(couple))
         return false;
     if (!couple->b)
-        return peri_couple_gap(couple, 1).width <= margin * couple->a->rigid.radius;
+        return !peri_couple_ends_apart(couple, margin) &&
+               peri_couple_gap(couple, 1).width <= margin * couple->a->rigid.radius;
     const double reach = both_reaches(couple) * ((1 + margin) / (1 + PERI_NEIGHBOUR_MARGIN));
-    return !couple->rules->response->removes && sphere_distance2(couple) < reach * reach;
+    return !couple->rules->response->removes && sphere_distance2(couple) < reach * reach &&
+           !peri_couple_ends_apart(couple, margin);
 }
 
 static void press(const peri_couple *couple) {

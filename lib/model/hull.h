@@ -28,7 +28,9 @@ typedef struct peri_hull {
 
     /* All that follows from those. */
     double reach;              /* the distance of the farthest vertex */
+    double inner;              /* that of the nearest facet's plane */
     peri_vec3 moments;         /* principal, for a mass and a radius of 1; rising */
+    peri_vec3 coupling;        /* of Euler's equations: dw1/dt = coupling.x w2 w3, and so on */
     peri_quaternion principal; /* takes the principal axes to the mesh's */
 
     size_t facet_count;

@@ -120,10 +120,12 @@ static peri_status build(builder *self, peri_hull *hull, peri_arena *arena, peri
     PERI_TRY(find_spokes(self, error));
     sort_seeds(self);
     uint32_t count = 0, used = 0;
+    hull->inner = hull->reach;
     for (const seed *from = self->seeds; from < self->seeds + hull->triangle_count; from++)
         if (self->facet_of[from->triangle] == NONE) {
             facets[count] =
                 (peri_facet){from->normal, used, grow(self, from, count, corners + used)};
+            hull->inner = peri_min(hull->inner, fabs(peri_dot(from->normal, self->points[0])));
             used += facets[count++].count;
         }
     for (size_t s = 0; s < 3 * hull->triangle_count; s++)

@@ -88,5 +88,8 @@ peri_status peri_hull_find_axes(peri_hull *hull, peri_error *error) {
     const double least = spread[1][1] + spread[2][2];
     const double middle = peri_max(least, spread[0][0] + spread[2][2]);
     hull->moments = (peri_vec3){least, middle, peri_max(middle, spread[0][0] + spread[1][1])};
+    const double most = hull->moments.z;
+    hull->coupling =
+        (peri_vec3){(middle - most) / least, (most - least) / middle, (least - middle) / most};
     return PERI_OK;
 }

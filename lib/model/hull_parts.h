@@ -10,10 +10,10 @@ typedef struct peri_bulk {
 
 peri_bulk peri_hull_bulk(const peri_hull *hull);
 
-/* Sets `moments` and `principal`. */
+/* Sets `moments`, `coupling` and `principal`. */
 PERI_MUST_USE peri_status peri_hull_find_axes(peri_hull *hull, peri_error *error);
 
-/* Sets the facets and the spokes. It needs `reach`. */
+/* Sets the facets, the spokes and `inner`. It needs `reach`. */
 PERI_MUST_USE peri_status peri_hull_find_facets(peri_hull *hull, peri_arena *arena,
                                                 peri_error *error);
 
