@@ -76,7 +76,7 @@ static peri_status place_all(const spacer *self, member *members, size_t count, 
         if (!find_place(self, members[i]))
             return PERI_REJECT(error, entry->origin, "filling",
                                "only %zu of %zu members find room: spheres at random fill about "
-                               "a third of a volume, or half of a plane; use fewer or smaller "
+                               "30%% of a volume, or half of a plane; use fewer or smaller "
                                "ones, or more room",
                                i, count);
     return PERI_OK;
