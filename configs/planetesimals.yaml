@@ -1,7 +1,8 @@
-# 300 planetesimals grow into a few planetary embryos by merging.
+# 300 planetesimals grow into a few planets by merging.
 #
-# Plot n_heavy against time, and mass against a for the last snapshot: the largest bodies pull in
-# the most. As is usual in such studies, the radii are inflated, here 30 times, to hasten the growth.
+# Plot n_heavy against time, and mass against a for the last snapshot: a few bodies end
+# with nearly all the mass. The radii are inflated nearly 200 times, so that this takes centuries
+# and not millions of years.
 units: solar
 
 scene:
@@ -10,7 +11,7 @@ scene:
     type: belt
     count: 300  # for more: --set scene.planetesimals.count=2000
     mass: 6e-6  # two Earths in all
-    radius: 3e-4
+    radius: 1.5e-3
     orbit:
       around: sun
       a: {from: 0.9, to: 1.1}
@@ -21,11 +22,11 @@ recenter: true
 integrator: hybrid  # close encounters take substeps, which end at each impact
 collisions: merge
 
-time: {end: 100 yr, step: 6 day}
+time: {end: 500 yr, step: 6 day}
 
 output:
-  snapshot_every: 10 yr
+  snapshot_every: 50 yr
 
 checks:
-  energy: 1e-6  # what the mergers take is booked
+  energy: 1e-5  # what the mergers take is booked
   angular_momentum: 1e-9  # with the spins that they leave

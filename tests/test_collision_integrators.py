@@ -233,7 +233,7 @@ def crowded(integrator, response, light=True, end=0.83, **output):
     scene = [body("star", radius=0.3)]
     scene.append(belt("planets", 12, **orbit) | {"role": "heavy", "mass": 0.01, "radius": 0.09})
     scene += [belt("dust", 300, **orbit) | {"radius": 0.001}] * light
-    collisions = {"response": response, "record_bounces": True}
+    collisions = {"response": response, "record_bounces": response == "bounce"}
     return colliding(integrator, scene, end, 0.05, collisions, checks=UNCHECKED, output=output)
 
 
@@ -258,6 +258,43 @@ def test_no_bit_depends_on_threads_resuming_output_or_dust(run, tmp_path, integr
         assert_same_bits(
             run(crowded(integrator, response, light=False)).last.heavy, plain.last.heavy
         )
+
+
+@pytest.mark.parametrize("response", ["merge", "destroy", "bounce"])
+@pytest.mark.parametrize("end", [5, -5])
+def test_gauss_radau_keeps_the_books_to_rounding(run, response, end):
+    spec = crowded("gauss-radau", response, light=False, end=end) | {"checks": {"energy": 1e-13}}
+    result = run(spec)
+    assert len(result.diagnostics["events"]) >= 3  # A destruction takes both of two equals.
+    assert result.checks["energy"]["status"] == "pass"
+
+
+@pytest.mark.parametrize("integrator", [name for name in ALL if name not in SHARED_STEP])
+def test_light_particles_that_strike_each_other_change_no_bit_of_the_rest(run, integrator):
+    """Under relativity, a fresh pull would differ from the one that an integrator has kept."""
+    scene = [body("star"), body("planet", 1e-3, orbit={"around": "star", "a": 1, "e": 0.3})]
+    scene.append(probe("far", orbit={"around": "star", "a": 2}))
+    pair = [probe(f"ball{s}", [0.2 * s, 9, 0], [-s, 0, 0], radius=0.1) for s in (1, -1)]
+    response = {"response": "bounce", "among_light": True, "record_bounces": True}
+    force = {"relativity": True, "speed_of_light": 100}
+    calm, struck = (
+        run(colliding(integrator, bodies, 0.3, 0.013, response, force=force, checks=UNCHECKED))
+        for bodies in (scene, scene + pair)
+    )
+    the_event(struck, "bounce")
+    for name in ("star", "planet", "far"):
+        for dataset in ("Coordinates", "Velocities"):
+            assert struck.last.of(name, dataset).tobytes() == calm.last.of(name, dataset).tobytes()
+
+
+@pytest.mark.parametrize("integrator", CUTTING)
+def test_cubes_that_fall_together_meet_face_to_face(run, tmp_path, integrator):
+    corners = [f"v {x} {y} {z}\n" for x in (0, 0.02) for y in (0, 0.02) for z in (0, 0.02)]
+    (tmp_path / "cube.obj").write_text("".join(corners))
+    scene = [body("star", 1, [0, 0, 1e4])]
+    scene += [body(f"cube{k}", 1e-3, [0.1 * k, 0, 0], mesh="cube.obj") for k in (0, 1)]
+    event = the_event(run(colliding(integrator, scene, 3, 1)))
+    assert event["time"] == pytest.approx(fall_time(2e-3, 0.1, 0.02), rel=1e-6)
 
 
 @pytest.mark.parametrize("section", [{"collisions": "merge"}, {"walls": [{"type": "plane"}]}])

@@ -149,6 +149,14 @@ def test_jupiter_stirs_the_belt_at_its_resonances(example, ratio):
     assert change[offset < 0.005].mean() > 1.5 * change[(offset > 0.1) & (offset < 0.2)].mean()
 
 
+def test_the_planetesimals_gather_their_mass_in_a_few_planets(example):
+    result = example("planetesimals")
+    masses = np.sort(result.last.group("planetesimals", "Masses"))
+    assert len(masses) == 300 - len(result.diagnostics["events"])
+    assert masses.sum() == pytest.approx(6e-6, rel=1e-12)
+    assert masses[-10:].sum() > 0.9 * 6e-6
+
+
 def test_the_spiral_winds_up_as_its_rotation_curve_says(example):
     result = example("spiral-galaxy")
     first, last = (snapshot.light["Coordinates"] for snapshot in (result.first, result.last))

@@ -197,8 +197,9 @@ peri_status peri_bout_first_impact(peri_bout *self, const peri_crowd *crowd, dou
     for (*part = 1; self->agenda.count;) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
         const peri_couple couple = peri_bout_couple(self, next.link);
-        if (next.contact.part == 0 && !crowd->unwatched)
-            continue; /* no cut can help it */
+        const bool ends_one = couple.b && crowd->rules->response->removes;
+        if (next.contact.part == 0 && !crowd->unwatched && !ends_one)
+            continue; /* a jammed pile would never get on */
         const double travel = peri_norm(next.contact.relative.v) * couple.a->step;
         const double beyond = peri_max(CUT_DEPTH * peri_couple_size(&couple) / travel, 1e-12);
         if (next.contact.part + 100 * beyond < 1)

@@ -12,7 +12,7 @@ static void undo_pull(const peri_couple *couple, const peri_contact *contact) {
 }
 
 static peri_outcome respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
-    const double written_off = couple->b->give > 0 ? peri_error_past_contact(couple) : 0;
+    const double written_off = couple->b->give > 0 ? peri_error_past_contact(couple, contact) : 0;
     if (written_off != 0 && !equals)
         undo_pull(couple, contact);
     couple->a->gone = true;

@@ -10,7 +10,7 @@ static peri_outcome respond(const peri_couple *couple, const peri_contact *conta
     lesser->gone = true;
     if (lesser->mass == 0 || greater->give == 0)
         return (peri_outcome){0};
-    const double part = contact->part, written_off = peri_error_past_contact(couple);
+    const double part = contact->part, written_off = peri_error_past_contact(couple, contact);
     peri_mover_turn(lesser, part);
     peri_mover_turn(greater, part);
     const peri_course relative = peri_course_combine(&lesser->course, -1, &greater->course);

@@ -43,10 +43,14 @@ double peri_couple_potential(const peri_couple *couple, peri_vec3 separation) {
     return law && masses > 0 ? law->G * masses * pair_at(couple, separation).potential : 0;
 }
 
-double peri_error_past_contact(const peri_couple *couple) {
+double peri_error_past_contact(const peri_couple *couple, const peri_contact *contact) {
     const peri_mover *a = couple->a, *b = couple->b;
     const peri_law *law = couple->rules->law;
     if (!law || a->mass == 0 || b->mass == 0 || a->changed || b->changed)
+        return 0;
+    /* A step that was cut for the contact has no path past it, and the change is the tide's. */
+    const double beyond = (1 - contact->part) * a->step * peri_norm(contact->relative.v);
+    if (beyond > 0 && beyond < 1e-4 * peri_norm(contact->relative.x))
         return 0;
     const peri_course relative = peri_course_combine(&a->course, -1, &b->course);
     const peri_vec3 *v = relative.v;

@@ -23,7 +23,7 @@ extern const peri_response peri_response_bounce;
 
 /* For a pair whose path ends at the contact: by how much the integrator has changed the energy of
  * their relative motion over the step, as far as their own pull is to blame. */
-double peri_error_past_contact(const peri_couple *couple);
+double peri_error_past_contact(const peri_couple *couple, const peri_contact *contact);
 
 /* The potential energy of a pair at a separation. */
 double peri_couple_potential(const peri_couple *couple, peri_vec3 separation);
