@@ -1,5 +1,6 @@
 """Walls, and what rests on them, against closed forms."""
 
+import h5py
 import numpy as np
 import pytest
 from balls import (
@@ -272,6 +273,8 @@ def test_a_pile_goes_on_from_a_checkpoint_as_if_unbroken(run, tmp_path, role):
     spec = arena([balls], 0.2, 0.02, walls=walls, fall=slope(10), **rules)
     job = Job(tmp_path / "job", spec)
     job.take_steps(4)
+    with h5py.File(job.directory / "checkpoint.hdf5") as file:
+        assert file[f"{role}_contacts/force"].size > 3 * 64
     assert_same_data(job.run(), run(spec))
 
 

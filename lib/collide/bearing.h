@@ -49,7 +49,7 @@ size_t peri_bearings_of(const peri_couple *couple, peri_load *a, peri_load *b,
 
 /* Takes a bearing on to the parting of overlaps, after its loads have changed their velocities in
  * the middle of a `step`. */
-void peri_bearing_aim_apart(peri_bearing *bearing, double step);
+void peri_bearing_aim_apart(peri_bearing *at, double step);
 
 static inline peri_vec3 peri_load_spin_for(const peri_load *load, peri_vec3 torque) {
     return peri_add_scaled(

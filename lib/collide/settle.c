@@ -9,6 +9,8 @@
  * from the last. With half as many sweeps, a deep one without friction never comes to rest. */
 enum { SMALL_ISLAND = 64, SMALL_SWEEPS = 200, PILE_SWEEPS = 40, PARTING_SWEEPS = 24 };
 enum { WALL_PASSES = 64 };
+#define USUAL_RATIO 16
+#define MOST_RATIO 4096
 #define SMALL_TOLERANCE 1e-10
 #define PILE_TOLERANCE 1e-3
 #define PARTING_TOLERANCE 1e-2
@@ -66,10 +68,22 @@ static bool is_still(const peri_twist *change) {
            peri_dot(change->about, change->about) == 0;
 }
 
+/* Light bodies under heavy ones pass on their load slowly, as the root of the ratio of masses. */
+static int sweeps_for(const peri_island *island, int usual) {
+    if (island->bearing_count <= SMALL_ISLAND)
+        return SMALL_SWEEPS;
+    double least = INFINITY, most = 0;
+    for (size_t i = 0; i < island->load_count; i++) {
+        least = peri_min(least, island->loads[i].give);
+        most = peri_max(most, island->loads[i].give);
+    }
+    return (int)(usual * peri_max(1, sqrt(peri_min(most / least, MOST_RATIO) / USUAL_RATIO)));
+}
+
 static void hold(void *context, size_t index) {
     const peri_island *island = &((peri_settler *)context)->islands.items[index];
     const bool small = island->bearing_count <= SMALL_ISLAND;
-    if (!peri_island_solve(island, small ? SMALL_SWEEPS : PILE_SWEEPS,
+    if (!peri_island_solve(island, sweeps_for(island, PILE_SWEEPS),
                            small ? SMALL_TOLERANCE : PILE_TOLERANCE))
         return;
     for (const peri_load *load = island->loads; load < island->loads + island->load_count; load++) {
@@ -113,7 +127,7 @@ static void part(void *context, size_t index) {
     const bool small = island->bearing_count <= SMALL_ISLAND;
     for (size_t i = 0; i < island->bearing_count; i++)
         peri_bearing_aim_apart(&island->bearings[i], self->couples->a->step);
-    peri_island_solve(island, small ? SMALL_SWEEPS : PARTING_SWEEPS,
+    peri_island_solve(island, sweeps_for(island, PARTING_SWEEPS),
                       small ? SMALL_TOLERANCE : PARTING_TOLERANCE);
     for (const peri_load *load = island->loads; load < island->loads + island->load_count; load++) {
         peri_mover *mover = load->mover;
