@@ -83,8 +83,8 @@ static double work_of(const peri_simulation *run, const peri_method *field, cons
     }
     double time = peri_well_next_switch(well, reached_at(run, leg->time), direction);
     while (peri_sooner(time, reached_at(run, end), direction) == time) {
-        const bool on = peri_well_is_on(well, nextafter(time, copysign(INFINITY, direction)));
-        work += (on ? 1 : -1) * energy_in(field, leg, time);
+        const bool lit = peri_well_is_on(well, nextafter(time, copysign(INFINITY, direction)));
+        work += (lit ? 1 : -1) * energy_in(field, leg, time);
         time = peri_well_next_switch(well, time, direction);
     }
     return work;
