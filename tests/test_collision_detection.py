@@ -156,9 +156,10 @@ def test_large_scenes_keep_their_bits_on_three_threads(run, spec):
     assert_same_data(alone, run(spec, "--threads", 3))
 
 
-@pytest.mark.parametrize("role", ["light"])
-@pytest.mark.parametrize("step", [0.01, 0.3, 1.1])
-def test_every_dive_into_the_star_is_caught(run, role, step):
+@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize("step", [0.3, 1.1])
+@pytest.mark.parametrize("response", ["destroy", "merge"])
+def test_every_dive_into_the_star_is_caught(run, role, step, response):
     """Within one period, just those with a periapsis inside the star hit it."""
     orbit = {"around": "star", "a": 1, "e": {"from": 0.98, "to": 0.999}}
     comets = {"name": "comets", "type": "belt", "count": 300, "radius": 1e-9, "orbit": orbit}
@@ -169,7 +170,7 @@ def test_every_dive_into_the_star_is_caught(run, role, step):
         {
             "scene": [star, comets],
             "integrator": "wisdom-holman",
-            "collisions": "destroy",
+            "collisions": response,
             "time": time,
         }
     )

@@ -139,11 +139,12 @@ static peri_kinematics end_of(const peri_course *course, double step, double par
                              peri_scale(1 / step, kick)};
 }
 
-/* A step may jump over a whole periapsis passage, of which the polynomial knows nothing. */
+/* A step may jump over a whole periapsis passage, of which the polynomial knows nothing. That
+ * `b` has swallowed another in this step must not let the next one through. */
 static bool passes_on_conic(const peri_couple *couple, const peri_course *relative,
                             peri_approach *approach) {
     const peri_mover *a = couple->a, *b = couple->b;
-    if (!couple->rules->conics || a->changed || b->changed || b->role == PERI_LIGHT)
+    if (!couple->rules->conics || a->changed || b->role == PERI_LIGHT)
         return false;
     const peri_ends ends = {end_of(relative, a->step, 0), end_of(relative, a->step, 1)};
     *approach = peri_approach_of(
@@ -276,8 +277,12 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
     const double bend = bend_of(couple, &relative),
                  touch = touch_of(&relative, SPHERE_TOUCH * size);
     peri_approach approach;
-    if (any_touch && from == 0 && passes_on_conic(couple, &relative, &approach))
-        return enter_on_conic(couple, &approach, contact);
+    const bool whole_way = any_touch && (from == 0 || (from < 1 && couple->b->changed));
+    if (whole_way && passes_on_conic(couple, &relative, &approach)) {
+        const bool enters = enter_on_conic(couple, &approach, contact);
+        if (!enters || contact->part >= from)
+            return enters;
+    }
     double part = from;
     for (int look = 0; look < MOST_LOOKS && part <= 1; look++) {
         const peri_gap gap = gap_on(couple, &relative, part);

@@ -106,8 +106,16 @@ static peri_status link_all_pairs(peri_linker *self, const peri_crowd *crowd, pe
     return PERI_OK;
 }
 
+static peri_status link_dives(const peri_linker *self, uint32_t member, peri_links *links,
+                              peri_error *error) {
+    for (size_t i = 0; i < self->dives.count && self->dives.items[i].a == member; i++)
+        PERI_TRY(peri_links_add(links, self->dives.items[i], error));
+    return PERI_OK;
+}
+
 /* The broad phase follows polynomials, and so may miss a dive into the central body. */
-static peri_status link_to_heaviest(const peri_crowd *crowd, peri_links *links, peri_error *error) {
+static peri_status link_to_heaviest(peri_linker *self, const peri_crowd *crowd, peri_links *links,
+                                    peri_error *error) {
     const peri_columns *heavy = crowd->legs[PERI_HEAVY].after;
     uint32_t heaviest = 0;
     double total = 0;
@@ -134,11 +142,11 @@ static peri_status link_to_heaviest(const peri_crowd *crowd, peri_links *links, 
                 const uint32_t member = offset + (uint32_t)(tile * PERI_TILE + marks[i].row);
                 if (member != heaviest && peri_crowd_may_meet(crowd, member, heaviest) &&
                     may_touch(crowd, member, heaviest))
-                    PERI_TRY(peri_links_add(links, (peri_link){member, heaviest}, error));
+                    PERI_TRY(peri_links_add(&self->dives, (peri_link){heaviest, member}, error));
             }
         }
     }
-    return PERI_OK;
+    return link_dives(self, heaviest, links, error);
 }
 
 typedef struct wall_job {
@@ -184,13 +192,14 @@ static double pair_count(const peri_crowd *crowd) {
 peri_status peri_link_crowd(peri_linker *self, const peri_crowd *crowd, peri_findings *found,
                             peri_error *error) {
     const peri_rules *rules = crowd->rules;
+    self->dives.count = 0;
     self->uses_broad =
         rules->response && pair_count(crowd) > FEW_PAIRS * (double)peri_crowd_size(crowd);
     if (rules->response)
         PERI_TRY(self->uses_broad ? peri_broad_find(&self->broad, crowd, found, error)
                                   : link_all_pairs(self, crowd, &found->links, error));
     if (self->uses_broad && rules->conics && rules->response->removes)
-        PERI_TRY(link_to_heaviest(crowd, &found->links, error));
+        PERI_TRY(link_to_heaviest(self, crowd, &found->links, error));
     if (!rules->face_count || (self->uses_broad && peri_broad_finds_faces(rules)))
         return PERI_OK;
     return link_walls(self, crowd, &found->links, error);
@@ -212,6 +221,7 @@ peri_status peri_link_again(peri_linker *self, const peri_crowd *crowd, const pe
                                  course_reach(mover, part), links, error));
     if (!rules->response)
         return PERI_OK;
+    PERI_TRY(link_dives(self, member, links, error));
     if (self->uses_broad)
         return peri_broad_revise(self->broad, member, &mover->course,
                                  peri_meeting_reach(rules, mover->rigid.hull, mover->rigid.radius),
@@ -228,4 +238,5 @@ void peri_linker_free(peri_linker *self) {
     peri_broad_free(self->broad);
     peri_free(self->near_wall);
     peri_free(self->obstacles);
+    peri_free(self->dives.items);
 }

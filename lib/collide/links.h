@@ -8,6 +8,7 @@
 typedef struct peri_linker {
     peri_broad *broad;
     bool uses_broad;          /* in this step */
+    peri_links dives;         /* of the heaviest body, which the broad phase may miss */
     bool *near_wall;          /* by member */
     peri_obstacle *obstacles; /* by member, where all pairs are tried */
     size_t capacity, obstacle_capacity;

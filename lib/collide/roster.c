@@ -37,12 +37,38 @@ peri_status peri_bout_enlist_links(peri_bout *self, size_t first, peri_error *er
     return PERI_OK;
 }
 
+static void expect_row(const peri_leg *leg, size_t row) {
+    for (int end = 0; end < 2; end++) {
+        const peri_columns *columns = end ? leg->after : leg->before;
+        for (int k = 0; k < 3; k++) {
+            __builtin_prefetch(columns->x[k] + row);
+            __builtin_prefetch(columns->v[k] + row);
+            __builtin_prefetch(columns->a[k] + row);
+        }
+    }
+    const peri_columns *own = leg->after;
+    const double *const more[] = {own->mass, own->radius, own->spin[0], own->spin[1], own->spin[2]};
+    for (size_t k = 0; k < PERI_COUNT_OF(more); k++)
+        if (more[k])
+            __builtin_prefetch(more[k] + row);
+    __builtin_prefetch(own->id + row);
+}
+
 static void take_up_some(void *context, size_t chunk) {
     const peri_bout *self = context;
     const size_t first = chunk * MEMBERS_AT_ONCE, size = peri_crowd_size(self->crowd);
-    for (size_t member = first; member < size && member < first + MEMBERS_AT_ONCE; member++)
-        if (self->slots[member])
-            take_up(self, peri_bout_mover(self, (uint32_t)member), (uint32_t)member);
+    uint32_t members[MEMBERS_AT_ONCE];
+    size_t count = 0;
+    for (size_t member = first; member < size && member < first + MEMBERS_AT_ONCE; member++) {
+        members[count] = (uint32_t)member;
+        count += self->slots[member] != 0;
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 < count)
+            expect_row(peri_bout_leg(self, members[i + 2]),
+                       peri_crowd_row(self->crowd, members[i + 2]));
+        take_up(self, peri_bout_mover(self, members[i]), members[i]);
+    }
 }
 
 /* In the order of the rows, so that the columns are read, and later written, front to back. */

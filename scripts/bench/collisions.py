@@ -38,8 +38,8 @@ class Layout:
     def spec(self, group: Mapping[str, object], steps: int) -> dict[str, object]:
         size = [self.side if k < self.dimensions else 100 * RADIUS for k in range(3)]
         scene = [group]
+        size[0] *= 3 if self.giant else 1
         if self.giant and group["type"] != "file":
-            size[0] *= 3
             body = {"type": "body", "mass": self.count, "radius": 0.48 * self.side}
             scene.append(body | {"position": [0.98 * self.side, 0, 0], "velocity": [-1, 0, 0]})
         return {
@@ -146,7 +146,8 @@ def sphere_rows(program: Program, settings: Settings) -> Iterator[Row]:
         )
     for layout in wanted:
         print(title(layout), file=sys.stderr)
-        run = best(program, mixed_spec(program, layout), settings.repeats)
+        repeats = min(settings.repeats, 2) if layout.count > count else settings.repeats
+        run = best(program, mixed_spec(program, layout), repeats)
         ratio = run.seconds / layout.count / (base.seconds / count)
         yield cost_row(title(layout), run, ratio, "a sphere in the cube", layout.most)
 

@@ -2,6 +2,9 @@
 
 enum { MOST_WAITING = 32 * PERI_FAN }; /* nodes have four children or more, bar a level's last */
 
+enum { MOST_VISITS = 4 * PERI_FAN, LISTED_AT_ONCE = 4 };
+#define NO_LEAF UINT32_MAX
+
 INLINE floats load_floats(const float *address) {
     floats value;
     memcpy(&value, address, sizeof value);
@@ -220,52 +223,83 @@ INLINE void pair_up(size_t points, const peri_seeker *seeker, uint32_t lane, con
     }
 }
 
-/* Searches below the first `count` children of a node. */
-INLINE void descend(size_t points, const peri_swept_tree *tree, uint32_t node, uint32_t count,
-                    const peri_seeker *seeker) {
-    uint32_t waiting[MOST_WAITING];
-    for (size_t top = 0;; node = waiting[--top], count = tree->nodes[node].count) {
-        const float *boxes = tree->boxes + (size_t)node * PERI_FAN * 6 * points;
-        uint32_t met = boxes_met(points, boxes, seeker->box) & first_lanes(count);
-        const uint32_t first = tree->nodes[node].first;
-        for (; met && node >= tree->twig_count; met &= met - 1)
-            waiting[top++] = first + lowest(met);
-        for (; met; met &= met - 1) {
-            const uint32_t leaf = first + lowest(met);
-            uint32_t own = seeker->lanes & bodies_in(points, seeker->leaf, boxes + lowest(met));
-            for (; own; own &= own - 1)
-                pair_up(points, seeker, lowest(own), peri_swept_leaf(tree, leaf),
-                        first_lanes(tree->leaves[leaf].count));
+/* Appends `base` plus each lane. The first few are written whether they count or not, since a
+ * branch on so short a list is mispredicted each time. */
+INLINE size_t list_lanes(uint32_t *list, size_t count, uint32_t base, uint32_t lanes) {
+    do {
+        UNROLLED for (int k = 0; k < LISTED_AT_ONCE; k++) {
+            list[count] = base + lowest(lanes | 1U << PERI_FAN);
+            count += lanes != 0;
+            lanes &= lanes - 1;
         }
-        if (top == 0)
-            return;
+    } while (lanes);
+    return count;
+}
+
+/* Holds the seeker's bodies against some leaves. */
+INLINE void visit(size_t points, const peri_swept_tree *tree, const peri_seeker *seeker,
+                  const uint32_t *leaves, size_t leaf_count) {
+    uint32_t tasks[MOST_VISITS * PERI_FAN + 1];
+    size_t count = 0;
+    const bool alone = (seeker->lanes & (seeker->lanes - 1)) == 0;
+    for (size_t i = 0; i < leaf_count; i++) {
+        const float *box = peri_swept_box(tree, tree->leaves[leaves[i]].seat);
+        if (alone)
+            tasks[count++] = leaves[i] * PERI_FAN + lowest(seeker->lanes);
+        else
+            count = list_lanes(tasks, count, leaves[i] * PERI_FAN,
+                               seeker->lanes & bodies_in(points, seeker->leaf, box));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const size_t leaf = tasks[i] / PERI_FAN;
+        pair_up(points, seeker, tasks[i] % PERI_FAN,
+                tree->bodies + leaf * PERI_FAN * peri_record_size(points),
+                first_lanes(tree->leaves[leaf].count));
     }
 }
 
-static void search(const peri_swept_tree *tree, const peri_seeker *seeker) {
+/* Searches the leaves before `leaf`, or all for NO_LEAF. */
+INLINE void walk(size_t points, const peri_swept_tree *tree, uint32_t leaf,
+                 const peri_seeker *seeker) {
+    uint32_t waiting[MOST_WAITING], leaves[MOST_VISITS + 1];
+    size_t top = 0, leaf_count = 0;
     const uint32_t root = tree->node_count - 1;
-    if (tree->points == PERI_STRAIGHT)
-        descend(PERI_STRAIGHT, tree, root, tree->nodes[root].count, seeker);
-    else
-        descend(PERI_CURVED, tree, root, tree->nodes[root].count, seeker);
-}
-
-INLINE void climb(size_t points, const peri_swept_tree *tree, uint32_t leaf,
-                  const peri_seeker *seeker) {
-    for (uint32_t lane = 1; lane < tree->leaves[leaf].count; lane++)
-        pair_up(points, seeker, lane, seeker->leaf, first_lanes(lane));
-    for (uint32_t seat = tree->leaves[leaf].seat;; seat = tree->nodes[seat / PERI_FAN].seat) {
-        descend(points, tree, seat / PERI_FAN, seat % PERI_FAN, seeker);
-        if (seat / PERI_FAN == tree->node_count - 1)
-            return;
+    uint32_t seat = leaf == NO_LEAF ? root * PERI_FAN : tree->leaves[leaf].seat;
+    uint32_t node = seat / PERI_FAN;
+    uint32_t count = leaf == NO_LEAF ? tree->nodes[root].count : seat % PERI_FAN;
+    for (bool more = true; more;) {
+        const float *boxes = tree->boxes + (size_t)node * PERI_FAN * 6 * points;
+        const uint32_t met = boxes_met(points, boxes, seeker->box) & first_lanes(count);
+        if (node < tree->twig_count)
+            leaf_count = list_lanes(leaves, leaf_count, tree->nodes[node].first, met);
+        else
+            top = list_lanes(waiting, top, tree->nodes[node].first, met);
+        if (top) {
+            node = waiting[--top];
+            count = tree->nodes[node].count;
+        } else if ((more = seat / PERI_FAN != root)) {
+            seat = tree->nodes[seat / PERI_FAN].seat;
+            node = seat / PERI_FAN;
+            count = seat % PERI_FAN;
+        }
+        if (!more || leaf_count > MOST_VISITS - PERI_FAN) {
+            visit(points, tree, seeker, leaves, leaf_count);
+            leaf_count = 0;
+        }
     }
+    for (uint32_t lane = 1; leaf != NO_LEAF && lane < tree->leaves[leaf].count; lane++)
+        pair_up(points, seeker, lane, seeker->leaf, first_lanes(lane));
 }
 
 static void search_before(const peri_swept_tree *tree, uint32_t leaf, const peri_seeker *seeker) {
     if (tree->points == PERI_STRAIGHT)
-        climb(PERI_STRAIGHT, tree, leaf, seeker);
+        walk(PERI_STRAIGHT, tree, leaf, seeker);
     else
-        climb(PERI_CURVED, tree, leaf, seeker);
+        walk(PERI_CURVED, tree, leaf, seeker);
+}
+
+static void search(const peri_swept_tree *tree, const peri_seeker *seeker) {
+    search_before(tree, NO_LEAF, seeker);
 }
 
 const peri_swept_kernels OF_SET(peri_swept_kernels) = {record, fill, search, search_before};
