@@ -2,8 +2,7 @@
  * columns, so that it is never held twice. */
 #pragma once
 
-#include "base/log.h"
-#include "base/units.h"
+#include "base/param.h"
 #include "model/catalog.h"
 #include "model/particles.h"
 
@@ -12,14 +11,21 @@ typedef struct peri_input_request {
     int format;                   /* an index into peri_input_format_names; -1 to detect it */
     const peri_units *file_units; /* what the file's numbers are in; NULL to ask the file */
     const peri_units *run_units;
+    double G;       /* of the run */
+    double host_gm; /* while reading: of the body that a file is `around`, or 0 without one */
     const peri_log *log;
 } peri_input_request;
+
+enum { PERI_UNDERSTOOD_SIZE = 512 };
 
 typedef struct peri_input_survey {
     int format;
     size_t count[2]; /* by peri_role; all are heavy unless has_roles */
     bool has_roles, has_ids, has_radius, has_spin;
     peri_catalog catalog; /* the groups, names and hulls of one of our snapshots; else empty */
+    bool has_elements;    /* its states follow from orbits about a host, and are relative to that */
+    /* For the user: the dialect, the columns and the units that were understood. */
+    char understood[PERI_UNDERSTOOD_SIZE];
 } peri_input_survey;
 
 extern const char *const peri_input_format_names[]; /* ends with NULL */

@@ -24,6 +24,8 @@ static peri_input_request request_of(const peri_entry *entry) {
                                 .format = config->format,
                                 .file_units = config->units,
                                 .run_units = entry->settings->units,
+                                .G = entry->settings->law->G,
+                                .host_gm = entry->settings->law->G * entry->host.mass,
                                 .log = entry->settings->log};
 }
 
