@@ -60,7 +60,7 @@ static void forecast_some(void *context, size_t chunk) {
 
 static peri_status look_ahead(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
     PERI_TRY(peri_bout_gather(self, crowd, error));
-    const size_t count = self->found.links.count;
+    const size_t count = self->forecast_count = self->found.links.count;
     if (count == 0)
         return PERI_OK;
     PERI_TRY(peri_reserve(&self->forecasts, &self->forecast_capacity, count, sizeof(peri_forecast),

@@ -9,12 +9,19 @@ void peri_pose_set(peri_pose *pose, const peri_rigid *rigid, double scale) {
     pose->radius = scale * rigid->radius;
 }
 
-peri_corner peri_lowest_corner(const peri_convex_pair *pair, peri_vec3 direction) {
-    const uint32_t i = pair->a.hull ? peri_pose_farthest(&pair->a, peri_scale(-1, direction)) : 0;
-    const uint32_t j = pair->b.hull ? peri_pose_farthest(&pair->b, direction) : 0;
+static inline peri_corner corner_of(const peri_convex_pair *pair, uint32_t i, uint32_t j) {
     const peri_vec3 a = pair->a.hull ? peri_pose_vertex(&pair->a, i) : (peri_vec3){0};
     const peri_vec3 b = pair->b.hull ? peri_pose_vertex(&pair->b, j) : (peri_vec3){0};
     return (peri_corner){peri_add(pair->offset, peri_sub(a, b)), a, b, (uint64_t)i << 32 | j};
+}
+
+peri_corner peri_corner_named(const peri_convex_pair *pair, uint64_t name) {
+    return corner_of(pair, (uint32_t)(name >> 32), (uint32_t)name);
+}
+
+peri_corner peri_lowest_corner(const peri_convex_pair *pair, peri_vec3 direction) {
+    const uint32_t i = pair->a.hull ? peri_pose_farthest(&pair->a, peri_scale(-1, direction)) : 0;
+    return corner_of(pair, i, pair->b.hull ? peri_pose_farthest(&pair->b, direction) : 0);
 }
 
 void peri_offer_witness(peri_parting *parting, const peri_nearest *nearest, peri_vec3 goal) {

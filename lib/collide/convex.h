@@ -47,6 +47,8 @@ typedef struct peri_corner {
     uint64_t name;
 } peri_corner;
 
+peri_corner peri_corner_named(const peri_convex_pair *pair, uint64_t name);
+
 /* The corner that lies least far along `direction`. */
 peri_corner peri_lowest_corner(const peri_convex_pair *pair, peri_vec3 direction);
 
@@ -104,7 +106,8 @@ typedef struct peri_parting {
 void peri_offer_witness(peri_parting *parting, const peri_nearest *nearest, peri_vec3 goal);
 
 /* False, with no witness, as soon as the width is seen to be over `enough`. */
-bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting);
+bool peri_gjk(const peri_convex_pair *pair, double enough, peri_gap_hint *hint,
+              peri_parting *parting);
 
 /* Whether a few rounds find one normal along which both widths are over `enough`. */
 bool peri_gjk_clears(const peri_convex_pair *early, const peri_convex_pair *late, double enough);

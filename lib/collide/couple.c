@@ -161,8 +161,8 @@ static bool enter_on_conic(const peri_couple *couple, const peri_approach *appro
     if (!peri_approach_enters(approach, distance, &entry))
         return false;
     const peri_vec3 normal = peri_scale(1 / peri_norm(entry.relative.x), entry.relative.x);
-    *contact =
-        (peri_contact){entry.fraction, {0, normal, peri_scale(-own, normal)}, entry.relative};
+    *contact = (peri_contact){
+        entry.fraction, {0, normal, peri_scale(-own, normal)}, entry.relative, false};
     return true;
 }
 
@@ -172,23 +172,27 @@ static double touch_of(const peri_course *relative, double width) {
 
 static peri_contact contact_at(const peri_course *relative, double part, peri_gap gap) {
     return (peri_contact){
-        part, gap, {peri_course_position(relative, part), peri_course_velocity(relative, part)}};
+        part,
+        gap,
+        {peri_course_position(relative, part), peri_course_velocity(relative, part)},
+        false};
 }
 
-static peri_gap gap_of(const peri_couple *couple, const peri_solid solids[2]) {
+static peri_gap gap_of(const peri_couple *couple, const peri_solid solids[2], peri_gap_hint *hint) {
     const peri_face *face = couple->face;
     return face ? face->kind->gap(face->config, face->index, solids)
-                : peri_gap_between(&solids[0], &solids[1]);
+                : peri_gap_again(&solids[0], &solids[1], hint);
 }
 
-static peri_look look_at(const peri_couple *couple, const peri_course *relative, double part) {
+static peri_look look_at(const peri_couple *couple, const peri_course *relative, double part,
+                         peri_gap_hint *hint) {
     peri_look look = {.part = part};
     peri_solid *a = &look.solids[0], *b = &look.solids[1];
     *a =
         (peri_solid){peri_course_position(relative, part), peri_mover_solid(couple->a, part).rigid};
     if (couple->b)
         b->rigid = peri_mover_solid(couple->b, part).rigid;
-    look.gap = gap_of(couple, look.solids);
+    look.gap = gap_of(couple, look.solids, hint);
     const peri_vec3 own = peri_cross(a->rigid.spin, look.gap.arm);
     const peri_vec3 other = peri_cross(b->rigid.spin, peri_add(a->x, look.gap.arm));
     look.closing = -peri_dot(peri_add(peri_course_velocity(relative, part), peri_sub(own, other)),
@@ -201,7 +205,7 @@ static double leap_of_balls(const peri_couple *couple, const peri_course *relati
     const peri_solid balls[] = {
         {peri_course_position(relative, part), {.radius = peri_rigid_reach(&couple->a->rigid)}},
         {.rigid = {.radius = couple->b ? peri_rigid_reach(&couple->b->rigid) : 0}}};
-    const peri_gap gap = gap_of(couple, balls);
+    const peri_gap gap = gap_of(couple, balls, NULL);
     if (!(gap.width > 0.1 * (balls[0].rigid.radius + balls[1].rigid.radius)))
         return 0;
     return peri_safe_advance(gap.width, peri_dot(gap.normal, peri_course_slope(relative, part)),
@@ -221,10 +225,12 @@ static double depth_scale(const peri_couple *couple) {
 static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, double from,
                         peri_contact *contact) {
     const double touch = touch_of(relative, HULL_TOUCH * peri_couple_size(couple));
-    if (peri_stays_apart(couple, relative, from, touch))
+    contact->distant = peri_stays_apart(couple, relative, from, touch);
+    if (contact->distant)
         return false;
     const double swing = peri_swing_bend(couple), bend = peri_course_bend(relative);
     const double scale = depth_scale(couple), step = couple->a->step;
+    peri_gap_hint hint = {0};
     bool arrived = from > 0;
     double part = from;
     for (int count = 0; count < MOST_HULL_LOOKS && part <= 1; count++) {
@@ -233,7 +239,7 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
         part += free;
         if (free > 0)
             continue;
-        const peri_look look = look_at(couple, relative, part);
+        const peri_look look = look_at(couple, relative, part, &hint);
         const double width = peri_max(0, look.gap.width);
         /* Aiming a little into a spinning hull, by what the bounds lose, saves looks. */
         const double wait = peri_min(1, width / fabs(look.closing * step));

@@ -14,6 +14,7 @@ typedef struct peri_contact {
     double part;
     peri_gap gap;        /* as `a` sees it */
     peri_state relative; /* of `a`, about `b` or the origin */
+    bool distant; /* in place of a contact: hulls are known not to touch up to the step's end */
 } peri_contact;
 
 peri_gap peri_couple_gap(const peri_couple *couple, double part);

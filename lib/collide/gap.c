@@ -41,12 +41,13 @@ static void pose_pair(const peri_solid *a, const peri_solid *b, double scale,
 }
 
 /* False as soon as the gap is seen to be over `enough`. */
-static bool part(const peri_solid *a, const peri_solid *b, double enough, scaled_pair *pair) {
+static bool part(const peri_solid *a, const peri_solid *b, double enough, peri_gap_hint *hint,
+                 scaled_pair *pair) {
     pair->unit = extent_of(a, b);
     pair->pads[0] = pad_of(a);
     pair->pads[1] = pad_of(b);
     pose_pair(a, b, 1 / pair->unit, &pair->convex);
-    return peri_gjk(&pair->convex, (enough + pair->pads[0] + pair->pads[1]) / pair->unit,
+    return peri_gjk(&pair->convex, (enough + pair->pads[0] + pair->pads[1]) / pair->unit, hint,
                     &pair->parting);
 }
 
@@ -90,12 +91,16 @@ static peri_gap gap_of(const scaled_pair *pair) {
     return gap_at(pair, peri_spot_middle(&spot), parting->width);
 }
 
-peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b) {
+peri_gap peri_gap_again(const peri_solid *a, const peri_solid *b, peri_gap_hint *hint) {
     if (are_spheres(a, b))
         return between_spheres(a, b);
     scaled_pair pair;
-    (void)part(a, b, INFINITY, &pair);
+    (void)part(a, b, INFINITY, hint, &pair);
     return gap_of(&pair);
+}
+
+peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b) {
+    return are_spheres(a, b) ? between_spheres(a, b) : peri_gap_again(a, b, &(peri_gap_hint){0});
 }
 
 static peri_patch single(peri_gap gap, double margin) {
@@ -109,7 +114,7 @@ peri_patch peri_patch_between(const peri_solid *a, const peri_solid *b, double m
     scaled_pair pair;
     if (peri_norm(peri_sub(a->x, b->x)) - margin >
             (1 + PERI_CONVEX_GRAIN) * (peri_rigid_reach(&a->rigid) + peri_rigid_reach(&b->rigid)) ||
-        !part(a, b, margin, &pair))
+        !part(a, b, margin, &(peri_gap_hint){0}, &pair))
         return patch;
     if (!are_hulls(&pair))
         return single(gap_of(&pair), margin);

@@ -22,6 +22,15 @@ typedef struct peri_gap {
 
 peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b);
 
+/* The pairs of vertices that spanned a gap. Starts as {0}. */
+typedef struct peri_gap_hint {
+    int count;
+    uint64_t names[3];
+} peri_gap_hint;
+
+/* The same, but quicker for a pair that has moved little since it left `hint`. */
+peri_gap peri_gap_again(const peri_solid *a, const peri_solid *b, peri_gap_hint *hint);
+
 /* For a unit `normal`: the gap between the planes across it that touch the two solids. */
 double peri_width_along(const peri_solid *a, const peri_solid *b, peri_vec3 normal);
 

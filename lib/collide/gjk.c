@@ -97,11 +97,30 @@ static bool holds(const peri_nearest *simplex, const peri_corner *corner) {
     return false;
 }
 
-bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting) {
-    peri_corner corners[MOST_ROUNDS];
-    peri_nearest simplex = {.square = INFINITY};
-    double distance = peri_norm(pair->offset);
-    peri_vec3 normal = distance > 0 ? peri_scale(1 / distance, pair->offset) : (peri_vec3){1, 0, 0};
+static peri_nearest recall(const peri_convex_pair *pair, const peri_gap_hint *hint,
+                           peri_corner corners[3]) {
+    for (int k = 0; k < hint->count; k++)
+        corners[k] = peri_corner_named(pair, hint->names[k]);
+    switch (hint->count) {
+    case 0:
+        return (peri_nearest){.at = pair->offset, .square = INFINITY};
+    case 1:
+        return on_corner(corners);
+    case 2:
+        return on_segment(corners, corners + 1);
+    default:
+        return peri_nearest_on_triangle(corners, corners + 1, corners + 2);
+    }
+}
+
+bool peri_gjk(const peri_convex_pair *pair, double enough, peri_gap_hint *hint,
+              peri_parting *parting) {
+    peri_corner corners[MOST_ROUNDS], recalled[3];
+    peri_nearest simplex = recall(pair, hint, recalled);
+    if (simplex.square <= PERI_CONVEX_GRAIN * PERI_CONVEX_GRAIN)
+        simplex = recall(pair, &(peri_gap_hint){0}, recalled);
+    double distance = peri_norm(simplex.at);
+    peri_vec3 normal = distance > 0 ? peri_scale(1 / distance, simplex.at) : (peri_vec3){1, 0, 0};
     *parting = (peri_parting){.width = -INFINITY, .normal = normal};
     for (int round = 0, idle = 0; round < MOST_ROUNDS && idle < MOST_IDLE_ROUNDS; round++) {
         corners[round] = peri_lowest_corner(pair, normal);
@@ -110,7 +129,8 @@ bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting
             return false;
         if (width > parting->width)
             *parting = (peri_parting){.width = width, .normal = normal};
-        if (round && (distance - width <= PERI_CONVEX_GRAIN || holds(&simplex, &corners[round])))
+        if (simplex.count &&
+            (distance - width <= PERI_CONVEX_GRAIN || holds(&simplex, &corners[round])))
             break;
         const double before = simplex.square;
         simplex = widened(&simplex, &corners[round], parting->width > 0);
@@ -120,6 +140,9 @@ bool peri_gjk(const peri_convex_pair *pair, double enough, peri_parting *parting
             break;
         normal = peri_scale(1 / distance, simplex.at);
     }
+    hint->count = simplex.count < 3 ? simplex.count : 3;
+    for (int k = 0; k < hint->count; k++)
+        hint->names[k] = simplex.corners[k]->name;
     parting->miss = INFINITY;
     if (simplex.count < 4)
         peri_offer_witness(parting, &simplex, peri_scale(parting->width, parting->normal));

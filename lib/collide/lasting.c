@@ -52,7 +52,9 @@ static bool press_overlaps(const peri_bout *self) {
         const peri_link link = self->found.links.items[i];
         const peri_couple couple = peri_bout_couple(self, link);
         const bool known = couple.a->pressed && (!couple.b || couple.b->pressed);
-        if (!known && ends_within(&couple, HAIR)) {
+        const bool distant = i < self->forecast_count && self->forecasts[i].contact.distant &&
+                             !couple.a->changed && !(couple.b && couple.b->changed);
+        if (!known && !distant && ends_within(&couple, HAIR)) {
             press(&couple);
             any = true;
         }

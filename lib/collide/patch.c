@@ -160,15 +160,26 @@ void peri_spot_between(const peri_convex_pair *pair, const peri_parting *parting
         add(spot, parting->witness, parting->width);
 }
 
+static bool stands_alone(const peri_pose *pose, uint32_t lowest, peri_vec3 normal, double margin) {
+    const peri_hull *hull = pose->hull;
+    const peri_vec3 own = peri_pose_inward(pose, normal);
+    double next = INFINITY;
+    for (uint32_t s = hull->first_spoke[lowest]; s < hull->first_spoke[lowest + 1]; s++)
+        next = peri_min(next, peri_dot(hull->vertices[hull->spokes[s].to], own));
+    return pose->radius * next > margin;
+}
+
 void peri_spot_on_plane(const peri_pose *pose, uint32_t lowest, peri_vec3 normal, double margin,
                         peri_spot *spot) {
     const peri_hull *hull = pose->hull;
-    const peri_facet *facet = summit_at(pose, lowest, peri_scale(-1, normal)).facet;
     const peri_vec3 foot = peri_pose_vertex(pose, lowest);
     spot->normal = normal;
     spot->grain = GRAIN * pose->radius;
     spot->count = 0;
     add(spot, foot, peri_dot(foot, normal));
+    if (stands_alone(pose, lowest, normal, margin))
+        return;
+    const peri_facet *facet = summit_at(pose, lowest, peri_scale(-1, normal)).facet;
     const uint32_t first = hull->first_spoke[lowest];
     for (uint32_t k = 0; k < facet->count + hull->first_spoke[lowest + 1] - first; k++) {
         const uint32_t vertex = k < facet->count ? hull->corners[facet->first + k]

@@ -12,6 +12,7 @@ from bench import (
     machine,
     megno,
     memory,
+    rocks,
     sweep,
     trees,
     wisdom_holman,
@@ -29,6 +30,7 @@ SUITES = (
     hybrid.rows,
     megno.rows,
     wisdom_holman.rows,
+    rocks.rows,
     collisions.rows,
 )
 

@@ -154,6 +154,14 @@ static peri_gap checked_gap(const peri_solid *first, const peri_solid *second, d
     assert_near((gap_along(&a, &b, gap.normal) - a.pad - b.pad) / size, gap.width / size, 1e-14);
     check_ends(&a, &b, &gap, flatness + 1e-7 * size);
 
+    peri_solid earlier = *first;
+    peri_gap_hint hint = {0};
+    earlier.x.x += 0.1 * size;
+    (void)peri_gap_again(&earlier, second, &hint);
+    const peri_gap again = peri_gap_again(first, second, &hint);
+    assert_near(again.width / size, gap.width / size, tolerance);
+    check_ends(&a, &b, &again, flatness + 1e-7 * size);
+
     const double margin = gap.width + 0.05 * least + 1e-14 * size;
     const peri_patch patch = peri_patch_between(first, second, margin);
     assert_in_range(patch.count, 1, PERI_PATCH_POINTS);
