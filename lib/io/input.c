@@ -1,8 +1,7 @@
 #include "io/input_kind.h"
+#include "io/lines.h"
 
-#include <errno.h>
 #include <float.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -26,14 +25,12 @@ static peri_status read_head(const char *path, char *head, size_t *count, peri_e
     if (stat(path, &found) == 0 && !S_ISREG(found.st_mode))
         return PERI_REFUSE(error, "%s: this is %s; give the path of an ordinary file", path,
                            S_ISDIR(found.st_mode) ? "a directory" : "a pipe or a device");
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        return PERI_REFUSE(error, "%s: cannot open the file: %s", path, strerror(errno));
-    *count = fread(head, 1, HEAD_BYTES, stream);
-    const int cause = ferror(stream) ? errno : 0;
-    (void)fclose(stream);
-    if (cause)
-        return PERI_REFUSE(error, "%s: cannot read the file: %s", path, strerror(cause));
+    peri_lines lines;
+    peri_status status = peri_lines_open(&lines, path, error);
+    if (status == PERI_OK)
+        status = peri_lines_head(&lines, head, HEAD_BYTES, count, error);
+    peri_lines_close(&lines);
+    PERI_TRY(status);
     return *count ? PERI_OK : PERI_REFUSE(error, "%s: the file is empty", path);
 }
 
