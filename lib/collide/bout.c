@@ -214,7 +214,7 @@ peri_status peri_bout_overlaps(peri_bout *self, const peri_crowd *crowd, size_t 
     PERI_TRY(peri_bout_gather(self, crowd, error));
     for (size_t i = 0; i < self->found.links.count; i++) {
         const peri_couple couple = peri_bout_couple(self, self->found.links.items[i]);
-        const bool wall = couple.face;
+        const bool wall = !couple.b;
         /* Bodies that are set to touch overlap by rounding. */
         if (peri_couple_gap(&couple, 0).width >= -1e-6 * peri_couple_size(&couple) ||
             counts[wall]++)

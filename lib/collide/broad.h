@@ -18,11 +18,11 @@ static inline bool peri_broad_finds_faces(const peri_rules *rules) {
 
 /* A member follows a new course for the rest of the step. Appends {member, other} for at least
  * every other that it may now meet, whose course may have been revised before. */
-PERI_MUST_USE peri_status peri_broad_revise(peri_broad *broad, uint32_t member,
+PERI_MUST_USE peri_status peri_broad_revise(peri_broad *self, uint32_t member,
                                             const peri_course *course, double reach,
                                             peri_findings *found, peri_error *error);
 
 /* Brings into the cache what revising a member will need. */
-void peri_broad_expect(const peri_broad *broad, uint32_t member);
+void peri_broad_expect(const peri_broad *self, uint32_t member);
 
-void peri_broad_free(peri_broad *broad);
+void peri_broad_free(peri_broad *self);

@@ -57,7 +57,7 @@ static void expect_row(const peri_leg *leg, size_t row) {
 static void take_up_some(void *context, size_t chunk) {
     const peri_bout *self = context;
     const size_t first = chunk * MEMBERS_AT_ONCE, size = peri_crowd_size(self->crowd);
-    uint32_t members[MEMBERS_AT_ONCE];
+    uint32_t members[MEMBERS_AT_ONCE] = {0};
     size_t count = 0;
     for (size_t member = first; member < size && member < first + MEMBERS_AT_ONCE; member++) {
         members[count] = (uint32_t)member;
@@ -92,7 +92,7 @@ static peri_status enlist_many(peri_bout *self, peri_error *error) {
 
 peri_status peri_bout_gather(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
     peri_findings *found = &self->found;
-    if (self->mover_count > self->slot_count / FEW_MOVERS && self->slots)
+    if (self->mover_count > self->slot_count / FEW_MOVERS)
         memset(self->slots, 0, self->slot_count * sizeof *self->slots);
     else
         for (size_t i = 0; i < self->mover_count; i++)

@@ -174,7 +174,7 @@ static void halve(const peri_heaping *job, const uint32_t *starts, size_t bins, 
 }
 
 static void split(const peri_heaping *job, run whole, unsigned level) {
-    uint32_t starts[MOST_BINS + 1];
+    uint32_t starts[MOST_BINS + 1] = {0};
     const size_t bins = whole.count > job->most ? deal_out(job, whole, starts) : 0;
     if (bins) {
         halve(job, starts, bins, !whole.buffer, whole.depth, level);
