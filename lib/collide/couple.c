@@ -184,20 +184,24 @@ static peri_gap gap_of(const peri_couple *couple, const peri_solid solids[2], pe
                 : peri_gap_again(&solids[0], &solids[1], hint);
 }
 
-static peri_look look_at(const peri_couple *couple, const peri_course *relative, double part,
-                         peri_gap_hint *hint) {
-    peri_look look = {.part = part};
-    peri_solid *a = &look.solids[0], *b = &look.solids[1];
-    *a =
-        (peri_solid){peri_course_position(relative, part), peri_mover_solid(couple->a, part).rigid};
-    if (couple->b)
-        b->rigid = peri_mover_solid(couple->b, part).rigid;
-    look.gap = gap_of(couple, look.solids, hint);
-    const peri_vec3 own = peri_cross(a->rigid.spin, look.gap.arm);
-    const peri_vec3 other = peri_cross(b->rigid.spin, peri_add(a->x, look.gap.arm));
-    look.closing = -peri_dot(peri_add(peri_course_velocity(relative, part), peri_sub(own, other)),
-                             look.gap.normal);
-    return look;
+/* From the last look, if there has been one, since a short turn takes less work. */
+static void look_at(const peri_couple *couple, const peri_course *relative, double part,
+                    peri_look *look) {
+    const peri_mover *const movers[] = {couple->a, couple->b};
+    peri_solid *a = &look->solids[0], *b = &look->solids[1];
+    for (int k = 0; k < 2 && movers[k]; k++) {
+        if (look->part < 0)
+            look->solids[k].rigid = peri_mover_solid(movers[k], part).rigid;
+        else if (movers[k]->rigid.hull)
+            peri_rigid_tumble(&look->solids[k].rigid, (part - look->part) * movers[k]->step);
+    }
+    look->part = part;
+    a->x = peri_course_position(relative, part);
+    look->gap = gap_of(couple, look->solids, &look->hint);
+    const peri_vec3 own = peri_cross(a->rigid.spin, look->gap.arm);
+    const peri_vec3 other = peri_cross(b->rigid.spin, peri_add(a->x, look->gap.arm));
+    look->closing = -peri_dot(peri_add(peri_course_velocity(relative, part), peri_sub(own, other)),
+                              look->gap.normal);
 }
 
 /* For how long the spheres around the two keep apart, however they spin. 0 if they are near. */
@@ -230,7 +234,7 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
         return false;
     const double swing = peri_swing_bend(couple), bend = peri_course_bend(relative);
     const double scale = depth_scale(couple), step = couple->a->step;
-    peri_gap_hint hint = {0};
+    peri_look look = {.part = -1};
     bool arrived = from > 0;
     double part = from;
     for (int count = 0; count < MOST_HULL_LOOKS && part <= 1; count++) {
@@ -239,7 +243,7 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
         part += free;
         if (free > 0)
             continue;
-        const peri_look look = look_at(couple, relative, part, &hint);
+        look_at(couple, relative, part, &look);
         const double width = peri_max(0, look.gap.width);
         /* Aiming a little into a spinning hull, by what the bounds lose, saves looks. */
         const double wait = peri_min(1, width / fabs(look.closing * step));

@@ -4,12 +4,13 @@
 typedef struct swing {
     const peri_rigid *rigid;
     peri_vec3 angle, gain; /* the first two terms of the rotation vector */
-    double fastest;        /* bounds the angle for each step, however it tumbles */
+    double fastest;        /* bounds the angle for each step, for a step either way */
     double bend, stray;    /* bound a vertex's second derivative, and its third-order error */
 } swing;
 
 /* By Euler's equations the spin w changes by at most k w^2 / sqrt(3), with k the largest coupling,
- * and that change by at most 2.2 w times itself. */
+ * and that change by at most 2.2 w times itself. Its size is bound by its energy, and grows by at
+ * most w^2 / 5 times the sum of the couplings. */
 static swing swing_of(const peri_rigid *rigid, double step) {
     const peri_hull *hull = rigid->hull;
     if (!hull)
@@ -18,9 +19,10 @@ static swing swing_of(const peri_rigid *rigid, double step) {
     const peri_vec3 angle = peri_scale(step, rigid->spin), c = hull->coupling, m = hull->moments;
     const peri_vec3 w = peri_rotate(peri_inverse(axes), angle);
     const peri_vec3 change = {c.x * w.y * w.z, c.y * w.z * w.x, c.z * w.x * w.y};
-    const double square = (m.x * w.x * w.x + m.y * w.y * w.y + m.z * w.z * w.z) / m.x;
+    const double limit = (m.x * w.x * w.x + m.y * w.y * w.y + m.z * w.z * w.z) / m.x;
     const double k = peri_max(c.y, peri_max(-c.x, -c.z)), reach = peri_rigid_reach(rigid);
-    const double fastest = sqrt(square);
+    const double size = peri_norm(w), ease = 1 - 0.2 * fabs(c.x + c.y + c.z) * size;
+    const double fastest = ease > 0.9 ? size / ease : sqrt(limit), square = fastest * fastest;
     return (swing){rigid,
                    angle,
                    peri_rotate(axes, peri_scale(0.5, change)),

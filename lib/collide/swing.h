@@ -15,6 +15,7 @@ typedef struct peri_look {
     double part;
     peri_solid solids[2];
     peri_gap gap;
+    peri_gap_hint hint;
     double closing; /* the speed at the gap's point */
 } peri_look;
 

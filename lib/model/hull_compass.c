@@ -10,6 +10,9 @@
 
 enum { WIDEST_SIDE = 128 };
 
+/* Marks a cell whose vertex is the farthest in all of its directions. */
+#define SURE 0x80000000U
+
 static uint32_t scan(const peri_hull *hull, peri_vec3 direction) {
     uint32_t best = 0;
     double highest = -INFINITY;
@@ -51,15 +54,27 @@ uint32_t peri_hull_farthest(const peri_hull *hull, peri_vec3 direction) {
     const double inverse = 1 / fabs(d[axis]);
     const int cell = (wall * side + cell_of(d[axis + 1] * inverse, side)) * side +
                      cell_of(d[axis + 2] * inverse, side);
-    return climb(hull, direction, hull->compass[cell]);
+    const uint32_t start = hull->compass[cell];
+    return start & SURE ? start & ~SURE : climb(hull, direction, start);
 }
 
-static peri_vec3 direction_of(int wall, int row, int column, int side) {
+static peri_vec3 direction_of(int wall, double row, double column, int side) {
     double d[3];
     d[wall / 2] = wall % 2 ? -1 : 1;
-    d[(wall / 2 + 1) % 3] = (2.0 * row + 1) / side - 1;
-    d[(wall / 2 + 2) % 3] = (2.0 * column + 1) / side - 1;
+    d[(wall / 2 + 1) % 3] = 2 * row / side - 1;
+    d[(wall / 2 + 2) % 3] = 2 * column / side - 1;
     return (peri_vec3){d[0], d[1], d[2]};
+}
+
+/* The directions in which a vertex is the farthest form a convex cone. */
+static bool is_sure(const peri_hull *hull, uint32_t vertex, int wall, int row, int column) {
+    for (int k = 0; k < 4; k++) {
+        const peri_vec3 corner =
+            direction_of(wall, row + (k & 1), column + (k >> 1), hull->compass_side);
+        if (climb(hull, corner, vertex) != vertex)
+            return false;
+    }
+    return true;
 }
 
 static bool has_short_edge(const peri_hull *hull) {
@@ -76,7 +91,7 @@ peri_status peri_hull_find_compass(peri_hull *hull, peri_arena *arena, peri_erro
     hull->compass_side = 0;
     if (has_short_edge(hull))
         return PERI_OK;
-    const int side = 2 * (int)peri_min(0.5 * WIDEST_SIDE, sqrt((double)hull->vertex_count));
+    const int side = 2 * (int)peri_min(0.5 * WIDEST_SIDE, 2 * sqrt((double)hull->vertex_count));
     uint32_t *cells =
         peri_arena_alloc(arena, 6 * (size_t)side * (size_t)side, sizeof *cells, error);
     if (!cells)
@@ -86,9 +101,10 @@ peri_status peri_hull_find_compass(peri_hull *hull, peri_arena *arena, peri_erro
     for (int wall = 0; wall < 6; wall++)
         for (int row = 0; row < side; row++)
             for (int column = 0; column < side; column++, cells++) {
-                const peri_vec3 direction = direction_of(wall, row, column, side);
-                *cells = row || column ? climb(hull, direction, cells[column ? -1 : -side])
+                const peri_vec3 direction = direction_of(wall, row + 0.5, column + 0.5, side);
+                *cells = row || column ? climb(hull, direction, cells[column ? -1 : -side] & ~SURE)
                                        : scan(hull, direction);
+                *cells |= is_sure(hull, *cells, wall, row, column) ? SURE : 0;
             }
     return PERI_OK;
 }
