@@ -2,7 +2,7 @@
  * distances, so the polytope need not hold the origin at the start, nor at all for a mere touch. */
 #include "collide/convex.h"
 
-enum { MOST_CORNERS = 256, MOST_SIDES = 2 * MOST_CORNERS };
+enum { MOST_CORNERS = 256, MOST_SIDES = 2 * MOST_CORNERS, MOST_ATTEMPTS = 3 };
 
 /* A start that is thinner than this has no reliable inside. */
 #define THINNEST_START 1e-9
@@ -180,17 +180,11 @@ static void find_witness(const polytope *self, peri_parting *parting) {
             offer_side(self, &self->sides[s], parting);
 }
 
-void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
-              peri_parting *parting) {
-    polytope self;
-    for (int k = 0; start && k < 4; k++)
-        self.corners[k] = *start[k];
-    if (!(start && make_tetrahedron(&self, THINNEST_START)) &&
-        !start_afresh(&self, pair, parting->normal))
-        return;
-    for (bool growing = true; growing;) {
-        const int first = nearest_side(&self);
-        const peri_vec3 normal = peri_scale(-1, self.sides[first].normal);
+/* False if rounding has stopped it short. */
+static bool grow(polytope *self, const peri_convex_pair *pair, peri_parting *parting) {
+    while (self->corner_count < MOST_CORNERS) {
+        const int first = nearest_side(self);
+        const peri_vec3 normal = peri_scale(-1, self->sides[first].normal);
         const peri_corner corner = peri_lowest_corner(pair, normal);
         const double width = peri_dot(corner.at, normal);
         if (width > parting->width) {
@@ -199,8 +193,24 @@ void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
             parting->width = width;
             parting->normal = normal;
         }
-        growing = -width - self.sides[first].distance > 2 * PERI_CONVEX_GRAIN &&
-                  self.corner_count < MOST_CORNERS && expand(&self, first, &corner);
+        if (-width - self->sides[first].distance <= 2 * PERI_CONVEX_GRAIN)
+            break;
+        if (!expand(self, first, &corner))
+            return false;
     }
-    find_witness(&self, parting);
+    return true;
+}
+
+void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
+              peri_parting *parting) {
+    polytope self;
+    for (int k = 0; start && k < 4; k++)
+        self.corners[k] = *start[k];
+    bool started = start && make_tetrahedron(&self, THINNEST_START), done = false;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS && !done; attempt++, started = false) {
+        if (!started && !start_afresh(&self, pair, parting->normal))
+            return;
+        done = grow(&self, pair, parting);
+        find_witness(&self, parting);
+    }
 }

@@ -91,7 +91,7 @@ peri_status peri_hull_find_compass(peri_hull *hull, peri_arena *arena, peri_erro
     hull->compass_side = 0;
     if (has_short_edge(hull))
         return PERI_OK;
-    const int side = 2 * (int)peri_min(0.5 * WIDEST_SIDE, 2 * sqrt((double)hull->vertex_count));
+    const int side = 2 * (int)peri_min(0.5 * WIDEST_SIDE, 1.5 * sqrt((double)hull->vertex_count));
     uint32_t *cells =
         peri_arena_alloc(arena, 6 * (size_t)side * (size_t)side, sizeof *cells, error);
     if (!cells)

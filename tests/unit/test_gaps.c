@@ -337,6 +337,31 @@ static void fine_meshes_meet_as_spheres(void **state) {
     }
 }
 
+/* Qhull joggles so many points, which must not show in a contact. */
+static void finely_meshed_cubes_meet_flat(void **state) {
+    (void)state;
+    enum { SIDE = 15, COUNT = SIDE * SIDE * SIDE };
+    static peri_vec3 points[COUNT];
+    for (int i = 0; i < COUNT; i++) {
+        const int steps[3] = {i % SIDE, i / SIDE % SIDE, i / (SIDE * SIDE)};
+        points[i] = (peri_vec3){steps[0], steps[1], steps[2]};
+    }
+    const peri_hull fine = hull_around(&arena, points, COUNT, NULL);
+    assert_int_equal(fine.facet_count, 6);
+    dice d = dice_for("meshed");
+    for (int trial = 0; trial < 300; trial++) {
+        const double x = between(&d, -0.5, 0.5), width = (trial % 3 - 1) * 1e-3;
+        const peri_quaternion turn = any_turn(&d);
+        peri_solid a = cube_at((peri_vec3){x, 0, 1 + width}, 1, turn);
+        peri_solid b = cube_at((peri_vec3){0}, 1, turn);
+        a.rigid.hull = b.rigid.hull = &fine;
+        const peri_gap gap = peri_gap_between(&a, &b);
+        assert_near(gap.width, width, 1e-7);
+        assert_same_place(gap.arm, peri_rotate(turn, (peri_vec3){-x / 2, 0, -(1 + width) / 2}),
+                          1e-7);
+    }
+}
+
 static int make_shapes(void **state) {
     (void)state;
     dice d = dice_for("shapes");
@@ -373,6 +398,7 @@ int main(void) {
         cmocka_unit_test(an_edge_lies_on_a_face_and_on_an_edge),
         cmocka_unit_test(planes_meet_the_lowest_vertex),
         cmocka_unit_test(a_cube_stands_on_four_corners),
+        cmocka_unit_test(finely_meshed_cubes_meet_flat),
         cmocka_unit_test(fine_meshes_meet_as_spheres),
     };
     return cmocka_run_group_tests(tests, make_shapes, free_shapes);
