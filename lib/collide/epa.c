@@ -180,7 +180,14 @@ static void find_witness(const polytope *self, peri_parting *parting) {
             offer_side(self, &self->sides[s], parting);
 }
 
-/* False if rounding has stopped it short. */
+static bool has_corner(const polytope *self, const peri_corner *corner) {
+    for (int c = 0; c < self->corner_count; c++)
+        if (self->corners[c].name == corner->name)
+            return true;
+    return false;
+}
+
+/* False if rounding has turned a side over, or otherwise stopped it short. */
 static bool grow(polytope *self, const peri_convex_pair *pair, peri_parting *parting) {
     while (self->corner_count < MOST_CORNERS) {
         const int first = nearest_side(self);
@@ -195,7 +202,7 @@ static bool grow(polytope *self, const peri_convex_pair *pair, peri_parting *par
         }
         if (-width - self->sides[first].distance <= 2 * PERI_CONVEX_GRAIN)
             break;
-        if (!expand(self, first, &corner))
+        if (has_corner(self, &corner) || !expand(self, first, &corner))
             return false;
     }
     return true;
@@ -208,7 +215,8 @@ void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
         self.corners[k] = *start[k];
     bool started = start && make_tetrahedron(&self, THINNEST_START), done = false;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && !done; attempt++, started = false) {
-        if (!started && !start_afresh(&self, pair, parting->normal))
+        const peri_vec3 n = parting->normal, askew = {n.y, n.z, n.x};
+        if (!started && !start_afresh(&self, pair, attempt % 2 ? askew : n))
             return;
         done = grow(&self, pair, parting);
         find_witness(&self, parting);
