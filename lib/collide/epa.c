@@ -2,7 +2,7 @@
  * distances, so the polytope need not hold the origin at the start, nor at all for a mere touch. */
 #include "collide/convex.h"
 
-enum { MOST_CORNERS = 256, MOST_SIDES = 2 * MOST_CORNERS, MOST_ATTEMPTS = 3 };
+enum { MOST_CORNERS = 256, MOST_SIDES = 2 * MOST_CORNERS, MOST_ATTEMPTS = 5 };
 
 /* A start that is thinner than this has no reliable inside. */
 #define THINNEST_START 1e-9
@@ -20,6 +20,7 @@ typedef struct rim_edge {
 } rim_edge;
 
 typedef struct polytope {
+    double grain; /* a corner that is this near to a plane lies in it */
     int corner_count, side_count;
     peri_corner corners[MOST_CORNERS];
     side sides[MOST_SIDES];
@@ -103,7 +104,7 @@ static bool find_cap(polytope *self, int first, int corner, cap *found) {
             side *outer = &self->sides[inner->beyond[k]];
             if (outer->seen_from == corner)
                 continue;
-            if (peri_dot(outer->normal, at) - outer->distance > -PERI_CONVEX_GRAIN) {
+            if (peri_dot(outer->normal, at) - outer->distance > -self->grain) {
                 outer->seen_from = corner;
                 found->sides[found->side_count++] = inner->beyond[k];
                 continue;
@@ -200,7 +201,7 @@ static bool grow(polytope *self, const peri_convex_pair *pair, peri_parting *par
             parting->width = width;
             parting->normal = normal;
         }
-        if (-width - self->sides[first].distance <= 2 * PERI_CONVEX_GRAIN)
+        if (-width - self->sides[first].distance <= 2 * self->grain)
             break;
         if (has_corner(self, &corner) || !expand(self, first, &corner))
             return false;
@@ -211,6 +212,7 @@ static bool grow(polytope *self, const peri_convex_pair *pair, peri_parting *par
 void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
               peri_parting *parting) {
     polytope self;
+    self.grain = PERI_CONVEX_GRAIN;
     for (int k = 0; start && k < 4; k++)
         self.corners[k] = *start[k];
     bool started = start && make_tetrahedron(&self, THINNEST_START), done = false;
@@ -220,5 +222,6 @@ void peri_epa(const peri_convex_pair *pair, const peri_corner *const *start,
             return;
         done = grow(&self, pair, parting);
         find_witness(&self, parting);
+        self.grain *= 30; /* what was all but degenerate is then plainly so */
     }
 }

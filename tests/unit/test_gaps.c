@@ -234,7 +234,7 @@ static peri_solid cube_at(peri_vec3 x, double side, peri_quaternion turn) {
 static void aligned_cubes_match_brute_force(void **state) {
     (void)state;
     dice d = dice_for("aligned");
-    for (int trial = 0; trial < 4 * 216; trial++) {
+    for (int trial = 0; trial < 40 * 216; trial++) {
         const double side = trial < 216 ? 1 : pow(10, between(&d, -9, 9));
         const peri_quaternion turn = trial < 2 * 216 ? PERI_NO_TURN : any_turn(&d);
         const int steps[3] = {trial % 6 - 3, trial / 6 % 6 - 2, trial / 36 % 6 - 3};
