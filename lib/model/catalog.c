@@ -14,14 +14,61 @@ peri_status peri_catalog_add_group(peri_catalog *catalog, const char *name, peri
     return PERI_OK;
 }
 
+/* The slot that holds the name, or the empty one where it belongs. The hash is FNV-1a. */
+static size_t *slot_of(const peri_catalog *catalog, const char *name) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (const char *c = name; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * 0x100000001b3;
+    for (size_t at = hash ^ hash >> 32;; at++) {
+        size_t *slot = &catalog->slots[at & (catalog->slot_count - 1)];
+        if (!*slot || strcmp(catalog->labels[*slot - 1].name, name) == 0)
+            return slot;
+    }
+}
+
+static void index_label(const peri_catalog *catalog, size_t i) {
+    size_t *slot = slot_of(catalog, catalog->labels[i].name);
+    *slot = *slot ? *slot : i + 1;
+}
+
+static peri_status reserve_slot(peri_catalog *catalog, peri_error *error) {
+    if (2 * catalog->label_count < catalog->slot_count)
+        return PERI_OK;
+    const size_t count = catalog->slot_count ? 4 * catalog->slot_count : 16;
+    size_t *slots = peri_alloc(count, sizeof *slots, error);
+    if (!slots)
+        return PERI_FAILED;
+    peri_free(catalog->slots);
+    catalog->slots = slots;
+    catalog->slot_count = count;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        index_label(catalog, i);
+    return PERI_OK;
+}
+
+void peri_catalog_tidy_labels(peri_catalog *catalog) {
+    size_t kept = 0;
+    for (size_t k = 0; k < catalog->label_count; k++)
+        if (catalog->labels[k].name)
+            catalog->labels[kept++] = catalog->labels[k];
+    if (kept == catalog->label_count)
+        return;
+    catalog->label_count = kept;
+    memset(catalog->slots, 0, catalog->slot_count * sizeof *catalog->slots);
+    for (size_t i = 0; i < kept; i++)
+        index_label(catalog, i);
+}
+
 peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const char *name,
                                    peri_error *error) {
     PERI_TRY(peri_reserve(&catalog->labels, &catalog->label_capacity, catalog->label_count + 1,
                           sizeof(peri_label), error));
+    PERI_TRY(reserve_slot(catalog, error));
     const char *copy = peri_arena_format(&catalog->arena, error, "%s", name);
     if (!copy)
         return PERI_FAILED;
     catalog->labels[catalog->label_count++] = (peri_label){.id = id, .name = copy};
+    index_label(catalog, catalog->label_count - 1);
     return PERI_OK;
 }
 
@@ -66,8 +113,20 @@ void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial)
     for (size_t g = 0; g < catalog->group_count; g++)
         memcpy(catalog->groups[g].initial_count, catalog->groups[g].count,
                sizeof catalog->groups[g].count);
-    for (size_t i = 0; i < catalog->label_count; i++)
-        catalog->labels[i].group = peri_particles_group_of(initial, catalog->labels[i].id);
+    /* Heavy ids have no order to search by, but labels mostly follow their rows. */
+    const peri_columns *heavy = &initial->heavy;
+    size_t next = 0;
+    for (size_t i = 0; i < catalog->label_count; i++) {
+        peri_label *label = &catalog->labels[i];
+        peri_role role = PERI_HEAVY;
+        size_t row = next;
+        label->group = -1;
+        if ((row < heavy->count && heavy->id[row] == label->id) ||
+            peri_particles_find(initial, label->id, &role, &row)) {
+            label->group = (role == PERI_HEAVY ? heavy : &initial->light)->group[row];
+            next = role == PERI_HEAVY ? row + 1 : next;
+        }
+    }
 }
 
 int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name) {
@@ -78,10 +137,8 @@ int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name) {
 }
 
 const peri_label *peri_catalog_find_label(const peri_catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->label_count; i++)
-        if (strcmp(catalog->labels[i].name, name) == 0)
-            return &catalog->labels[i];
-    return NULL;
+    const size_t found = catalog->slots ? *slot_of(catalog, name) : 0;
+    return found ? &catalog->labels[found - 1] : NULL;
 }
 
 peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int32_t group) {
@@ -99,6 +156,7 @@ peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int3
 void peri_catalog_free(peri_catalog *catalog) {
     peri_free(catalog->groups);
     peri_free(catalog->labels);
+    peri_free(catalog->slots);
     if (catalog->hull_capacity)
         peri_free(catalog->hulls);
     peri_arena_free(&catalog->arena);

@@ -1,6 +1,7 @@
 /* What the particles are called, and what they orbit. */
 #pragma once
 
+#include "base/date.h"
 #include "base/memory.h"
 #include "model/hull.h"
 #include "model/particles.h"
@@ -24,12 +25,18 @@ typedef struct peri_label {
     int32_t group;
 } peri_label;
 
+#define PERI_ECLIPTIC "ecliptic and equinox of J2000"
+
 /* Starts as {0}. */
 typedef struct peri_catalog {
     size_t group_count, group_capacity;
     peri_group *groups;
     size_t label_count, label_capacity;
     peri_label *labels; /* the particles that have names */
+    size_t slot_count;
+    size_t *slots; /* a hash table of the labels' names: each holds an index plus 1, or 0 */
+    peri_epoch epoch;
+    bool ecliptic; /* the axes are those of PERI_ECLIPTIC */
     size_t hull_count, hull_capacity;
     peri_hull *hulls; /* with no capacity, they are borrowed from another catalog */
     peri_arena arena; /* holds the names, the lists of groups and the arrays of the hulls */
@@ -47,6 +54,10 @@ PERI_MUST_USE peri_status peri_catalog_add_group(peri_catalog *catalog, const ch
                                                  peri_error *error);
 PERI_MUST_USE peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id,
                                                  const char *name, peri_error *error);
+
+/* Drops the labels whose names were set to NULL. A label that is renamed in place can no longer
+ * be found by name. */
+void peri_catalog_tidy_labels(peri_catalog *catalog);
 
 /* The first takes a whole hull whose arrays are in the catalog's arena. The second copies the
  * vertices and triangles of any hull, checks them and derives the rest. */

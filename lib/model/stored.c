@@ -111,6 +111,12 @@ peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive, per
     static const peri_member label_members[] = {{"id", PERI_U64, offsetof(peri_label, id), 1},
                                                 {"group", PERI_I32, offsetof(peri_label, group), 1},
                                                 {0}};
+    static const peri_member epoch_members[] = {
+        {"given", PERI_BYTE, offsetof(peri_epoch, given), 1},
+        {"julian_day", PERI_F64, offsetof(peri_epoch, julian_day), 1},
+        {"time", PERI_F64, offsetof(peri_epoch, time), 1},
+        {"days_per_unit", PERI_F64, offsetof(peri_epoch, days_per_unit), 1},
+        {0}};
     peri_text groups = {0}, labels = {0};
     const peri_status status = names_state(catalog, &groups, &labels, archive, error);
     peri_text_free(&groups);
@@ -120,6 +126,9 @@ peri_status peri_catalog_state(peri_catalog *catalog, peri_archive *archive, per
                                   catalog->group_count, sizeof(peri_group), error));
     PERI_TRY(peri_archive_structs(archive, "labels", label_members, catalog->labels,
                                   catalog->label_count, sizeof(peri_label), error));
+    PERI_TRY(peri_archive_structs(archive, "epoch", epoch_members, &catalog->epoch, 1,
+                                  sizeof(peri_epoch), error));
+    PERI_TRY(peri_archive_flag(archive, "epoch", "ecliptic", &catalog->ecliptic, error));
     return around_state(catalog, archive, error);
 }
 

@@ -117,14 +117,6 @@ static peri_status number(const peri_build *build, const peri_slot *slot, uint64
     return status;
 }
 
-static void drop_vacant_labels(peri_catalog *catalog) {
-    size_t kept = 0;
-    for (size_t k = 0; k < catalog->label_count; k++)
-        if (catalog->labels[k].name)
-            catalog->labels[kept++] = catalog->labels[k];
-    catalog->label_count = kept;
-}
-
 static void permute(void *column, size_t size, const size_t *rank, const id_set *scratch) {
     if (!column)
         return;
@@ -163,6 +155,6 @@ peri_status peri_build_ids(const peri_build *build) {
     uint64_t largest = 0;
     for (size_t i = 0; i < build->count; i++)
         PERI_TRY(number(build, &build->slots[i], &largest));
-    drop_vacant_labels(build->catalog);
+    peri_catalog_tidy_labels(build->catalog);
     return ascends(light->id, light->count) ? PERI_OK : sort_by_id(light, build->error);
 }
