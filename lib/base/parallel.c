@@ -38,7 +38,7 @@ size_t peri_in_pieces(size_t count,
     }
 #pragma omp taskgroup
     for (size_t piece = 0; piece < pieces; piece++) {
-#pragma omp task
+#pragma omp task firstprivate(work, context, count, piece) /* clang 14 crashes without the list */
         work(context, piece, count * piece / pieces, count * (piece + 1) / pieces);
     }
     return pieces;
