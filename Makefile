@@ -6,7 +6,7 @@ JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all demo test test-cluster bench docs lint run-lint lint-file clean FORCE
+.PHONY: all demo test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
 
 # Tools and flags
 
@@ -65,7 +65,8 @@ UNIT_MAINS = $(call objects,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT = $(filter-out $(UNIT_MAINS),$(call objects,$(wildcard tests/unit/*.c))) \
     $(call set_objects,$(UNIT_SETS))
 UNIT_TESTS = $(UNIT_MAINS:.o=)
-OBJECTS = $(LIB_OBJECTS) $(CMD_OBJECTS) $(UNIT_MAINS) $(UNIT_SUPPORT)
+FUZZ_OBJECTS = $(call objects,$(wildcard tests/fuzz/*.c))
+OBJECTS = $(LIB_OBJECTS) $(CMD_OBJECTS) $(UNIT_MAINS) $(UNIT_SUPPORT) $(FUZZ_OBJECTS)
 GENERATED = $(BUILD)/commit.o $(BUILD)/examples.o
 
 # Building
@@ -176,6 +177,38 @@ docs: $(BUILD)/periapse
 clean:
 	rm -rf $(BUILD)
 
+# Fuzzing. Only the folders that parse are instrumented; the ordinary library supplies the rest.
+
+FUZZ_CC ?= $(call program,clang-14 clang)
+FUZZ_TARGETS ?= $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SECONDS ?= 60
+FUZZ = $(BUILD)/fuzz
+FUZZ_CFLAGS = -O1 -g -ffp-contract=off -fno-sanitize-recover=all \
+    -fsanitize=address,undefined,float-cast-overflow -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+FUZZED = $(patsubst %.c,$(FUZZ)/%.o,$(filter-out tests/fuzz/fuzz_%,\
+    $(wildcard $(patsubst %,%/*.c,lib/base lib/model lib/spec lib/io lib/sweep tests/fuzz))))
+.SECONDARY: $(FUZZ_TARGETS:%=$(FUZZ)/fuzz_%) $(FUZZ_TARGETS:%=$(FUZZ)/tests/fuzz/fuzz_%.o)
+
+fuzz:
+	@scripts/install-deps fuzz
+	@$(MAKE) -s $(PARALLEL) --keep-going $(FUZZ_TARGETS:%=run-fuzz-%)
+
+$(FUZZ)/%.o: %.c
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(SOURCE_FLAGS) $(FUZZ_CFLAGS) -fsanitize=fuzzer-no-link -MMD -MP -c $< -o $@
+
+$(FUZZ)/parsers.a: $(FUZZED) $(BUILD)/objects.txt
+	rm -f $@ && $(AR) qcs $@ $(FUZZED)
+
+$(FUZZ)/fuzz_%: $(FUZZ)/tests/fuzz/fuzz_%.o $(FUZZ)/parsers.a $(BUILD)/libperiapse.a
+	$(FUZZ_CC) -fopenmp $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) \
+	    -Wl,--start-group $^ -Wl,--end-group $(LIBS) -o $@
+
+run-fuzz-%: $(FUZZ)/fuzz_% FORCE
+	tests/fuzz/run $(FUZZ) $* $(FUZZ_SECONDS) $(FUZZ_FLAGS)
+
+-include $(wildcard $(FUZZ)/*/*/*.d)
+
 # Lint
 
 CLANG_FORMAT ?= $(call program,clang-format-14)
@@ -197,7 +230,7 @@ lint-python: FORCE
 	$(VENV)/bin/mypy
 
 lint-shell: FORCE
-	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci tests/cluster)
+	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci tests/cluster tests/fuzz)
 
 lint-layers: FORCE
 	$(VENV)/bin/python scripts/check_layers.py

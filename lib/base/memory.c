@@ -9,7 +9,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Under the fuzzer each block of an arena has a page to itself, and the slack after every block is
+ * poisoned, so that the sanitizer sees an overrun of one byte. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+#include <sanitizer/asan_interface.h>
+#define FENCE(start, bytes) ASAN_POISON_MEMORY_REGION(start, bytes)
+enum { CACHE_LINE = 64, PAGE_BYTES = 0 };
+#else
+#define FENCE(start, bytes) ((void)0)
 enum { CACHE_LINE = 64, PAGE_BYTES = 16384 };
+#endif
 
 static void *out_of_memory(size_t count, size_t size, peri_error *error) {
     peri_error_set(error, PERI_FAILED,
@@ -29,6 +38,7 @@ void *peri_alloc(size_t count, size_t size, peri_error *error) {
         return out_of_memory(count, size, error);
     const size_t shift = CACHE_LINE - (uintptr_t)raw % CACHE_LINE;
     raw[shift - 1] = (unsigned char)shift;
+    FENCE(raw + shift + count * size, CACHE_LINE - shift);
     return raw + shift;
 }
 
@@ -83,6 +93,7 @@ void *peri_arena_alloc(peri_arena *arena, size_t count, size_t size, peri_error 
         arena->page = fresh;
     }
     void *block = arena->page->bytes + arena->page->used;
+    FENCE((char *)block + count * size, bytes - count * size);
     arena->page->used += bytes;
     return block;
 }

@@ -1,0 +1,49 @@
+/* One line, read as a quantity of each dimension, as a base unit and as a span of wall time. */
+#include "base/duration.h"
+#include "base/units.h"
+#include "fuzz.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* What is written of a value reads back as that value. */
+static void check_quantity(const char *text, peri_dimension dimension, const peri_units *units) {
+    peri_error error = {0};
+    double value, again;
+    if (!fuzz_accepted(peri_quantity_parse(text, dimension, units, &value, &error), &error))
+        return;
+    FUZZ_REQUIRE(isfinite(value), "%s is read as %g", text, value);
+    peri_text written = {0};
+    peri_text_add_real(&written, value);
+    FUZZ_REQUIRE(peri_quantity_parse(written.data, dimension, units, &again, &error) == PERI_OK &&
+                     again == value,
+                 "%s is written as %s, which does not read back", text, written.data);
+    peri_text_free(&written);
+}
+
+static void check_base(const char *length, const char *mass, const char *time) {
+    peri_error error = {0};
+    peri_units units;
+    if (!fuzz_accepted(peri_units_custom(length, mass, time, &units, &error), &error))
+        return;
+    FUZZ_REQUIRE(isnormal(units.G) && units.G > 0, "G is %g", units.G);
+    check_quantity("3 kg m^2/s^2", PERI_ENERGY, &units);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *text = fuzz_string(data, size);
+    peri_error error = {0};
+    peri_units units;
+    (void)fuzz_accepted(peri_units_named(text, &units, &error), &error);
+    if (fuzz_accepted(peri_units_named(size % 4 ? "gadget" : "nbody", &units, &error), &error))
+        for (int dimension = PERI_NUMBER; dimension <= PERI_ANGULAR_VELOCITY; dimension++)
+            check_quantity(text, (peri_dimension)dimension, &units);
+    check_base(text, "kg", "s");
+    check_base("m", text, "s");
+    check_base("m", "kg", text);
+    double seconds;
+    if (fuzz_accepted(peri_duration_parse(text, &seconds, &error), &error))
+        FUZZ_REQUIRE(isfinite(seconds) && seconds > 0, "%s lasts %g s", text, seconds);
+    free(text);
+    return 0;
+}

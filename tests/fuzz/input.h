@@ -1,0 +1,6 @@
+#pragma once
+
+#include "fuzz.h"
+
+/* Surveys and reads the bytes as a file of one format, and holds the result to io/input.h. */
+void fuzz_input(const char *format, const uint8_t *data, size_t size);
