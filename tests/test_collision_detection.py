@@ -1,5 +1,7 @@
 """No impact is missed, and none is invented: in a pair, a crowd, a gas and a ring."""
 
+import resource
+
 import numpy as np
 import pytest
 from support import assert_same_data
@@ -179,3 +181,18 @@ def test_every_dive_into_the_star_is_caught(run, role, step, response):
     spared = result.first.group("comets", "ParticleIDs")[periapsis > 0.01]
     assert 100 < len(spared) < 200
     assert sorted(result.last.group("comets", "ParticleIDs")) == sorted(spared)
+
+
+@pytest.mark.resources
+def test_a_giant_that_ploughs_through_a_crowd_needs_little_memory(run):
+    """It meets its thousand neighbours anew after each of thousands of impacts."""
+    crowd = {"type": "box", "count": 5000, "radius": 0.1, "size": 20, "filling": "lattice"}
+    giant = {"type": "body", "mass": 1e6, "radius": 8, "position": [-19, 0.3, 0.2]}
+    spec = {"scene": [crowd, giant | {"velocity": [40, 0, 0]}], "time": {"step": 1, "end": 1}}
+    cap = 200 << 20
+    result = run(
+        spec | {"force": "none", "collisions": "bounce"},
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (cap, cap)),
+    )
+    rows = result.diagnostics
+    assert rows["total"][-1] == pytest.approx(rows["total"][0], rel=1e-13)

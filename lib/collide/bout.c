@@ -167,16 +167,16 @@ static void expect_impact(const peri_bout *self, peri_link link) {
 }
 
 static peri_status take_impacts(peri_bout *self, peri_error *error) {
-    while (self->agenda.count) {
+    for (size_t limit = 0; self->agenda.count;) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
         if (self->agenda.count && self->linker.uses_broad)
             expect_impact(self, peri_agenda_next(&self->agenda)->link);
         const peri_couple couple = peri_bout_couple(self, next.link);
-        if (!peri_couple_is_whole(&couple) || next.hits[0] != couple.a->hits ||
-            next.hits[1] != (couple.b ? couple.b : couple.a)->hits)
+        if (!peri_forecast_holds(&next, &couple))
             continue;
         PERI_TRY(strike(self, &couple, &next.contact, error));
         PERI_TRY(follow_up(self, next.link, next.contact.part, error));
+        PERI_TRY(peri_bout_prune(self, &limit, error));
     }
     return PERI_OK;
 }

@@ -11,6 +11,9 @@ PERI_MUST_USE peri_status peri_bout_gather(peri_bout *self, const peri_crowd *cr
 PERI_MUST_USE peri_status peri_bout_enlist(peri_bout *self, uint32_t member, peri_error *error);
 PERI_MUST_USE peri_status peri_bout_enlist_links(peri_bout *self, size_t first, peri_error *error);
 
+/* Call it after each impact, with a `limit` that starts as 0. */
+PERI_MUST_USE peri_status peri_bout_prune(peri_bout *self, size_t *limit, peri_error *error);
+
 /* Hands the lasting contacts to the settler, once the impacts are over. */
 PERI_MUST_USE peri_status peri_bout_settle(peri_bout *self, peri_error *error);
 
@@ -46,4 +49,10 @@ static inline peri_couple peri_bout_couple(const peri_bout *self, peri_link link
 
 static inline bool peri_couple_is_whole(const peri_couple *couple) {
     return !couple->a->gone && !(couple->b && couple->b->gone);
+}
+
+/* Whether neither of the two has been hit since. */
+static inline bool peri_forecast_holds(const peri_forecast *forecast, const peri_couple *couple) {
+    return peri_couple_is_whole(couple) && forecast->hits[0] == couple->a->hits &&
+           forecast->hits[1] == (couple->b ? couple->b : couple->a)->hits;
 }
