@@ -3,6 +3,8 @@
 #include "console.h"
 #include "run/checkpoints.h"
 
+#include <string.h>
+
 /* The program, its libraries and the buffers of a snapshot. */
 #define BASE_BYTES 2e7
 
@@ -21,6 +23,14 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
              peri_cadence_count(&run->snapshots.cadence, run->config->time->end));
     peri_say(log, PERI_NOTE, "      and up to %s more for the other checkpoints of a long run",
              peri_format_bytes(2 * peri_checkpoints_bytes(run)).text);
+}
+
+static void show_lines(const char *text, const peri_log *log) {
+    while (text && *text) {
+        const size_t length = strcspn(text, "\n");
+        peri_say(log, PERI_NOTE, "%.*s", (int)length, text);
+        text += length + (text[length] != '\0');
+    }
 }
 
 /* Leaves the first case in `spec`. */
@@ -45,7 +55,12 @@ static peri_status resolve(const arguments *given, peri_sweep *sweep, peri_run *
         PERI_TRY(resolve_sweep(given, &options, sweep, &spec, arena, error));
         options.environment.log = NULL; /* its warnings have been shown */
     }
-    PERI_TRY(peri_run_create(run, &spec, &options, error));
+    peri_text findings = {0};
+    options.environment.findings = &findings;
+    const peri_status status = peri_run_create(run, &spec, &options, error);
+    show_lines(findings.data, log); /* also before a refusal, which a misread file may explain */
+    peri_text_free(&findings);
+    PERI_TRY(status);
     describe_needs(run, log);
     peri_hill_describe(&run->simulation.checks, log);
     return PERI_OK;

@@ -4,14 +4,24 @@
 #include "io/h5_read.h"
 #include "io/input_kind.h"
 
-enum { PERI_GADGET_TYPES = PERI_H5_MOST_NUMBERS };
+enum { PERI_GADGET_TYPES = PERI_H5_MOST_NUMBERS, PERI_GADGET_MOST_FILES = 1000000 };
+
+/* From "name.3.hdf5" to "name.<index>.hdf5". False where the path has no such form. */
+bool peri_gadget_name_part(peri_path *part, const char *path, size_t index);
+double peri_gadget_part_number(const char *path);
+
+/* Of all types, where `types` is 0. */
+static inline bool peri_gadget_is_chosen(uint64_t types, int type) {
+    return types == 0 || (types >> type & 1);
+}
 
 /* What holds for all files of a snapshot. */
 typedef struct peri_gadget_header {
     bool ours;
     double time;
     double files; /* 0 where it is not stated */
-    double total; /* particles in all files; 0 where it is not stated */
+    double total; /* particles of the chosen types in all files; 0 where it is not stated */
+    char units[160]; /* in words */
     peri_input_scale scale;
 } peri_gadget_header;
 
@@ -26,7 +36,7 @@ typedef struct peri_gadget_block {
     double common_mass; /* where there is no array of masses */
 } peri_gadget_block;
 
-peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours);
+peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, bool light);
 
 /* `into` has just the block's rows. Groups are the file's own indices. */
 void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
@@ -34,7 +44,7 @@ void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_
 
 /* For our own snapshots. Groups without a particle in the file are left out of the catalog, and
  * peri_gadget_renumber_groups closes their gaps in the particles that were read. */
-void peri_gadget_read_catalog(peri_h5 *file, peri_catalog *catalog);
+void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catalog);
 void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_survey *survey,
                                  const peri_columns into[2]);
 

@@ -2,6 +2,32 @@
 #include "io/gadget.h"
 
 #include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+/* HDF5 reads zeros in place of a virtual dataset's source that is gone. */
+static void require_sources(peri_h5 *file, const peri_h5_array *array) {
+    const hid_t creation = peri_h5_hold(file, H5Dget_create_plist(array->dataset));
+    size_t count = 0;
+    if (peri_h5_ok(file) && H5Pget_layout(creation) == H5D_VIRTUAL)
+        peri_h5_check(file, H5Pget_virtual_count(creation, &count));
+    const char *slash = strrchr(file->path, '/');
+    for (size_t i = 0; i < count && peri_h5_ok(file); i++) {
+        char name[PERI_PATH_SIZE] = "", beside[2 * PERI_PATH_SIZE];
+        peri_h5_check(file, H5Pget_virtual_filename(creation, i, name, sizeof name - 1));
+        const char *last = name[0] == '/' ? strrchr(name, '/') + 1 : name;
+        (void)snprintf(beside, sizeof beside, "%.*s%s", slash ? (int)(slash + 1 - file->path) : 0,
+                       file->path, last);
+        if (access(beside, R_OK) != 0 && access(name, R_OK) != 0)
+            peri_h5_fail(file, "%s is a view of the file %s, which is missing", array->path, name);
+    }
+}
+
+static peri_h5_array open_whole(peri_h5 *file, const char *group, const char *name, size_t width) {
+    const peri_h5_array array = peri_h5_open_array(file, group, name, width);
+    require_sources(file, &array);
+    return array;
+}
 
 /* Opens the first of `names`, which end with NULL, that the group has. */
 static peri_h5_array open_any(peri_h5 *file, const char *group, const char *const *names,
@@ -9,9 +35,9 @@ static peri_h5_array open_any(peri_h5 *file, const char *group, const char *cons
     const hid_t parent = peri_h5_hold(file, H5Gopen2(file->root, group, H5P_DEFAULT));
     for (const char *const *name = names; *name; name++)
         if (peri_h5_has(file, parent, *name))
-            return peri_h5_open_array(file, group, *name, width);
+            return open_whole(file, group, *name, width);
     if (required)
-        peri_h5_fail(file, "the dataset /%s/%s is missing", group, names[0]);
+        peri_h5_fail(file, "the dataset /%s/%s is missing; add it, or leave this type out with `types`", group, names[0]);
     return (peri_h5_array){0};
 }
 
@@ -33,10 +59,22 @@ static void check_lengths(peri_h5 *file, const peri_gadget_block *block) {
                          block->x.path, block->count);
 }
 
-static double mass_from_table(peri_h5 *file, int type) {
+/* A member of a set that is short would otherwise be blamed on the whole set. */
+static void check_count(peri_h5 *file, int type, size_t rows) {
+    double stated[PERI_H5_MOST_NUMBERS] = {0};
+    peri_h5_get_numbers(file, "Header", "NumPart_ThisFile", stated);
+    if (stated[type] > (double)rows)
+        peri_h5_fail(file,
+                     "/PartType%d/Coordinates ends before row %zu, but NumPart_ThisFile[%d] is "
+                     "%.0f; if the file is whole, mend or remove that attribute of /Header",
+                     type, rows, type, stated[type]);
+}
+
+/* Light particles may do without masses. */
+static double mass_from_table(peri_h5 *file, int type, bool light) {
     double table[PERI_H5_MOST_NUMBERS] = {0};
     peri_h5_get_numbers(file, "Header", "MassTable", table);
-    if (!(table[type] > 0 && isfinite(table[type])))
+    if (!(table[type] > 0 && isfinite(table[type])) && !(light && table[type] == 0))
         peri_h5_fail(file,
                      "the dataset /PartType%d/Masses is missing, and MassTable[%d] is %g; "
                      "one of them must give the masses",
@@ -44,14 +82,15 @@ static double mass_from_table(peri_h5 *file, int type) {
     return table[type];
 }
 
-peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours) {
-    peri_gadget_block block = {.role = ours && type == 2 ? PERI_LIGHT : PERI_HEAVY};
+peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, bool light) {
+    peri_gadget_block block = {.role = light || (ours && type == 2) ? PERI_LIGHT : PERI_HEAVY};
     char group[32];
     (void)snprintf(group, sizeof group, "PartType%d", type);
-    if (!has_members(file, group))
-        return block;
-    block.x = open_any(file, group, NAMES("Coordinates"), 3, true);
+    if (has_members(file, group))
+        block.x = open_any(file, group, NAMES("Coordinates"), 3, true);
     block.count = block.x.rows;
+    if (!ours)
+        check_count(file, type, block.count);
     if (block.count == 0)
         return block;
     block.v = open_any(file, group, NAMES("Velocities", "Velocity"), 3, true);
@@ -67,7 +106,7 @@ peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours) {
     }
     check_lengths(file, &block);
     if (block.mass.rows == 0)
-        block.common_mass = mass_from_table(file, type);
+        block.common_mass = mass_from_table(file, type, light);
     if (!peri_h5_ok(file))
         block.count = 0;
     return block;

@@ -42,10 +42,12 @@ static size_t number_groups(census *c) {
 }
 
 /* Counted from the particles, so that a snapshot that was thinned by hand still loads. */
-static void tally_file(peri_h5 *file, census *c) {
+static void tally_file(peri_h5 *file, uint64_t types, census *c) {
     int32_t *buffer = peri_h5_alloc(file, &c->arena, PERI_H5_SLICE, sizeof *buffer);
     for (int type = 0; type < PERI_GADGET_TYPES; type++) {
-        const peri_gadget_block block = peri_gadget_open_block(file, type, true);
+        if (!peri_gadget_is_chosen(types, type))
+            continue;
+        const peri_gadget_block block = peri_gadget_open_block(file, type, true, false);
         for (size_t first = 0; first < block.count && peri_h5_ok(file); first += PERI_H5_SLICE) {
             const size_t count = peri_h5_slice_rows(first, block.count);
             peri_h5_read_rows(file, &block.group, H5T_NATIVE_INT32, first, count, buffer);
@@ -113,9 +115,9 @@ static void add_labels(peri_h5 *file, peri_arena *arena, peri_catalog *catalog) 
         peri_h5_adopt(file, peri_catalog_add_label(catalog, ids[i], names[i], file->error));
 }
 
-void peri_gadget_read_catalog(peri_h5 *file, peri_catalog *catalog) {
+void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catalog) {
     census c = begin_census(file);
-    tally_file(file, &c);
+    tally_file(file, types, &c);
     if (peri_h5_ok(file)) {
         number_groups(&c);
         add_groups(file, &c, catalog);

@@ -2,6 +2,8 @@
 #include "io/gadget.h"
 #include "io/snapshot.h"
 
+#include <stdio.h>
+
 static const char *const places[] = {"Header", "Units", "Parameters"};
 
 static const struct {
@@ -51,8 +53,9 @@ static bool is_cosmological(peri_h5 *file) {
                                     peri_h5_get_number(file, "Cosmology", "Cosmological run", -1));
     if (flag >= 0)
         return flag > 0;
+    const double matter = find_number(file, "Omega0", find_number(file, "Omega_Matter", 0));
     return find_number(file, "Redshift", 0) > 0 ||
-           (find_number(file, "Omega0", 0) > 0 && find_number(file, "BoxSize", 0) > 0);
+           (matter > 0 && find_number(file, "BoxSize", 0) > 0);
 }
 
 static void warn_of_cosmology(peri_h5 *file, const peri_input_request *request, bool has_units) {
@@ -67,14 +70,34 @@ static void warn_of_cosmology(peri_h5 *file, const peri_input_request *request, 
                  "%s: HubbleParam is %g, but lengths and masses are not divided by it; if they "
                  "should be, give the file's units in the spec",
                  request->path, h);
+    const double box = find_number(file, "BoxSize", 0);
+    if (box > 0 && !is_cosmological(file))
+        peri_say(request->log, PERI_NOTE,
+                 "%s: BoxSize is %g, but space is open here: there are no periodic images, and a "
+                 "body that crosses an edge of the box stays in pieces",
+                 request->path, box);
 }
 
-static double stated_total(peri_h5 *file) {
+static void describe_units(peri_gadget_header *header, const peri_input_request *request,
+                           const peri_input_scale *stated) {
+    const bool converted = request->run_units->physical;
+    if (stated)
+        (void)snprintf(header->units, sizeof header->units, "the file's, %g cm, %g g and %g cm/s, %s",
+                       100 * stated->length, 1000 * stated->mass, 100 * stated->speed,
+                       converted ? "converted" : "not converted");
+    else
+        (void)snprintf(header->units, sizeof header->units, "%s",
+                       request->file_units ? "as given in the spec"
+                                           : "none in the file, so the run's");
+}
+
+static double stated_total(peri_h5 *file, uint64_t types) {
     double low[PERI_H5_MOST_NUMBERS] = {0}, high[PERI_H5_MOST_NUMBERS] = {0}, total = 0;
     const size_t count = peri_h5_get_numbers(file, "Header", "NumPart_Total", low);
     peri_h5_get_numbers(file, "Header", "NumPart_Total_HighWord", high);
     for (size_t i = 0; i < count; i++)
-        total += low[i] + (low[i] < 0x1p32 ? high[i] * 0x1p32 : 0);
+        if (peri_gadget_is_chosen(types, (int)i))
+            total += low[i] + (low[i] < 0x1p32 ? high[i] * 0x1p32 : 0);
     return total;
 }
 
@@ -85,7 +108,7 @@ peri_gadget_header peri_gadget_read_header(peri_h5 *file, const peri_input_reque
                      "the snapshot has format version %g, and this Periapse reads up to %d; "
                      "use a newer one",
                      format, PERI_SNAPSHOT_FORMAT);
-    peri_gadget_header header = {.ours = format > 0, .total = stated_total(file)};
+    peri_gadget_header header = {.ours = format > 0, .total = stated_total(file, request->types)};
     header.time = peri_h5_get_number(file, "Header", "Time", 0);
     header.files = peri_h5_get_number(file, "Header", "NumFilesPerSnapshot", 0);
 
@@ -98,6 +121,7 @@ peri_gadget_header peri_gadget_read_header(peri_h5 *file, const peri_input_reque
         header.scale = (peri_input_scale){1, 1, 1};
     else
         header.scale = peri_input_conversion(request, has_units ? &si : NULL);
+    describe_units(&header, request, has_units ? &si : NULL);
     warn_of_cosmology(file, request, has_units);
     if (header.ours || header.time != 0)
         peri_say(request->log, PERI_NOTE,

@@ -94,7 +94,11 @@ void peri_h5_read_rows(peri_h5 *file, const peri_h5_array *array, hid_t type, si
         if (lost)
             peri_h5_fail(file, "%s holds a value that is negative, fractional or too large",
                          array->path);
-        peri_h5_check(file, result);
+        else if (result < 0)
+            peri_h5_fail(file,
+                         "cannot read %s[%zu] to [%zu]; is the file damaged, or packed by a "
+                         "plug-in of HDF5, or are these no numbers?",
+                         array->path, first, first + count - 1);
     }
     peri_h5_release(file, mark);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/param.h"
+#include "io/file.h"
 #include "model/catalog.h"
 #include "model/particles.h"
 
@@ -14,6 +15,7 @@ typedef struct peri_input_request {
     double G;       /* of the run */
     double host_gm; /* while reading: of the body that a file is `around`, or 0 without one */
     const peri_log *log;
+    uint64_t types, light_types; /* a bit for each GADGET particle type; 0 where not given */
 } peri_input_request;
 
 enum { PERI_UNDERSTOOD_SIZE = 512 };
@@ -29,6 +31,16 @@ typedef struct peri_input_survey {
 } peri_input_survey;
 
 extern const char *const peri_input_format_names[]; /* ends with NULL */
+
+/* `path`, or where that is the stem of a set of files, the name of one of them in `found`. */
+const char *peri_input_locate(const char *path, peri_path *found);
+
+/* Visits the files that a path in a spec stands for, each with its place among them. Those that
+ * are missing are passed over. */
+typedef peri_status peri_member_visitor(void *context, const char *path, size_t index,
+                                        peri_error *error);
+PERI_MUST_USE peri_status peri_input_members(const char *named, peri_member_visitor *visit,
+                                             void *context, peri_error *error);
 
 /* Faults of the file are PERI_BAD_INPUT, and name the file and the place in it. The caller frees
  * the survey's catalog, also after a failure. */

@@ -1,7 +1,6 @@
 /* GADGET-style HDF5, in one file or a set of them. Our own snapshots are such files. */
 #include "io/gadget.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,7 +13,7 @@ typedef struct walk {
     const peri_input_survey *survey; /* with `into`, NULL while inspecting */
     const peri_columns *into;
     peri_gadget_header header;
-    size_t count[2], with_ids, gas;
+    size_t count[2], of_type[PERI_GADGET_TYPES], with_ids, from_table;
     bool has_radius, has_spin, has_shapes;
 } walk;
 
@@ -25,20 +24,6 @@ static bool detect(const char *head, size_t count) {
         if (memcmp(head + at, signature, sizeof signature) == 0)
             return true;
     return false;
-}
-
-/* From "name.3.hdf5" to "name.<index>.hdf5". False where the path has no such form. */
-static bool name_part(peri_path *part, const char *path, size_t index) {
-    const char *ending = strrchr(path, '.');
-    if (!ending || strchr(ending, '/'))
-        return false;
-    const char *digits = ending;
-    while (digits > path && isdigit((unsigned char)digits[-1]))
-        digits--;
-    if (digits == ending || digits == path || digits[-1] != '.')
-        return false;
-    return snprintf(part->text, sizeof part->text, "%.*s%zu%s", (int)(digits - path), path, index,
-                    ending) < (int)sizeof part->text;
 }
 
 static size_t total_of(const walk *w) {
@@ -61,13 +46,17 @@ static void load_block(walk *w, peri_h5 *file, const peri_gadget_block *block) {
 
 static void visit_file(walk *w, peri_h5 *file) {
     for (int type = 0; type < PERI_GADGET_TYPES; type++) {
+        if (!peri_gadget_is_chosen(w->request->types, type))
+            continue;
         const size_t mark = file->held;
-        const peri_gadget_block block = peri_gadget_open_block(file, type, w->header.ours);
+        const peri_gadget_block block =
+            peri_gadget_open_block(file, type, w->header.ours, w->request->light_types >> type & 1);
         if (w->into && block.count > 0)
             load_block(w, file, &block);
         w->count[block.role] += block.count;
         w->with_ids += block.id.rows;
-        w->gas += type == GAS ? block.count : 0;
+        w->of_type[type] += block.count;
+        w->from_table += block.count - block.mass.rows;
         w->has_radius |= block.radius.rows > 0;
         w->has_spin |= block.spin.rows > 0;
         w->has_shapes |= block.shape.rows > 0;
@@ -85,6 +74,10 @@ static peri_status visit_part(walk *w, const char *path, peri_error *error) {
     if (time != w->header.time)
         peri_h5_fail(&file, "its time is %.15g, so it is no part of %s, whose time is %.15g", time,
                      w->request->path, w->header.time);
+    const double files = peri_h5_get_number(&file, "Header", "NumFilesPerSnapshot", w->header.files);
+    if (files != w->header.files)
+        peri_h5_fail(&file, "it is one of %g files, so it is no part of %s, which is one of %g",
+                     files, w->request->path, w->header.files);
     visit_file(w, &file);
     return peri_h5_close(&file);
 }
@@ -93,10 +86,13 @@ static peri_status visit_part(walk *w, const char *path, peri_error *error) {
 static void visit_all(walk *w, peri_h5 *file) {
     w->header = peri_gadget_read_header(file, w->request);
     const bool is_set = w->header.files > 1;
+    if (w->header.files > PERI_GADGET_MOST_FILES ||
+        (is_set && peri_gadget_part_number(file->path) >= w->header.files))
+        peri_h5_fail(file, "its NumFilesPerSnapshot of %g does not fit its name", w->header.files);
     peri_path part;
     size_t parts = 0;
     while (is_set && (double)parts < w->header.files && peri_h5_ok(file) &&
-           name_part(&part, file->path, parts)) {
+           peri_gadget_name_part(&part, file->path, parts)) {
         peri_h5_adopt(file, visit_part(w, part.text, file->error));
         parts++;
     }
@@ -114,7 +110,7 @@ static void visit_all(walk *w, peri_h5 *file) {
 
 static bool has_sibling(const char *path) {
     peri_path first, second;
-    return name_part(&first, path, 0) && name_part(&second, path, 1) &&
+    return peri_gadget_name_part(&first, path, 0) && peri_gadget_name_part(&second, path, 1) &&
            access(first.text, F_OK) == 0 && access(second.text, F_OK) == 0;
 }
 
@@ -133,13 +129,42 @@ static void report(const walk *w) {
                  "%s: only this file is read; if it is part of a set, state NumFilesPerSnapshot in "
                  "its /Header",
                  path);
-    if (w->gas > 0)
+    if (w->of_type[GAS] > 0)
         peri_say(log, PERI_WARNING,
                  "%s: the %zu gas particles of PartType0 are treated as collisionless", path,
-                 w->gas);
+                 w->of_type[GAS]);
     if (w->with_ids > 0 && w->with_ids < total_of(w))
         peri_say(log, PERI_WARNING,
                  "%s: only some types have ParticleIDs, so all are numbered anew", path);
+}
+
+static void check_choice(const walk *w, peri_h5 *file) {
+    const uint64_t types = w->request->types, light = w->request->light_types;
+    if (light && w->header.ours)
+        peri_h5_fail(file, "a snapshot of Periapse has its own roles; remove `light_types`, or "
+                           "read each type in a group of its own, with `types` and `role`");
+    for (int type = 0; type < PERI_GADGET_TYPES; type++)
+        if (((types | light) >> type & 1) && w->of_type[type] == 0)
+            peri_h5_fail(file, "it has no particles of type %d; remove that from `%s`", type,
+                         types >> type & 1 ? "types" : "light_types");
+}
+
+static void describe(const walk *w, peri_input_survey *survey) {
+    peri_text text = {0};
+    if (w->header.ours)
+        peri_text_add(&text, "a snapshot of Periapse; ");
+    if (w->header.files > 1)
+        peri_text_add(&text, "a set of %g files; ", w->header.files);
+    const char *masses = w->from_table < total_of(w) ? "Masses and MassTable" : "MassTable";
+    peri_text_add(&text, "Coordinates, Velocities, %s%s%s%s; units: %s",
+                  w->from_table ? masses : "Masses", survey->has_ids ? ", ParticleIDs" : "",
+                  w->has_radius ? ", Radius" : "", w->has_spin ? ", Spin" : "", w->header.units);
+    for (int type = 0; type < PERI_GADGET_TYPES; type++)
+        if (w->of_type[type])
+            peri_text_add(&text, "; %zu of PartType%d%s", w->of_type[type], type,
+                          w->request->light_types >> type & 1 ? " (light)" : "");
+    (void)snprintf(survey->understood, sizeof survey->understood, "%s", text.data ? text.data : "");
+    peri_text_free(&text);
 }
 
 static peri_status inspect(const peri_input_request *request, peri_input_survey *survey,
@@ -148,19 +173,21 @@ static peri_status inspect(const peri_input_request *request, peri_input_survey 
     peri_h5 file;
     peri_h5_open(&file, request->path, error);
     visit_all(&w, &file);
+    check_choice(&w, &file);
     if (total_of(&w) == 0)
         peri_h5_fail(&file, "the file holds no particles; they belong in datasets such as "
                             "/PartType1/Coordinates");
     if (w.header.ours)
-        peri_gadget_read_catalog(&file, &survey->catalog);
+        peri_gadget_read_catalog(&file, request->types, &survey->catalog);
     if (w.has_shapes)
         peri_gadget_read_hulls(&file, &survey->catalog);
     PERI_TRY(peri_h5_close(&file));
     memcpy(survey->count, w.count, sizeof w.count);
-    survey->has_roles = w.header.ours;
+    survey->has_roles = w.header.ours || request->light_types;
     survey->has_ids = w.with_ids == total_of(&w);
     survey->has_radius = w.has_radius;
     survey->has_spin = w.has_spin;
+    describe(&w, survey);
     report(&w);
     return PERI_OK;
 }

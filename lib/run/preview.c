@@ -9,7 +9,7 @@ struct peri_preview {
 
 static peri_status end_copy_at(peri_preview *self, peri_simulation *run, double time,
                                peri_error *error) {
-    const peri_environment quiet = {run->gravity.setup.kernels, NULL, INFINITY};
+    const peri_environment quiet = {.kernels = run->gravity.setup.kernels, .memory = INFINITY};
     peri_simulation_free(&self->copy);
     self->copy = (peri_simulation){
         .catalog = {.hull_count = run->catalog.hull_count, .hulls = run->catalog.hulls}};

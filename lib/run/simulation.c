@@ -73,6 +73,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         .least_radius = distance / 2,
         .origin = config->origin,
         .log = environment->log,
+        .findings = environment->findings,
         .memory = environment->memory,
         .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
     PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,

@@ -2,6 +2,7 @@
 #include "scene/build.h"
 
 #include "io/obj.h"
+#include "scene/findings.h"
 #include "scene/frame.h"
 
 #include <inttypes.h>
@@ -103,6 +104,7 @@ static void review_mesh(const peri_entry *entry, const peri_mesh *mesh, const pe
     const peri_log *log = entry->settings->log;
     const double radius = mould->radius;
     const double share = mesh->volume / radius / radius / radius / (4 * PERI_PI / 3);
+    peri_tell_of_mesh(entry->settings, mould->path, mesh);
     if (isnan(mesh->volume))
         peri_warn_at(log, entry->origin, "mesh",
                      "%s: its %zu faces close no surface, so check that the file is whole; the "

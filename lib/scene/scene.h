@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/param.h"
+#include "base/text.h"
 #include "model/catalog.h"
 #include "model/law.h"
 #include "model/particles.h"
@@ -23,6 +24,7 @@ typedef struct peri_scene_settings {
     double least_radius;     /* is given to those that have none */
     const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */
     const peri_log *log;
+    peri_text *findings; /* takes all that was understood from each file; NULL for a brief log */
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more
      * for each particle of a role than its columns take. */
     double memory, overhead[2];

@@ -1,0 +1,16 @@
+/* The size and CRC-32 of a file, as zlib, gzip and zip compute it. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+typedef struct peri_checksum {
+    uint64_t bytes;
+    uint32_t crc32;
+} peri_checksum;
+
+/* A process reads an unchanged file once, and those forked from it do not read it again. It is
+ * for one thread at a time. */
+PERI_MUST_USE peri_status peri_checksum_file(const char *path, peri_checksum *sum,
+                                             peri_error *error);

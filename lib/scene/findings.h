@@ -1,0 +1,13 @@
+/* Tells the user what was understood from an input file. */
+#pragma once
+
+#include "io/input.h"
+#include "io/obj.h"
+#include "scene/scene.h"
+
+/* `read` holds the file's particles as they were read. */
+void peri_tell_of_particles(const peri_scene_settings *settings, const char *path,
+                            const peri_input_survey *survey, const peri_columns read[2]);
+
+void peri_tell_of_mesh(const peri_scene_settings *settings, const char *path,
+                       const peri_mesh *mesh);
