@@ -19,8 +19,8 @@ static inline bool peri_gadget_is_chosen(uint64_t types, int type) {
 typedef struct peri_gadget_header {
     bool ours;
     double time;
-    double files; /* 0 where it is not stated */
-    double total; /* particles of the chosen types in all files; 0 where it is not stated */
+    double files;    /* 0 where it is not stated */
+    double total;    /* particles of the chosen types in all files; 0 where it is not stated */
     char units[160]; /* in words */
     peri_input_scale scale;
 } peri_gadget_header;

@@ -37,7 +37,9 @@ static peri_h5_array open_any(peri_h5 *file, const char *group, const char *cons
         if (peri_h5_has(file, parent, *name))
             return open_whole(file, group, *name, width);
     if (required)
-        peri_h5_fail(file, "the dataset /%s/%s is missing; add it, or leave this type out with `types`", group, names[0]);
+        peri_h5_fail(file,
+                     "the dataset /%s/%s is missing; add it, or leave this type out with `types`",
+                     group, names[0]);
     return (peri_h5_array){0};
 }
 

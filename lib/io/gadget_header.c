@@ -82,8 +82,9 @@ static void describe_units(peri_gadget_header *header, const peri_input_request 
                            const peri_input_scale *stated) {
     const bool converted = request->run_units->physical;
     if (stated)
-        (void)snprintf(header->units, sizeof header->units, "the file's, %g cm, %g g and %g cm/s, %s",
-                       100 * stated->length, 1000 * stated->mass, 100 * stated->speed,
+        (void)snprintf(header->units, sizeof header->units,
+                       "the file's, %g cm, %g g and %g cm/s, %s", 100 * stated->length,
+                       1000 * stated->mass, 100 * stated->speed,
                        converted ? "converted" : "not converted");
     else
         (void)snprintf(header->units, sizeof header->units, "%s",

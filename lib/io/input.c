@@ -56,10 +56,17 @@ static peri_status choose_format(const peri_input_request *request, int *format,
     return PERI_OK;
 }
 
-peri_status peri_input_inspect(const peri_input_request *request, peri_input_survey *survey,
+peri_status peri_input_inspect(const peri_input_request *given, peri_input_survey *survey,
                                peri_error *error) {
+    peri_path found;
+    peri_input_request located = *given;
+    located.path = peri_input_locate(given->path, &found);
+    const peri_input_request *request = &located;
     *survey = (peri_input_survey){0};
     PERI_TRY(choose_format(request, &survey->format, error));
+    if ((request->types || request->light_types) && kinds[survey->format] != &peri_input_gadget)
+        return PERI_REFUSE(error, "%s: only GADGET-style files have particle types; remove `%s`",
+                           request->path, request->types ? "types" : "light_types");
     PERI_TRY(kinds[survey->format]->inspect(request, survey, error));
     if (survey->count[PERI_HEAVY] + survey->count[PERI_LIGHT] == 0)
         return PERI_REFUSE(error, "%s: the file holds no particles", request->path);
@@ -69,6 +76,8 @@ peri_status peri_input_inspect(const peri_input_request *request, peri_input_sur
 peri_status peri_input_read(const peri_input_request *request, const peri_input_survey *survey,
                             const peri_columns into[2], peri_error *error) {
     peri_input_request quiet = *request;
+    peri_path found;
+    quiet.path = peri_input_locate(request->path, &found);
     quiet.log = NULL;
     return kinds[survey->format]->read(&quiet, survey, into, error);
 }

@@ -74,7 +74,8 @@ static peri_status visit_part(walk *w, const char *path, peri_error *error) {
     if (time != w->header.time)
         peri_h5_fail(&file, "its time is %.15g, so it is no part of %s, whose time is %.15g", time,
                      w->request->path, w->header.time);
-    const double files = peri_h5_get_number(&file, "Header", "NumFilesPerSnapshot", w->header.files);
+    const double files =
+        peri_h5_get_number(&file, "Header", "NumFilesPerSnapshot", w->header.files);
     if (files != w->header.files)
         peri_h5_fail(&file, "it is one of %g files, so it is no part of %s, which is one of %g",
                      files, w->request->path, w->header.files);

@@ -88,8 +88,8 @@ peri_status peri_rerun_create(peri_simulation *run, const peri_environment *envi
         needed |= kind_of(&chosen->items[i])->needs_rerun;
     if (!needed)
         return PERI_OK;
-    const peri_environment quiet = {.kernels = environment->kernels, .memory =
-                                    environment->memory - peri_simulation_bytes(run)};
+    const peri_environment quiet = {.kernels = environment->kernels,
+                                    .memory = environment->memory - peri_simulation_bytes(run)};
     peri_rerun *self = run->rerun = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;

@@ -11,7 +11,7 @@
 typedef struct peri_environment {
     const peri_kernels *kernels;
     const peri_log *log;
-    double memory; /* bytes that the run may use */
+    double memory;       /* bytes that the run may use */
     peri_text *findings; /* as in peri_scene_settings */
 } peri_environment;
 

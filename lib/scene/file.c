@@ -1,11 +1,14 @@
 #include "io/input.h"
 #include "scene/entry.h"
+#include "scene/findings.h"
+#include "scene/part_types.h"
 
 typedef struct file_config {
     const peri_origin *origin;
     const char *path;
     int format;
     const peri_units *units;
+    peri_texts types, light_types;
 } file_config;
 
 static const peri_param params[] = {
@@ -15,6 +18,10 @@ static const peri_param params[] = {
      .doc = "Default: detected from the file."},
     {PERI_KEY(UNITS, file_config, units),
      .doc = "The units of the file's numbers. Default: those that it records, else the run's."},
+    {PERI_KEY(TEXTS, file_config, types),
+     .doc = "The particle types to read from a GADGET-style file, as in [1, 4]. Default: all."},
+    {PERI_KEY(TEXTS, file_config, light_types),
+     .doc = "Those of its types that are light. Default: none."},
     {0},
 };
 
@@ -22,6 +29,8 @@ static peri_input_request request_of(const peri_entry *entry) {
     const file_config *config = entry->config;
     return (peri_input_request){.path = config->path,
                                 .format = config->format,
+                                .types = peri_part_types(config->types),
+                                .light_types = peri_part_types(config->light_types),
                                 .file_units = config->units,
                                 .run_units = entry->settings->units,
                                 .G = entry->settings->law->G,
@@ -49,6 +58,8 @@ static void impose_role(peri_entry *entry, peri_role role) {
 
 static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error) {
     const peri_input_request request = request_of(entry);
+    const file_config *config = entry->config;
+    PERI_TRY(peri_part_types_check(entry, config->types, config->light_types, error));
     peri_input_survey *survey = peri_arena_alloc(arena, 1, sizeof *survey, error);
     if (!survey)
         return PERI_FAILED;
@@ -98,6 +109,7 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
         into[PERI_LIGHT] = peri_columns_slice(all, heavy, survey->count[PERI_LIGHT]);
     }
     PERI_TRY(located(entry, peri_input_read(&request, survey, into, error), error));
+    peri_tell_of_particles(entry->settings, request.path, survey, into);
     return peri_given(entry->common->mass) ? rescale_masses(entry, error) : PERI_OK;
 }
 

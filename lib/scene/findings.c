@@ -17,8 +17,7 @@ static void widen(extent *box, peri_vec3 point) {
 static void add_extent(peri_text *text, const extent *box, const char *unit) {
     peri_text_add(text, "  extent: ");
     for (int k = 0; k < 3; k++)
-        peri_text_add(text, "%s%c %.6g to %.6g", k ? ", " : "", 'x' + k, box->low[k],
-                      box->high[k]);
+        peri_text_add(text, "%s%c %.6g to %.6g", k ? ", " : "", 'x' + k, box->low[k], box->high[k]);
     peri_text_add(text, "%s%s\n", *unit ? " " : "", unit);
 }
 

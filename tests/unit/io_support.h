@@ -104,7 +104,11 @@ static inline loaded load(const char *path, const char *run_system, const char *
     const peri_units run = units_named(run_system);
     const peri_units file = units_named(file_system ? file_system : run_system);
     const peri_log log = {keep_message, in.log};
-    const peri_input_request request = {path, -1, file_system ? &file : NULL, &run, &log};
+    const peri_input_request request = {.path = path,
+                                        .format = -1,
+                                        .file_units = file_system ? &file : NULL,
+                                        .run_units = &run,
+                                        .log = &log};
     in.status = peri_input_inspect(&request, &in.survey, &error);
     for (int role = 0; role < 2 && in.status == PERI_OK; role++)
         assert_ok(peri_columns_create(&in.columns[role], in.survey.count[role],
