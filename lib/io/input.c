@@ -67,6 +67,11 @@ peri_status peri_input_inspect(const peri_input_request *given, peri_input_surve
     if ((request->types || request->light_types) && kinds[survey->format] != &peri_input_gadget)
         return PERI_REFUSE(error, "%s: only GADGET-style files have particle types; remove `%s`",
                            request->path, request->types ? "types" : "light_types");
+    if ((request->columns.count || request->decimal_mark) &&
+        kinds[survey->format] != &peri_input_csv)
+        return PERI_REFUSE(error, "%s: `%s` is for tables, but this is a %s file; remove the key",
+                           request->path, request->columns.count ? "columns" : "decimal",
+                           peri_input_format_names[survey->format]);
     PERI_TRY(kinds[survey->format]->inspect(request, survey, error));
     if (survey->count[PERI_HEAVY] + survey->count[PERI_LIGHT] == 0)
         return PERI_REFUSE(error, "%s: the file holds no particles", request->path);

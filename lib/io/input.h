@@ -15,6 +15,13 @@ typedef struct peri_input_request {
     double G;       /* of the run */
     double host_gm; /* while reading: of the body that a file is `around`, or 0 without one */
     const peri_log *log;
+
+    /* What the group's keys say about a table. */
+    peri_texts columns;
+    char decimal_mark; /* '.' or ','; 0 to detect it */
+    bool has_host, has_role, has_mass;
+    peri_role role;              /* of all its particles */
+    double mass;                 /* to which their masses will be scaled */
     uint64_t types, light_types; /* a bit for each GADGET particle type; 0 where not given */
 } peri_input_request;
 

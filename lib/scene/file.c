@@ -9,7 +9,12 @@ typedef struct file_config {
     int format;
     const peri_units *units;
     peri_texts types, light_types;
+    peri_texts columns;
+    int decimal;
+    peri_texts around;
 } file_config;
+
+static const char *const decimal_names[] = {"point", "comma", NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(PATH, file_config, path), .required = true,
@@ -22,6 +27,13 @@ static const peri_param params[] = {
      .doc = "The particle types to read from a GADGET-style file, as in [1, 4]. Default: all."},
     {PERI_KEY(TEXTS, file_config, light_types),
      .doc = "Those of its types that are light. Default: none."},
+    {PERI_KEY(TEXTS, file_config, columns),
+     .doc = "Names every column of a table, as in [skip, mass, x, y, z, vx, vy, vz], in place of "
+            "its header."},
+    {PERI_KEY(OPTION, file_config, decimal), .options = decimal_names,
+     .doc = "The decimal mark of a table. Default: detected from its numbers."},
+    {PERI_KEY(TEXTS, file_config, around),
+     .doc = "The body, or the list of groups, that the file's orbits or positions are about."},
     {0},
 };
 
@@ -35,7 +47,15 @@ static peri_input_request request_of(const peri_entry *entry) {
                                 .run_units = entry->settings->units,
                                 .G = entry->settings->law->G,
                                 .host_gm = entry->settings->law->G * entry->host.mass,
-                                .log = entry->settings->log};
+                                .log = entry->settings->log,
+                                .columns = config->columns,
+                                .decimal_mark =
+                                    (char)(config->decimal < 0 ? '\0' : ".,"[config->decimal]),
+                                .has_host = config->around.count > 0,
+                                .has_role = entry->common->role >= 0,
+                                .has_mass = peri_given(entry->common->mass),
+                                .role = entry->common->role == PERI_LIGHT ? PERI_LIGHT : PERI_HEAVY,
+                                .mass = entry->common->mass};
 }
 
 /* Puts the place in the spec before a complaint about the file. */
@@ -56,7 +76,26 @@ static void impose_role(peri_entry *entry, peri_role role) {
     }
 }
 
+static peri_status adopt_host(peri_entry *entry, peri_error *error) {
+    const file_config *config = entry->config;
+    const peri_entry_config *common = entry->common;
+    if (config->around.count == 0)
+        return PERI_OK;
+    const char *rival = common->orbit                    ? "orbit"
+                        : common->circular               ? "circular"
+                        : peri_given(common->position.x) ? "position"
+                        : peri_given(common->velocity.x) ? "velocity"
+                                                         : NULL;
+    if (rival)
+        return PERI_REJECT(error, entry->origin, rival,
+                           "`around` places the group too; remove one");
+    entry->around = config->around;
+    entry->around_origin = entry->origin;
+    return PERI_OK;
+}
+
 static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error) {
+    PERI_TRY(adopt_host(entry, error));
     const peri_input_request request = request_of(entry);
     const file_config *config = entry->config;
     PERI_TRY(peri_part_types_check(entry, config->types, config->light_types, error));
@@ -108,6 +147,9 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
         into[PERI_HEAVY] = peri_columns_slice(all, 0, heavy);
         into[PERI_LIGHT] = peri_columns_slice(all, heavy, survey->count[PERI_LIGHT]);
     }
+    if (survey->has_elements && request.has_host)
+        PERI_TRY(peri_check_attraction(entry->settings->law, entry->host.mass, entry->origin,
+                                       "around", error));
     PERI_TRY(located(entry, peri_input_read(&request, survey, into, error), error));
     peri_tell_of_particles(entry->settings, request.path, survey, into);
     return peri_given(entry->common->mass) ? rescale_masses(entry, error) : PERI_OK;
