@@ -1,5 +1,6 @@
 #include "run/contact_step.h"
 
+#include "model/elements.h"
 #include "model/rows.h"
 
 /* Of the time in which a body falls by half its radius. */
@@ -46,13 +47,32 @@ static void take_sample(sample *all, const peri_columns *columns, peri_role role
     }
 }
 
-static bool has_dominant_body(const peri_columns *heavy) {
+static bool find_dominant_body(const peri_columns *heavy, size_t *row) {
     double total = 0, largest = 0;
     for (size_t i = 0; i < heavy->count; i++) {
         total += heavy->mass[i];
+        *row = heavy->mass[i] > largest ? i : *row;
         largest = peri_max(largest, heavy->mass[i]);
     }
     return largest > 0.9 * total;
+}
+
+/* As `fall`, for the bodies whose orbits bring them down on the heavy one in `host`. */
+static double fall_on_host(const peri_columns *columns, const peri_columns *heavy, size_t host,
+                           const peri_law *law) {
+    const double gm = law->G * heavy->mass[host];
+    double fall = INFINITY;
+    for (size_t i = 0; i < columns->count; i += 1 + columns->count / SAMPLES) {
+        const double radius = peri_radius_of(columns, i),
+                     touch = radius + peri_radius_of(heavy, host);
+        const peri_state own = peri_relative(peri_state_of(columns, i), peri_state_of(heavy, host));
+        if (radius == 0 || (columns == heavy && i == host) ||
+            !(peri_conic_from_state(own, gm).periapsis < touch))
+            continue;
+        fall =
+            peri_min(fall, radius / (gm * touch * peri_law_pair(law, touch * touch, touch).weight));
+    }
+    return fall;
 }
 
 double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity, bool walls,
@@ -60,9 +80,15 @@ double peri_contact_step(const peri_particles *particles, const peri_gravity *gr
     sample all = {.least_radius = INFINITY, .fall = INFINITY};
     take_sample(&all, &particles->heavy, PERI_HEAVY, gravity, walls);
     take_sample(&all, &particles->light, PERI_LIGHT, gravity, walls);
-    /* Bodies that orbit one centre move together, and seldom come to lie on it. */
-    if (!walls && peri_gravity_attracts(gravity) && has_dominant_body(&particles->heavy))
-        return INFINITY;
+    /* Bodies that orbit one centre move together, and only those that hit it need a short step. */
+    const peri_columns *heavy = &particles->heavy;
+    const peri_law *law = &gravity->setup.law;
+    size_t host = 0;
+    if (!walls && peri_gravity_attracts(gravity) && find_dominant_body(heavy, &host)) {
+        const double fall = peri_min(fall_on_host(heavy, heavy, host, law),
+                                     fall_on_host(&particles->light, heavy, host, law));
+        return peri_max(FALL_SHARE * sqrt(fall), duration / MOST_CROSSING_STEPS);
+    }
     const peri_vec3 drift = peri_scale(walls ? 0 : 1 / all.count, all.velocity);
     const double scatter = sqrt(peri_max(0, all.speed2 / all.count - peri_dot(drift, drift)));
     return peri_min(FALL_SHARE * sqrt(all.fall),
