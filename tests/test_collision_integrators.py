@@ -9,7 +9,6 @@ from scenes import (
     ADAPTIVE,
     INTEGRATORS,
     KEPLER_MAPS,
-    PLAIN,
     SHARED_STEP,
     assert_close,
     belt,
@@ -237,16 +236,15 @@ def crowded(integrator, response, light=True, end=0.83, **output):
     return colliding(integrator, scene, end, 0.05, collisions, checks=UNCHECKED, output=output)
 
 
-@pytest.mark.parametrize(
-    ("integrator", "response"),
-    [(name, "bounce") for name in ALL] + [(name, "merge") for name in ALL if name not in PLAIN],
-)
+@pytest.mark.parametrize("response", registered("collisions"))
+@pytest.mark.parametrize("integrator", ALL)
 def test_no_bit_depends_on_threads_resuming_output_or_dust(run, tmp_path, integrator, response):
     spec = crowded(integrator, response, snapshot_times=[0.437])
     plain = run(spec)
     dust = plain.first.light["ParticleIDs"]
     of_dust = np.isin(plain.diagnostics["events"]["id"], dust)
-    assert min(of_dust.sum(), (~of_dust).sum()) >= 2
+    assert of_dust.sum() >= 2
+    assert (~of_dust).sum() >= (1 if response == "destroy" else 2)  # That takes both of two equals.
 
     assert_same_data(run(spec, env={"OMP_NUM_THREADS": "3"}), plain)
     job = Job(tmp_path / "job", spec)
@@ -258,6 +256,23 @@ def test_no_bit_depends_on_threads_resuming_output_or_dust(run, tmp_path, integr
         assert_same_bits(
             run(crowded(integrator, response, light=False)).last.heavy, plain.last.heavy
         )
+
+
+@pytest.mark.parametrize("role", ROLES)
+@pytest.mark.parametrize("response", registered("collisions"))
+@pytest.mark.parametrize("integrator", ["leapfrog", "wisdom-holman", "hybrid"])
+def test_overflow_in_a_crowd_ends_in_failure(run, integrator, response, role):
+    scene = [body("star", radius=0.1), small(role, "bullet", [1, 1, 0], [1e150, 0, 0], radius=0.1)]
+    scene.append({"type": "box", "count": 27, "size": 9, "mass": 1e-9, "radius": 0.01})
+    result = run(colliding(integrator, scene, 1e160, 1e159, response, checks=UNCHECKED), code=1)
+    assert (result.summary["status"], result.summary["verdict"]) == ("failed", "fail")
+
+
+@pytest.mark.parametrize("response", registered("collisions"))
+def test_collisions_do_not_book_away_a_blown_budget(run, response):
+    result = run(crowded("euler", response, light=False) | {"checks": {}}, code=3)
+    assert len(result.diagnostics["events"]) > 0
+    assert result.checks["energy"]["status"] == "fail"
 
 
 @pytest.mark.parametrize("response", ["merge", "destroy", "bounce"])
