@@ -65,7 +65,7 @@ def excess(result, name):
 
 
 def test_every_check_has_a_case():
-    assert set(registered("checks")) == {*CASES, "head_on", "hill"}  # These have their own tests.
+    assert set(registered("checks")) == {*CASES, "head_on", "hill", "jam"}  # tested elsewhere
 
 
 @each_check

@@ -3,14 +3,25 @@
 extern const peri_check_kind peri_check_energy, peri_check_momentum, peri_check_angular_momentum,
     peri_check_light_energy, peri_check_periodic, peri_check_elements, peri_check_escape,
     peri_check_encounter, peri_check_hill, peri_check_convergence, peri_check_chaos,
-    peri_check_force_error, peri_check_virial, peri_check_head_on;
+    peri_check_force_error, peri_check_virial, peri_check_head_on, peri_check_jam;
 
 static const peri_kind *const kinds[] = {
-    &peri_check_energy.info,       &peri_check_momentum.info,  &peri_check_angular_momentum.info,
-    &peri_check_light_energy.info, &peri_check_periodic.info,  &peri_check_elements.info,
-    &peri_check_escape.info,       &peri_check_encounter.info, &peri_check_hill.info,
-    &peri_check_convergence.info,  &peri_check_chaos.info,     &peri_check_force_error.info,
-    &peri_check_virial.info,       &peri_check_head_on.info,   NULL,
+    &peri_check_energy.info,
+    &peri_check_momentum.info,
+    &peri_check_angular_momentum.info,
+    &peri_check_light_energy.info,
+    &peri_check_periodic.info,
+    &peri_check_elements.info,
+    &peri_check_escape.info,
+    &peri_check_encounter.info,
+    &peri_check_hill.info,
+    &peri_check_convergence.info,
+    &peri_check_chaos.info,
+    &peri_check_force_error.info,
+    &peri_check_virial.info,
+    &peri_check_head_on.info,
+    &peri_check_jam.info,
+    NULL,
 };
 
 static const peri_param params[] = {
@@ -44,6 +55,13 @@ void peri_check_blame(peri_check *check, double value, const peri_event *event) 
     if (event->other_id != event->id)
         check->culprits[1] =
             (peri_culprit){event->other_id, peri_particles_group_of(particles, event->other_id)};
+}
+
+void peri_check_count(peri_check *check, const peri_event *event) {
+    if (check->value > 0)
+        check->value++;
+    else
+        peri_check_blame(check, 1, event);
 }
 
 const peri_param peri_conserved_params[] = {

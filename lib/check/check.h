@@ -109,6 +109,13 @@ void peri_check_offer(peri_check *check, double value, double time, peri_culprit
 /* Takes the value, with the time and the particles of an event. */
 void peri_check_blame(peri_check *check, double value, const peri_event *event);
 
+/* Adds one to the value, and blames the first. */
+void peri_check_count(peri_check *check, const peri_event *event);
+
+/* A light group of up to this many is a list of bodies. A larger one is a sample, in which some
+ * mishaps are to be expected. */
+enum { PERI_FEW_LIGHT = 16 };
+
 /* For the many checks whose only key is a limit. */
 typedef struct peri_limit_config {
     const peri_origin *origin;

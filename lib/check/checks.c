@@ -112,10 +112,8 @@ void peri_checks_notice(peri_checks *checks, const peri_event *event) {
             continue;
         if (check->kind->notice)
             check->kind->notice(check, event);
-        else if (check->value > 0)
-            check->value++;
         else
-            peri_check_blame(check, 1, event);
+            peri_check_count(check, event);
     }
 }
 

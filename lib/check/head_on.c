@@ -5,10 +5,6 @@
 /* Above this size, softened or approximate forces mean a model in which particles may cross. */
 enum { FEW_BODIES = 64 };
 
-/* A light group of up to this many is a list of bodies. A larger one is a sample, in which some
- * plunges are to be expected. */
-enum { FEW_LIGHT = 16 };
-
 /* A pair's angular momentum, over what would turn it by a right angle at its present pace. */
 #define LOOSE_AIM 0.1
 #define EXACT_AIM 1e-7
@@ -22,8 +18,8 @@ static peri_status find_light_bodies(head_on *self, const peri_catalog *catalog,
                                      peri_error *error) {
     for (size_t g = 0; g < catalog->group_count; g++) {
         const peri_group *group = &catalog->groups[g];
-        if (!group->initial_count[PERI_LIGHT] || group->initial_count[PERI_LIGHT] > FEW_LIGHT ||
-            group->hosted)
+        if (!group->initial_count[PERI_LIGHT] ||
+            group->initial_count[PERI_LIGHT] > PERI_FEW_LIGHT || group->hosted)
             continue;
         if (!self->light_body)
             self->light_body = peri_alloc(catalog->group_count, sizeof(bool), error);

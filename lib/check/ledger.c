@@ -71,6 +71,7 @@ peri_status peri_ledger_state(peri_ledger *ledger, peri_archive *archive, peri_e
         double *value;
     } reals[] = {{"energy", &ledger->energy},
                  {"booked_energy", &ledger->booked_energy},
+                 {"elastic_error", &ledger->elastic_error},
                  {"energy_scale", &ledger->energy_scale.fixed},
                  {"largest_energy", &ledger->energy_scale.largest},
                  {"largest_momentum", &ledger->momentum_scale.largest},

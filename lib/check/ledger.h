@@ -14,6 +14,7 @@ typedef struct peri_ledger {
     double energy;
     peri_vec3 momentum, angular_momentum;
     double booked_energy; /* in the frame of the scene */
+    double elastic_error; /* the part of that from bounces which should have added none */
     peri_scale_rule energy_scale, momentum_scale, angular_momentum_scale;
     double noted_error; /* of the energy at the last check, for the progress line alone */
 } peri_ledger;

@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 /* Bounds the work for a body that is jammed, or far too fast for the step. After this many impacts
- * in one step, its contacts count as lasting ones. */
-enum { MOST_HITS = 4096, LINKS_AT_ONCE = 64 };
+ * in one step, its contacts count as lasting ones, and it has a `jam` event. */
+enum { MOST_BOUNCES = 4096, LINKS_AT_ONCE = 64 };
 
 /* A step that is cut for an impact ends this deep in it, as a share of the size. */
 #define CUT_DEPTH 1e-7
@@ -32,7 +32,7 @@ static peri_forecast forecast(const peri_bout *self, peri_link link, double from
     peri_forecast found = {.link = link,
                            .ids = {a->id < b->id ? a->id : b->id, a->id < b->id ? b->id : a->id},
                            .hits = {a->hits, b->hits}};
-    const bool tired = a->hits >= MOST_HITS || b->hits >= MOST_HITS;
+    const bool tired = a->bounces >= MOST_BOUNCES || b->bounces >= MOST_BOUNCES;
     const bool ends_one = couple.b && couple.rules->response->removes;
     if (!peri_couple_is_whole(&couple) || (tired && !ends_one) ||
         !peri_couple_sweep(&couple, is_huddled(self, link) ? huddled_from(&couple, from) : from,
@@ -134,6 +134,33 @@ static peri_incident incident_of(const peri_bout *self, const peri_couple *coupl
     return incident;
 }
 
+static peri_status record(peri_bout *self, const peri_incident *incident, peri_error *error) {
+    PERI_TRY(peri_reserve(&self->incidents, &self->incident_capacity, self->incident_count + 1,
+                          sizeof *incident, error));
+    self->incidents[self->incident_count++] = *incident;
+    return PERI_OK;
+}
+
+/* One event stands for all its bounces of this step, which would flood the table. */
+static peri_status record_jam(peri_bout *self, const peri_mover *mover, double part,
+                              peri_error *error) {
+    size_t kept = 0;
+    for (size_t i = 0; i < self->incident_count; i++) {
+        const peri_event *event = &self->incidents[i].event;
+        if (event->removes || (event->id != mover->id && event->other_id != mover->id))
+            self->incidents[kept++] = self->incidents[i];
+    }
+    self->incident_count = kept;
+    const peri_leg *leg = peri_bout_leg(self, mover->member);
+    const peri_event jam = {.time = leg->time + part * leg->step,
+                            .kind = "jam",
+                            .id = mover->id,
+                            .other_id = mover->id,
+                            .place = peri_course_position(&mover->course, part),
+                            .speed = peri_norm(peri_course_velocity(&mover->course, part))};
+    return record(self, &(peri_incident){.event = jam}, error);
+}
+
 static peri_status strike(peri_bout *self, const peri_couple *couple, const peri_contact *contact,
                           peri_error *error) {
     const peri_response *response = couple->b ? couple->rules->response : &peri_response_bounce;
@@ -143,18 +170,19 @@ static peri_status strike(peri_bout *self, const peri_couple *couple, const peri
     peri_incident incident =
         recorded ? incident_of(self, couple, contact, response) : (peri_incident){0};
     const peri_outcome outcome = response->respond(couple, contact, equals);
-    couple->a->hits++;
-    if (couple->b && couple->b->give > 0 && couple->b->changed)
-        couple->b->hits++;
     const bool heavy = couple->a->role == PERI_HEAVY;
     self->written_off += heavy ? outcome.written_off : 0;
-    if (!recorded)
-        return PERI_OK;
     incident.event.energy = heavy ? outcome.energy : 0;
     incident.event.removes_other = couple->b && couple->b->gone;
-    PERI_TRY(peri_reserve(&self->incidents, &self->incident_capacity, self->incident_count + 1,
-                          sizeof incident, error));
-    self->incidents[self->incident_count++] = incident;
+    if (recorded)
+        PERI_TRY(record(self, &incident, error));
+    peri_mover *const struck[] = {
+        couple->a, couple->b && couple->b->give > 0 && couple->b->changed ? couple->b : NULL};
+    for (size_t k = 0; k < 2 && struck[k]; k++) {
+        struck[k]->hits++;
+        if (!response->removes && ++struck[k]->bounces == MOST_BOUNCES)
+            PERI_TRY(record_jam(self, struck[k], contact->part, error));
+    }
     return PERI_OK;
 }
 

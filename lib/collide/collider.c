@@ -67,6 +67,15 @@ static peri_status resolve_light_crowd(peri_collider *self, peri_error *error) {
     return peri_collider_collect(self, &self->bouts[PERI_LIGHT], &crowd, error);
 }
 
+static bool is_elastic(const peri_collider *self) {
+    const peri_rules *rules = &self->rules;
+    bool elastic = !rules->response || rules->response->removes ||
+                   (rules->restitution == 1 && rules->friction == 0 && !self->massive_light);
+    for (const peri_face *face = rules->faces; face < rules->faces + rules->face_count; face++)
+        elastic &= face->common->restitution == 1 && face->common->friction == 0;
+    return elastic;
+}
+
 peri_status peri_collider_conclude(peri_collider *self, double time, peri_changes *changes,
                                    peri_error *error) {
     if (self->failure.status != PERI_OK) {
@@ -80,6 +89,7 @@ peri_status peri_collider_conclude(peri_collider *self, double time, peri_change
     *changes = (peri_changes){.heavy = self->absorption_count > 0,
                               .absorbed = self->absorption_count > 0,
                               .masses = self->absorption_count > 0 || self->removed,
+                              .elastic = is_elastic(self),
                               .written_off = self->written_off};
     for (size_t i = 0; i < self->edit_count; i++)
         *(self->edits[i].role == PERI_HEAVY ? &changes->heavy : &changes->light) = true;

@@ -42,6 +42,7 @@ int64_t peri_collider_prepare(peri_collider *self, int64_t steps, double time);
 typedef struct peri_changes {
     bool heavy, light;     /* in their motion or mass; removals are events */
     bool masses, absorbed; /* of heavy ones; by taking in light ones */
+    bool elastic;          /* bounces ought to keep the heavy ones' energy */
     double written_off;    /* see peri_outcome */
 } peri_changes;
 

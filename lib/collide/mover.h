@@ -17,8 +17,9 @@ typedef struct peri_mover {
 
     peri_state shift; /* what has been added to its state at the end of the step */
     bool changed, gone;
-    bool pressed;  /* it ends the step in a cluster of neighbours of which some overlap */
-    uint32_t hits; /* in this step; a contact that was foreseen before the last is void */
+    bool pressed;     /* it ends the step in a cluster of neighbours of which some overlap */
+    uint32_t hits;    /* in this step; a contact that was foreseen before the last is void */
+    uint32_t bounces; /* those of its hits that ended nobody */
 } peri_mover;
 
 peri_mover peri_mover_of(const peri_rules *rules, const peri_leg *leg, size_t row);

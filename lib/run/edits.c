@@ -209,7 +209,10 @@ peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes
         return PERI_OK;
     peri_events_sort(&self->events, peri_direction(self->config->time));
     removals doomed[2] = {{.columns = &self->particles.heavy}, {.columns = &self->particles.light}};
+    const double booked = self->ledger.booked_energy;
     const peri_status status = apply(self, changes, doomed, error);
+    if (changes && changes->elastic && !changes->masses && doomed[PERI_HEAVY].count == 0)
+        self->ledger.elastic_error += self->ledger.booked_energy - booked;
     peri_free(doomed[PERI_HEAVY].rows);
     peri_free(doomed[PERI_LIGHT].rows);
     return status;

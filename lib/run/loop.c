@@ -7,7 +7,7 @@
 /* The wall time between two chances to report progress or to heed a signal. */
 #define ADVANCE_SECONDS 0.25
 
-/* A drift of light particles' energy from which the user hears of it, even without a check. */
+/* A drift of the energy from which the user hears of it, even without a check. */
 #define NOTABLE_DRIFT 1e-2
 
 static const peri_clock *clock_of(const peri_run *run) {
@@ -118,6 +118,21 @@ static void warn_of_drift(const peri_run *run) {
                      simulation->catalog.groups[g].name, simulation->census.groups[g].energy_drift);
 }
 
+/* It is booked like all that contacts do, so the energy check is blind to it. */
+static void warn_of_elastic_error(const peri_run *run) {
+    const peri_ledger *ledger = &run->simulation.ledger;
+    const double error = ledger->elastic_error;
+    /* The ledger's scale may leave out the motion of the barycentre, which walls turn round. */
+    const double motion = run->simulation.survey.totals.kinetic + fabs(error);
+    const double scale =
+        peri_max(ledger->energy_scale.largest, run->config->walls.count ? motion : 0);
+    if (fabs(error) > NOTABLE_DRIFT * scale && scale > 0)
+        peri_say(run->options.environment.log, PERI_WARNING,
+                 "the bounces are elastic, yet have %s %.2g of the energy, which is booked; "
+                 "shorten time.step, and start no body in another or in a wall",
+                 error > 0 ? "added" : "taken", fabs(error) / scale);
+}
+
 static peri_status conclude(peri_run *run, peri_error *error) {
     peri_simulation *simulation = &run->simulation;
     const bool stopped = run->stop_wanted;
@@ -137,6 +152,7 @@ static peri_status conclude(peri_run *run, peri_error *error) {
     (void)peri_run_charge(run, PERI_PHASE_CHECKS);
     PERI_TRY(peri_record_last(run, error));
     warn_of_drift(run);
+    warn_of_elastic_error(run);
     run->status = stopped ? PERI_RUN_STOPPED : PERI_RUN_COMPLETED;
     return peri_record_publish(run, error);
 }

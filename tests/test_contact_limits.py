@@ -1,0 +1,63 @@
+"""Where contacts cannot be followed, the run says so."""
+
+import numpy as np
+import pytest
+from balls import FLOOR, arena, ball, cloud
+from pytest import approx
+
+BOX = {"type": "box", "size": 2}
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize("impacts", [4000, 4200])
+def test_too_many_impacts_in_a_step_fail_the_run(run, role, impacts):
+    scene = [ball("bullet", [0, 0, 0], [impacts, 0, 0], role=role)]
+    result = run(arena(scene, 1, 1, walls=[BOX]), code=None)
+    jammed = impacts > 4096
+    assert result.code == 3 * jammed
+    assert ("jam" in result.checks) == ("too many impacts" in result.stderr) == jammed
+    if jammed:
+        assert result.checks["jam"]["time"] == approx(4095.5 / impacts)
+        assert "bullet" in result.checks["jam"]["who"]
+    else:
+        assert result.last.of("bullet", "Velocities") == approx([impacts, 0, 0])
+
+
+def test_a_crushed_grain_does_not_flood_the_events(run):
+    scene = [ball(f"jaw{k}", [2 * k, 0, 0], [-k, 0, 0], radius=1) for k in (-1, 1)]
+    scene.append(ball("grain", [0, 0, 0], mass=0, radius=0.1, role="light"))
+    result = run(arena(scene, 3, 0.25, record_bounces=True), code=3)
+    events = result.diagnostics["events"]
+    assert 1 <= (events["kind"] == b"jam").sum() <= len(events) < 20
+    assert result.last.of("jaw1", "Velocities") == approx([1, 0, 0])
+
+
+@pytest.mark.parametrize(("mass", "code"), [(0, 0), (1, 3)])
+def test_a_jam_in_a_cloud_of_tracers_only_draws_a_warning(run, mass, code):
+    dust = cloud("dust", 27, 1, mass=mass, role="light", velocity=[1e4, 0, 0])
+    assert run(arena([dust], 1, 1, walls=[BOX]), code=code).stderr.count("too many impacts") == 1
+
+
+@pytest.mark.parametrize(("step", "warns"), [(0.1, True), (0.01, False)])
+def test_elastic_contacts_that_take_energy_draw_a_warning(run, step, warns):
+    scene = [ball("ball", [0.9, 0, 0], [0, 1, 0], radius=0.1)]
+    result = run(arena(scene, 100, step, walls=[{"type": "cylinder", "radius": 1}]))
+    assert (abs(result.diagnostics["kinetic"][-1] / 0.5 - 1) > 0.01) == warns
+    assert ("bounces are elastic" in result.stderr) == warns
+
+
+@pytest.mark.parametrize("keys", [{"restitution": 0.5}, {"friction": 0.5}])
+def test_contacts_that_may_take_energy_draw_none(run, keys):
+    scene = [ball("ball", [0, 0, 1], [3, 0, -1])]
+    assert "warning" not in run(arena(scene, 2, 0.1, walls=[FLOOR | keys])).stderr
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+def test_the_chosen_step_resolves_a_ball_that_bounces_on_a_planet(run, role):
+    mass, radius, height = 5.97e24, 6.371e6, 2
+    fall = np.sqrt(2 * height * radius**2 / (6.6743e-11 * mass))
+    scene = [ball("earth", [0, 0, 0], mass=mass, radius=radius)]
+    scene.append(ball("ball", [radius + height + 0.04, 0, 0], mass=0.1, radius=0.04, role=role))
+    collisions = {"response": "bounce", "restitution": 0.8}
+    spec = {"units": "si", "scene": scene, "collisions": collisions, "time": {"end": 1.8 * fall}}
+    assert run(spec).last.of("ball")[0] - radius - 0.04 == approx(0.64 * height, rel=1e-4)
