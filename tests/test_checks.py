@@ -112,7 +112,7 @@ def test_a_run_without_steps_passes_nothing(run, name):
         ("energy", "on", {"scene": ASTEROIDS}, "no heavy particles pull or move"),
         ("momentum", "on", {"fields": FALLING}, "external field"),
         ("angular_momentum", "on", {"fields": FALLING}, "external field"),
-        ("light_energy", "on", {"scene": [*binary(), belt("belt", 3)]}, "heavy bodies move"),
+        ("light_energy", "on", {"scene": [*binary(), belt("belt", 3)]}, "pulls them moves"),
         ("light_energy", "on", {"scene": [body("star")]}, "no light particles"),
         ("periodic", {"period": 2}, {}, "shorter than one period"),
         ("elements", "on", {"scene": "figure-eight", "force": {"exponent": 1}}, "inverse-square"),
