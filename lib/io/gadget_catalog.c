@@ -123,6 +123,9 @@ void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catal
         add_groups(file, &c, catalog);
         add_orbits(file, &c, catalog);
         add_labels(file, &c.arena, catalog);
+        const double day = peri_h5_get_number(file, "Periapse", "julian_day", NAN);
+        catalog->epoch = (peri_epoch){.given = isfinite(day), .julian_day = day};
+        catalog->ecliptic = peri_h5_text_equals(file, "Periapse", "frame", PERI_ECLIPTIC);
     }
     peri_arena_free(&c.arena);
 }

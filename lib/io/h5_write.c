@@ -62,6 +62,18 @@ void peri_h5_stamp(peri_h5 *file, hid_t object, int32_t format, const peri_units
     peri_h5_set_text(file, object, "time_unit", units->physical ? units->time.name : "");
 }
 
+void peri_h5_stamp_epoch(peri_h5 *file, hid_t object, const peri_catalog *catalog) {
+    const peri_epoch *epoch = &catalog->epoch;
+    if (!epoch->given)
+        return;
+    peri_h5_set_real(file, object, "epoch", epoch->julian_day);
+    peri_h5_set_text(file, object, "epoch_date", peri_date_of(epoch->julian_day).text);
+    peri_h5_set_real(file, object, "epoch_time", epoch->time);
+    peri_h5_set_real(file, object, "days_per_time_unit", epoch->days_per_unit);
+    if (catalog->ecliptic)
+        peri_h5_set_text(file, object, "frame", PERI_ECLIPTIC);
+}
+
 hid_t peri_h5_fixed_text_type(peri_h5 *file, size_t size) {
     const hid_t type = peri_h5_hold(file, H5Tcopy(H5T_C_S1));
     peri_h5_check(file, H5Tset_size(type, size));

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "io/h5.h"
+#include "model/catalog.h"
 
 hid_t peri_h5_group(peri_h5 *file, hid_t parent, const char *name);
 
@@ -17,6 +18,9 @@ void peri_h5_set_text(peri_h5 *file, hid_t object, const char *name, const char 
 
 /* The attributes that say who wrote a file and what its numbers mean. */
 void peri_h5_stamp(peri_h5 *file, hid_t object, int32_t format, const peri_units *units);
+
+/* Those that tie its times to the calendar and its axes to the sky, where the run has such ties. */
+void peri_h5_stamp_epoch(peri_h5 *file, hid_t object, const peri_catalog *catalog);
 
 /* Exactly `size` bytes, padded with NULs. */
 hid_t peri_h5_fixed_text_type(peri_h5 *file, size_t size);

@@ -1,5 +1,6 @@
 #include "io/history.h"
 
+#include "io/event_notes.h"
 #include "io/h5_write.h"
 #include "io/spool.h"
 
@@ -10,6 +11,7 @@ struct peri_history {
     const peri_series *series;
     size_t count, width; /* of series, and of values in a row */
     const peri_units *units;
+    const peri_catalog *catalog; /* may be NULL */
     peri_spool rows, events;
 };
 
@@ -45,6 +47,10 @@ peri_status peri_history_add_row(peri_history *history, const double *row, peri_
 peri_status peri_history_add_event(peri_history *history, const peri_event *event,
                                    peri_error *error) {
     return peri_spool_add(&history->events, event, error);
+}
+
+void peri_history_set_catalog(peri_history *history, const peri_catalog *catalog) {
+    history->catalog = catalog;
 }
 
 static bool is_whole(peri_h5 *file, const peri_text *text) {
@@ -167,6 +173,10 @@ peri_status peri_history_publish(peri_history *history, peri_error *error) {
     peri_h5_group(&file, file.root, "tracks");
     write_rows(&file, history, &arena);
     write_events(&file, &history->events, &arena);
+    if (history->catalog) {
+        peri_h5_stamp_epoch(&file, file.root, history->catalog);
+        peri_write_event_notes(&file, &history->events, history->catalog, &arena);
+    }
     peri_arena_free(&arena);
     return peri_h5_close(&file);
 }

@@ -4,6 +4,7 @@
 
 #include "base/archive.h"
 #include "base/units.h"
+#include "model/catalog.h"
 #include "model/event.h"
 
 #include <stddef.h>
@@ -33,6 +34,10 @@ PERI_MUST_USE peri_status peri_history_add_row(peri_history *history, const doub
                                                peri_error *error);
 PERI_MUST_USE peri_status peri_history_add_event(peri_history *history, const peri_event *event,
                                                  peri_error *error);
+
+/* Has the file state the catalog's epoch, and give names and dates to the events. The catalog must
+ * outlive the history. */
+void peri_history_set_catalog(peri_history *history, const peri_catalog *catalog);
 
 /* Replaces the file by one with everything so far. The cost grows with the length. */
 PERI_MUST_USE peri_status peri_history_publish(peri_history *history, peri_error *error);

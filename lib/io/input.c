@@ -8,6 +8,8 @@
 /* Detection tries them in this order. */
 #define FORMATS(X)                                                                                 \
     X(gadget)                                                                                      \
+    X(horizons)                                                                                    \
+    X(mpc)                                                                                         \
     X(csv)
 
 #define DECLARE(name) extern const peri_input_kind peri_input_##name;
@@ -72,6 +74,9 @@ peri_status peri_input_inspect(const peri_input_request *given, peri_input_surve
         return PERI_REFUSE(error, "%s: `%s` is for tables, but this is a %s file; remove the key",
                            request->path, request->columns.count ? "columns" : "decimal",
                            peri_input_format_names[survey->format]);
+    if ((request->first || request->max_magnitude) && kinds[survey->format] != &peri_input_mpc)
+        return PERI_REFUSE(error, "%s: `%s` is for files of the Minor Planet Center; remove it",
+                           request->path, request->first ? "first" : "max_magnitude");
     PERI_TRY(kinds[survey->format]->inspect(request, survey, error));
     if (survey->count[PERI_HEAVY] + survey->count[PERI_LIGHT] == 0)
         return PERI_REFUSE(error, "%s: the file holds no particles", request->path);

@@ -23,6 +23,8 @@ typedef struct peri_input_request {
     peri_role role;              /* of all its particles */
     double mass;                 /* to which their masses will be scaled */
     uint64_t types, light_types; /* a bit for each GADGET particle type; 0 where not given */
+    size_t first;                /* of the MPC's orbits, so many are read; 0 for all */
+    const double *max_magnitude; /* and only those at least this bright; NULL for all */
 } peri_input_request;
 
 enum { PERI_UNDERSTOOD_SIZE = 512 };
@@ -33,6 +35,7 @@ typedef struct peri_input_survey {
     bool has_roles, has_ids, has_radius, has_spin;
     peri_catalog catalog; /* the groups, names and hulls of one of our snapshots; else empty */
     bool has_elements;    /* its states follow from orbits about a host, and are relative to that */
+    struct peri_ephemeris *ephemeris; /* of a file from Horizons or the MPC; else NULL */
     /* For the user: the dialect, the columns and the units that were understood. */
     char understood[PERI_UNDERSTOOD_SIZE];
 } peri_input_survey;

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { PART_TYPES = 6, STRUCTURE_BYTES = 18000 };
+enum { PART_TYPES = 6, STRUCTURE_BYTES = 18000, NAME_BYTES = 60 };
 
 static const double gigayear = 1e9 * 365.25 * 86400; /* in s */
 
@@ -124,5 +124,7 @@ double peri_snapshot_bytes(size_t particles, const peri_particles *all, const pe
                       options->potential + (int)options->dataset_count;
     const size_t real = options->single_precision ? sizeof(float) : sizeof(double);
     const size_t row = (size_t)reals * real + sizeof(uint64_t) + (shapes ? 2 : 1) * sizeof(int32_t);
-    return STRUCTURE_BYTES + peri_catalog_hull_bytes(catalog) + (double)particles * (double)row;
+    const double names = NAME_BYTES * fmin((double)catalog->label_count, (double)particles);
+    return STRUCTURE_BYTES + peri_catalog_hull_bytes(catalog) + names +
+           (double)particles * (double)row;
 }

@@ -98,6 +98,12 @@ void peri_snapshot_write_catalog(peri_snapshot_writer *writer) {
     const hid_t text = peri_h5_text_type(file);
     peri_h5_stamp(file, own, PERI_SNAPSHOT_FORMAT, snapshot->units);
     peri_h5_set_real(file, own, "G", snapshot->G);
+    peri_h5_stamp_epoch(file, own, snapshot->catalog);
+    if (snapshot->catalog->epoch.given) {
+        const double day = peri_epoch_day_at(&snapshot->catalog->epoch, snapshot->time);
+        peri_h5_set_real(file, own, "julian_day", day);
+        peri_h5_set_text(file, own, "date", peri_date_of(day).text);
+    }
     write_groups(writer, own, text);
     write_labels(writer, own, text);
     write_hulls(writer, own);

@@ -16,6 +16,9 @@ static const peri_param time_params[] = {
      .doc = "The length of a step, positive in both directions. Left out: chosen from the scene's "
             "shortest orbit or periapsis passage, and reported. An adaptive integrator starts with "
             "it, and keeps it where no force sets a step."},
+    {PERI_KEY(TEXT, peri_time_config, epoch),
+     .doc = "The date at `start`, in TDB: 2022-06-10, `2022-06-10 12:30:00`, a Julian day, "
+            "`MJD 59740` or J2000. Left out: that of the scene's files, if they have one."},
     {0},
 };
 

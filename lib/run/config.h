@@ -6,6 +6,7 @@
 typedef struct peri_time_config {
     const peri_origin *origin;
     double start, end, step;
+    const char *epoch;
 } peri_time_config;
 
 enum { PERI_FIELD_ACCELERATION = 1, PERI_FIELD_POTENTIAL = 2 };

@@ -127,8 +127,10 @@ peri_status peri_diagnostics_open(peri_diagnostics *self, const peri_simulation 
                                   const char *directory, peri_error *error) {
     peri_path path;
     PERI_TRY(peri_path_join(&path, directory, PERI_DIAGNOSTICS_FILE, error));
-    return peri_history_create(&self->history, path.text, self->series, self->series_count,
-                               simulation->config->units, error);
+    PERI_TRY(peri_history_create(&self->history, path.text, self->series, self->series_count,
+                                 simulation->config->units, error));
+    peri_history_set_catalog(self->history, &simulation->catalog);
+    return PERI_OK;
 }
 
 peri_status peri_diagnostics_state(peri_diagnostics *self, double now, peri_archive *archive,

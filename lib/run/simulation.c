@@ -68,6 +68,8 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         .collides = {collisions, collisions && collisions->among_light},
         .start = config->time->start,
         .end = config->time->end,
+        .epoch = &config->time->epoch,
+        .time_origin = config->time->origin,
         .schedule = &self->waiting.schedule,
         .solid = collisions || config->walls.count,
         .least_radius = distance / 2,

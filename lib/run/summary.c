@@ -24,7 +24,8 @@ static void add_culprits(peri_json *json, const peri_check *check) {
     peri_text_free(&who);
 }
 
-static void add_check(peri_json *json, const peri_checks *checks, const peri_check *check) {
+static void add_check(peri_json *json, const peri_checks *checks, const peri_check *check,
+                      const peri_epoch *epoch) {
     const peri_check_status status = peri_check_status_of(check);
     peri_json_open(json, check->kind->info.name);
     peri_json_string(json, "status", peri_check_status_name(status));
@@ -37,6 +38,8 @@ static void add_check(peri_json *json, const peri_checks *checks, const peri_che
         peri_json_string(json, "reason", peri_checks_skip_reason(checks, check));
     if (!isnan(check->time))
         peri_json_real(json, "time", check->time);
+    if (!isnan(check->time) && epoch->given)
+        peri_json_string(json, "date", peri_date_of(peri_epoch_day_at(epoch, check->time)).text);
     add_culprits(json, check);
     for (size_t k = 0; k < PERI_MAX_DETAILS && check->details[k].name; k++)
         if (!isnan(check->details[k].value))
@@ -45,11 +48,11 @@ static void add_check(peri_json *json, const peri_checks *checks, const peri_che
     peri_json_close(json);
 }
 
-static void add_checks(peri_json *json, const peri_checks *checks) {
+static void add_checks(peri_json *json, const peri_checks *checks, const peri_epoch *epoch) {
     peri_json_open(json, "checks");
     for (size_t i = 0; i < checks->count; i++)
         if (peri_check_is_reported(&checks->items[i]))
-            add_check(json, checks, &checks->items[i]);
+            add_check(json, checks, &checks->items[i], epoch);
     peri_json_close(json);
 }
 
@@ -69,6 +72,17 @@ static void add_light_groups(peri_json *json, const peri_run *run) {
         peri_json_close(json);
     }
     peri_json_close(json);
+}
+
+static void add_dates(peri_json *json, const peri_catalog *catalog, double time) {
+    const peri_epoch *epoch = &catalog->epoch;
+    if (!epoch->given)
+        return;
+    peri_json_real(json, "epoch", epoch->julian_day);
+    peri_json_string(json, "epoch_date", peri_date_of(epoch->julian_day).text);
+    peri_json_string(json, "date", peri_date_of(peri_epoch_day_at(epoch, time)).text);
+    if (catalog->ecliptic)
+        peri_json_string(json, "frame", PERI_ECLIPTIC);
 }
 
 static void add_seconds(peri_json *json, const peri_run *run) {
@@ -95,12 +109,13 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
         peri_json_string(&json, "error", run->failure);
     peri_json_real(&json, "time", simulation->integrator->clock.time);
     peri_json_integer(&json, "steps", simulation->integrator->clock.steps);
-    add_checks(&json, &simulation->checks);
+    add_checks(&json, &simulation->checks, &simulation->catalog.epoch);
     add_light_groups(&json, run);
     peri_json_real(&json, "start", config->time->start);
     peri_json_real(&json, "end", config->time->end);
     peri_json_real(&json, "step", config->time->step);
     peri_json_string(&json, "time_unit", config->units->physical ? config->units->time.name : "");
+    add_dates(&json, &simulation->catalog, simulation->integrator->clock.time);
     peri_json_integer(&json, "n_heavy", (int64_t)simulation->particles.heavy.count);
     peri_json_integer(&json, "n_light", (int64_t)simulation->particles.light.count);
     peri_json_integer(&json, "snapshots", (int64_t)run->snapshots.count);

@@ -48,7 +48,11 @@ typedef struct peri_entry {
     /* A type that sets these itself is centred on that host, and finds it in `host`. */
     peri_texts around;
     const peri_origin *around_origin;
-    void *notes; /* from `plan` to `fill` */
+    /* Where the host proper is one particle of that group: its entry, and its id in there. */
+    const struct peri_entry *anchor;
+    uint64_t anchor_id;
+    struct peri_input_survey *survey; /* of a file */
+    void *notes;                      /* from `plan` to `fill` */
 
     /* Ready for `fill`. */
     peri_columns columns[2];

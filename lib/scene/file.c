@@ -2,6 +2,7 @@
 #include "scene/entry.h"
 #include "scene/findings.h"
 #include "scene/part_types.h"
+#include "scene/sky.h"
 
 typedef struct file_config {
     const peri_origin *origin;
@@ -12,6 +13,8 @@ typedef struct file_config {
     peri_texts columns;
     int decimal;
     peri_texts around;
+    int64_t first;
+    double max_magnitude;
 } file_config;
 
 static const char *const decimal_names[] = {"point", "comma", NULL};
@@ -34,28 +37,34 @@ static const peri_param params[] = {
      .doc = "The decimal mark of a table. Default: detected from its numbers."},
     {PERI_KEY(TEXTS, file_config, around),
      .doc = "The body, or the list of groups, that the file's orbits or positions are about."},
+    {PERI_KEY(INTEGER, file_config, first), .range = PERI_POSITIVE,
+     .doc = "Takes only the first so many bodies from a file of the Minor Planet Center."},
+    {PERI_KEY(REAL, file_config, max_magnitude),
+     .doc = "Takes only those of its bodies whose absolute magnitude H is at most this."},
     {0},
 };
 
 static peri_input_request request_of(const peri_entry *entry) {
     const file_config *config = entry->config;
-    return (peri_input_request){.path = config->path,
-                                .format = config->format,
-                                .types = peri_part_types(config->types),
-                                .light_types = peri_part_types(config->light_types),
-                                .file_units = config->units,
-                                .run_units = entry->settings->units,
-                                .G = entry->settings->law->G,
-                                .host_gm = entry->settings->law->G * entry->host.mass,
-                                .log = entry->settings->log,
-                                .columns = config->columns,
-                                .decimal_mark =
-                                    (char)(config->decimal < 0 ? '\0' : ".,"[config->decimal]),
-                                .has_host = config->around.count > 0,
-                                .has_role = entry->common->role >= 0,
-                                .has_mass = peri_given(entry->common->mass),
-                                .role = entry->common->role == PERI_LIGHT ? PERI_LIGHT : PERI_HEAVY,
-                                .mass = entry->common->mass};
+    return (peri_input_request){
+        .path = config->path,
+        .format = config->format,
+        .types = peri_part_types(config->types),
+        .light_types = peri_part_types(config->light_types),
+        .first = config->first > 0 ? (size_t)config->first : 0,
+        .max_magnitude = peri_given(config->max_magnitude) ? &config->max_magnitude : NULL,
+        .file_units = config->units,
+        .run_units = entry->settings->units,
+        .G = entry->settings->law->G,
+        .host_gm = entry->settings->law->G * entry->host.mass,
+        .log = entry->settings->log,
+        .columns = config->columns,
+        .decimal_mark = (char)(config->decimal < 0 ? '\0' : ".,"[config->decimal]),
+        .has_host = config->around.count > 0,
+        .has_role = entry->common->role >= 0,
+        .has_mass = peri_given(entry->common->mass),
+        .role = entry->common->role == PERI_LIGHT ? PERI_LIGHT : PERI_HEAVY,
+        .mass = entry->common->mass};
 }
 
 /* Puts the place in the spec before a complaint about the file. */
@@ -105,7 +114,7 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
     const peri_status status = peri_input_inspect(&request, survey, error);
     entry->parts = survey->catalog; /* which the entry now owns */
     PERI_TRY(located(entry, status, error));
-    entry->notes = survey;
+    entry->survey = survey;
     entry->count_key = "path";
     entry->has_ids = survey->has_ids;
     entry->has_radius = survey->has_radius;
@@ -115,7 +124,7 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
     entry->count[PERI_LIGHT] = survey->count[PERI_LIGHT];
     if (entry->common->role >= 0)
         impose_role(entry, (peri_role)entry->common->role);
-    return PERI_OK;
+    return survey->ephemeris ? peri_sky_plan(entry, error) : PERI_OK;
 }
 
 /* Where there are heavy particles, the total is theirs alone: light ones change no heavy bit. */
@@ -139,7 +148,7 @@ static peri_status rescale_masses(const peri_entry *entry, peri_error *error) {
 
 static peri_status fill(peri_entry *entry, peri_error *error) {
     const peri_input_request request = request_of(entry);
-    const peri_input_survey *survey = entry->notes;
+    const peri_input_survey *survey = entry->survey;
     peri_columns into[2] = {entry->columns[PERI_HEAVY], entry->columns[PERI_LIGHT]};
     if (entry->common->role >= 0) {
         const peri_columns *all = &entry->columns[entry->common->role];
@@ -152,13 +161,18 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
                                        "around", error));
     PERI_TRY(located(entry, peri_input_read(&request, survey, into, error), error));
     peri_tell_of_particles(entry->settings, request.path, survey, into);
+    if (survey->ephemeris) {
+        peri_sky_finish(entry);
+        return PERI_OK;
+    }
     return peri_given(entry->common->mass) ? rescale_masses(entry, error) : PERI_OK;
 }
 
 const peri_scene_kind peri_scene_file = {
     .kind = {.name = "file",
-             .doc = "Particles from a CSV table or a GADGET-style HDF5 file. Periapse's own "
-                    "snapshots keep their roles, groups, names, spins and shapes.",
+             .doc = "Particles from a table, a GADGET-style HDF5 file, an answer of JPL Horizons "
+                    "or a list of the Minor Planet Center. Periapse's own snapshots keep their "
+                    "roles, groups, names, spins, shapes and date.",
              .table = {PERI_TABLE(file_config, params)}},
     .plan = plan,
     .fill = fill,

@@ -3,6 +3,7 @@
 #include "force/field.h"
 #include "scene/build.h"
 #include "scene/frame.h"
+#include "scene/sky.h"
 
 static peri_status check_placement(const peri_entry_config *common, peri_error *error) {
     const peri_origin *origin = common->origin;
@@ -164,6 +165,9 @@ static peri_status build_scene(const peri_build *build) {
     PERI_TRY(peri_build_names(build));
     for (size_t i = 0; i < build->count; i++)
         PERI_TRY(plan(build, &build->slots[i].entry));
+    PERI_TRY(peri_sky_drop_doubles(build));
+    PERI_TRY(peri_sky_choose_epoch(build));
+    PERI_TRY(peri_sky_find_centres(build));
     PERI_TRY(check_size(build));
     PERI_TRY(peri_build_catalog(build));
     PERI_TRY(peri_build_hosts(build));

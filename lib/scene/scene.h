@@ -19,6 +19,8 @@ typedef struct peri_scene_settings {
     bool recenter;
     bool collides[2]; /* particles of this role with each other */
     double start, end;
+    const char **epoch; /* the key time.epoch, which files fill in; may be NULL */
+    const peri_origin *time_origin;
     peri_schedule *schedule; /* takes the tickets of those that enter later; may be NULL */
     bool solid;              /* particles collide or meet walls, so they have a radius and a spin */
     double least_radius;     /* is given to those that have none */

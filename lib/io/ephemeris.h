@@ -1,0 +1,69 @@
+/* Bodies of the solar system at a date, about a named centre: what files from JPL Horizons and the
+ * Minor Planet Center have in common. Reading gives their states at `day`, relative to the centre,
+ * in the ecliptic frame of J2000. */
+#pragma once
+
+#include "io/input.h"
+
+#define PERI_AU 149597870700.0          /* in m */
+#define PERI_SUN_GM 1.32712440041279e20 /* in m^3/s^2 */
+#define PERI_SAME_DAY 1e-8              /* Julian days are printed to 1e-9 */
+
+enum { PERI_SOLAR_BARYCENTRE = 0, PERI_SUN = 10, PERI_NO_BODY_ID = INT32_MIN };
+
+typedef struct peri_sky_body {
+    char name[96];
+    int32_t id;           /* Horizons' number of a major body or a spacecraft */
+    char designation[32]; /* how the MPC's name of a small body begins: "(1)", "1P/", "2004 MN4" */
+} peri_sky_body;
+
+/* In the ecliptic frame, and the file's units. */
+typedef struct peri_dated_state {
+    double day;
+    peri_state state;
+} peri_dated_state;
+
+/* Heliocentric, in au, degrees and days. */
+typedef struct peri_minor_orbit {
+    double day, since_periapsis; /* when the elements hold */
+    double periapsis, e, inclination, node, argument;
+} peri_minor_orbit;
+
+/* All of it lies in the arena of the survey's catalog. */
+typedef struct peri_ephemeris {
+    const char *path;
+    peri_sky_body centre;
+    double day; /* the file's own first choice, until peri_ephemeris_set_day */
+
+    /* One body at several dates. */
+    peri_sky_body target;
+    double gm, radius;   /* in SI; NaN where the header has none */
+    double length, time; /* the file's units, in SI */
+    size_t row_count;
+    const peri_dated_state *rows;
+
+    /* Or many bodies, in the order of the catalog's labels. */
+    size_t orbit_count;
+    peri_minor_orbit *orbits;
+} peri_ephemeris;
+
+/* Refuses a day at which a table has no row, and says how far orbits are carried. */
+PERI_MUST_USE peri_status peri_ephemeris_set_day(peri_ephemeris *ephemeris, double day,
+                                                 const peri_log *log, peri_error *error);
+
+/* For the two formats. */
+PERI_MUST_USE peri_status peri_ephemeris_begin(const peri_input_request *request,
+                                               peri_input_survey *survey, peri_error *error);
+PERI_MUST_USE peri_status peri_ephemeris_read(const peri_input_request *request,
+                                              const peri_input_survey *survey,
+                                              const peri_columns into[2], peri_error *error);
+
+/* A copy in the survey's arena; NULL without memory. */
+void *peri_ephemeris_keep(peri_input_survey *survey, const void *items, size_t count, size_t size,
+                          peri_error *error);
+
+/* Copies up to `length` bytes without the blanks around them, and with ? for what is not ASCII. */
+void peri_ephemeris_copy_name(char *name, size_t size, const char *text, size_t length);
+
+/* Whether a line of the head starts with `start`, after any blanks. */
+bool peri_head_has_line(const char *head, size_t count, const char *start);

@@ -1,0 +1,27 @@
+/* The header of a table from JPL Horizons: all that stands before $$SOE. */
+#pragma once
+
+#include "io/ephemeris.h"
+#include "io/lines.h"
+
+enum { PERI_HORIZONS_COLUMNS = 96, PERI_HORIZONS_WORD = 8 };
+
+typedef struct peri_horizons_header {
+    peri_ephemeris *ephemeris; /* takes the bodies, the units, the GM and the radius */
+    bool elements, equatorial, csv;
+    char units[PERI_HORIZONS_WORD]; /* "AU-D" */
+    double keplerian_gm;            /* in the table's units */
+    size_t column_count;            /* in a plain table, those after the date */
+    char columns[PERI_HORIZONS_COLUMNS][PERI_HORIZONS_WORD];
+} peri_horizons_header;
+
+/* Reads up to $$SOE, and refuses a table that cannot give a state. */
+PERI_MUST_USE peri_status peri_horizons_read_header(peri_lines *lines, peri_horizons_header *header,
+                                                    peri_error *error);
+
+/* From a name such as "Jupiter (599)", "1 Ceres (A801 AA)" or "Hale-Bopp (C/1995 O1)". */
+peri_sky_body peri_horizons_body(const char *text);
+
+/* Looks for the GM and the radius in a line of the body's data. `radius_rank` starts as 0, and says
+ * how good a radius has been found. */
+void peri_horizons_scan_data(const char *line, peri_ephemeris *ephemeris, int *radius_rank);

@@ -1,0 +1,27 @@
+/* Files of the solar system, which make one scene: at one epoch, about one origin, in one frame. */
+#pragma once
+
+#include "io/ephemeris.h"
+#include "scene/build.h"
+
+/* For the scene type `file`: after its own plan, and after reading. */
+PERI_MUST_USE peri_status peri_sky_plan(peri_entry *entry, peri_error *error);
+void peri_sky_finish(const peri_entry *entry);
+
+/* For the builder, once all entries are planned. */
+PERI_MUST_USE peri_status peri_sky_drop_doubles(const peri_build *build);
+PERI_MUST_USE peri_status peri_sky_choose_epoch(const peri_build *build);
+PERI_MUST_USE peri_status peri_sky_find_centres(const peri_build *build);
+
+/* NULL for any other entry. */
+static inline peri_ephemeris *peri_ephemeris_of(const peri_entry *entry) {
+    return entry->survey ? entry->survey->ephemeris : NULL;
+}
+
+/* The one body of a table from Horizons, or NULL. */
+static inline const peri_sky_body *peri_sky_target(const peri_entry *entry) {
+    const peri_ephemeris *ephemeris = peri_ephemeris_of(entry);
+    return ephemeris && ephemeris->row_count ? &ephemeris->target : NULL;
+}
+
+bool peri_sky_same_body(const peri_sky_body *a, const peri_sky_body *b);
