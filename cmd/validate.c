@@ -39,6 +39,11 @@ static peri_status resolve_sweep(const arguments *given, const peri_run_options 
                                  peri_error *error) {
     const peri_sweep_options wanted = sweep_options(given, options);
     PERI_TRY(peri_sweep_create(sweep, spec, &wanted, error));
+    if (sweep->plan.cases)
+        peri_say(
+            options->environment.log, PERI_NOTE,
+            "%s: read as a table of cases; its columns are under sweep.cases in the resolved spec",
+            sweep->plan.cases);
     peri_say(options->environment.log, PERI_NOTE,
              "cases: %zu, all valid; the figures below are those of the first", sweep->plan.count);
     return peri_plan_case(&sweep->plan, 0, spec, arena, error);

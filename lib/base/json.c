@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-static void begin_member(peri_json *json, const char *key) {
+void peri_json_key(peri_json *json, const char *key) {
     peri_text_add(json->text, "%s\n%*s", json->has_members ? "," : "", 2 * json->depth, "");
     peri_text_add_quoted(json->text, key);
     peri_text_add(json->text, ": ");
@@ -12,7 +12,7 @@ static void begin_member(peri_json *json, const char *key) {
 
 void peri_json_open(peri_json *json, const char *key) {
     if (key)
-        begin_member(json, key);
+        peri_json_key(json, key);
     peri_text_add(json->text, "{");
     json->depth++;
     json->has_members = false;
@@ -27,17 +27,17 @@ void peri_json_close(peri_json *json) {
 }
 
 void peri_json_string(peri_json *json, const char *key, const char *value) {
-    begin_member(json, key);
+    peri_json_key(json, key);
     peri_text_add_quoted(json->text, value ? value : "");
 }
 
 void peri_json_integer(peri_json *json, const char *key, int64_t value) {
-    begin_member(json, key);
+    peri_json_key(json, key);
     peri_text_add(json->text, "%" PRId64, value);
 }
 
 void peri_json_real(peri_json *json, const char *key, double value) {
-    begin_member(json, key);
+    peri_json_key(json, key);
     if (isfinite(value))
         peri_text_add_real(json->text, value);
     else

@@ -14,6 +14,7 @@ typedef struct peri_json {
 
 void peri_json_open(peri_json *json, const char *key); /* NULL for the outermost */
 void peri_json_close(peri_json *json);
+void peri_json_key(peri_json *json, const char *key); /* the caller adds the value */
 void peri_json_string(peri_json *json, const char *key, const char *value);
 void peri_json_integer(peri_json *json, const char *key, int64_t value);
 void peri_json_real(peri_json *json, const char *key, double value); /* null unless finite */

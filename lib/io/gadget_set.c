@@ -5,10 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-static bool exists(const char *path) {
-    return access(path, F_OK) == 0;
+static bool is_file(const char *path) {
+    struct stat found;
+    return stat(path, &found) == 0 && S_ISREG(found.st_mode);
 }
 
 /* The dot before "hdf5", or else the end. */
@@ -44,14 +45,14 @@ double peri_gadget_part_number(const char *path) {
 /* The second part counts too, so that a set without its first is reported as such. */
 static bool find_part(peri_path *part, const char *stem, const char *stem_end, const char *ending) {
     for (size_t index = 0; index < 2; index++)
-        if (spell(part, stem, stem_end, index, ending) && exists(part->text))
+        if (spell(part, stem, stem_end, index, ending) && is_file(part->text))
             return true;
     return false;
 }
 
 const char *peri_input_locate(const char *path, peri_path *found) {
     static const char *const endings[] = {".hdf5", ".h5"};
-    if (exists(path))
+    if (is_file(path))
         return path;
     for (size_t k = 0; k < PERI_COUNT_OF(endings); k++) {
         const char *ending = ending_of(path);
@@ -60,7 +61,7 @@ const char *peri_input_locate(const char *path, peri_path *found) {
         if (find_part(found, path, path + strlen(path), endings[k]))
             return found->text;
         const int length = snprintf(found->text, sizeof found->text, "%s%s", path, endings[k]);
-        if (length < (int)sizeof found->text && exists(found->text))
+        if (length < (int)sizeof found->text && is_file(found->text))
             return found->text;
     }
     return path;
@@ -79,7 +80,7 @@ static peri_status visit_viewed(const char *path, peri_member_visitor *visit, vo
                                 peri_error *error) {
     const char *ending = ending_of(path);
     peri_path part;
-    for (size_t i = 0; spell(&part, path, ending, i, ending) && exists(part.text); i++) {
+    for (size_t i = 0; spell(&part, path, ending, i, ending) && is_file(part.text); i++) {
         if (i == 0 && !(header_number(path, "Virtual") > 0))
             break;
         PERI_TRY(visit(context, part.text, i + 1, error));
@@ -91,7 +92,7 @@ peri_status peri_input_members(const char *named, peri_member_visitor *visit, vo
                                peri_error *error) {
     peri_path found, part;
     const char *path = peri_input_locate(named, &found);
-    if (!exists(path))
+    if (!is_file(path))
         return PERI_OK;
     const double files = number_in(path) ? header_number(path, "NumFilesPerSnapshot") : 0;
     if (!(files > 1 && files <= PERI_GADGET_MOST_FILES)) {
@@ -99,7 +100,7 @@ peri_status peri_input_members(const char *named, peri_member_visitor *visit, vo
         return visit_viewed(path, visit, context, error);
     }
     for (size_t i = 0; (double)i < files && peri_gadget_name_part(&part, path, i); i++)
-        if (exists(part.text))
+        if (is_file(part.text))
             PERI_TRY(visit(context, part.text, i, error));
     return PERI_OK;
 }

@@ -11,6 +11,7 @@ static peri_status provenance_state(void *context, peri_archive *archive, peri_e
     peri_provenance *provenance = context;
     PERI_TRY(peri_archive_text(archive, "spec", "given", &provenance->given, error));
     PERI_TRY(peri_archive_text(archive, "spec", "resolved", &provenance->resolved, error));
+    PERI_TRY(peri_archive_text(archive, "spec", "inputs", &provenance->inputs, error));
     return peri_archive_text(archive, "spec", "kernels", &provenance->kernels, error);
 }
 
@@ -27,10 +28,12 @@ static peri_status run_state(peri_run *run, peri_archive *archive, peri_error *e
 
 static peri_status save(void *context, peri_archive *archive, peri_error *error) {
     peri_run *run = context;
-    peri_provenance provenance = {run->given_spec, run->spec, {0}};
+    peri_provenance provenance = {.given = run->given_spec, .resolved = run->spec};
+    peri_inputs_write(&provenance.inputs, &run->inputs);
     peri_text_add(&provenance.kernels, "%s", run->options.environment.kernels->name);
     const peri_status status = provenance_state(&provenance, archive, error);
     peri_text_free(&provenance.kernels);
+    peri_text_free(&provenance.inputs);
     PERI_TRY(status);
     PERI_TRY(peri_simulation_save(&run->simulation, archive, error));
     return run_state(run, archive, error);

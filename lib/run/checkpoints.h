@@ -5,7 +5,7 @@
 
 /* What must be known before a simulation can be rebuilt. */
 typedef struct peri_provenance {
-    peri_text given, resolved, kernels;
+    peri_text given, resolved, kernels, inputs;
 } peri_provenance;
 
 PERI_MUST_USE peri_status peri_checkpoints_write(peri_run *run, peri_error *error);

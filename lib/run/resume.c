@@ -2,7 +2,7 @@
 
 #include "run/checkpoints.h"
 #include "run/report.h"
-#include "spec/compare.h"
+#include "run/whereabouts.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -48,19 +48,25 @@ static peri_status require_reach(const peri_run *run, double earlier_end, peri_e
 
 /* On success `resolved` is the config to go on with. */
 static peri_status reconcile(peri_run *run, peri_config *given, peri_config *resolved,
-                             peri_error *error) {
+                             const peri_inputs *recorded, peri_error *error) {
     const peri_config *now = run->config;
     const double earlier_end = resolved->time->end;
     take_changes(given, now);
     take_changes(resolved, now);
     peri_difference difference;
-    PERI_TRY(peri_spec_compare(&peri_config_table, now, given, resolved, &run->arena, &difference,
-                               error));
+    peri_whereabouts files = {.recorded = recorded, .directory = run->directory.path};
+    PERI_TRY(peri_spec_compare(&peri_config_table, now, given, resolved,
+                               peri_whereabouts_arbiter(&files), &run->arena, &difference, error));
     if (difference.path)
         return PERI_REJECT(error, now->origin, difference.path,
                            "is %s, but was %s for the run in %s; a resume may change only time.end "
                            "and output. Undo the change, or start anew with -o or --overwrite",
                            difference.now, difference.before, run->directory.path);
+    if (files.moved)
+        peri_say(log_of(run), PERI_NOTE, "%s has moved here, with the same contents", files.moved);
+    if (files.gone)
+        peri_say(log_of(run), PERI_NOTE, "%s is gone, but a checkpoint needs no input file",
+                 files.gone);
     PERI_TRY(require_reach(run, earlier_end, error));
     /* An older checkpoint may predate an extension. */
     return require_reach(run, peri_summary_number(summary_of(run), "end"), error);
@@ -124,7 +130,11 @@ static peri_status from_checkpoint(peri_run *run, const char *path, peri_provena
     PERI_TRY(peri_checkpoints_read_provenance(path, provenance, error));
     PERI_TRY(bind_text(run, &provenance->given, path, &given, error));
     PERI_TRY(bind_text(run, &provenance->resolved, path, &resolved, error));
-    PERI_TRY(reconcile(run, given, resolved, error));
+    const peri_node *inputs;
+    PERI_TRY(peri_node_parse(&(peri_maker){&run->arena, error}, provenance->inputs.data,
+                             provenance->inputs.length, (peri_place){path, 0}, &inputs));
+    PERI_TRY(peri_inputs_read(&run->inputs, inputs, error));
+    PERI_TRY(reconcile(run, given, resolved, &run->inputs, error));
     run->config = resolved;
     if (accept_as_finished(run, finished_summary(run)))
         return PERI_OK;
@@ -142,6 +152,16 @@ static peri_status from_checkpoint(peri_run *run, const char *path, peri_provena
     return keep_closing_snapshot(run, error);
 }
 
+static peri_status reconcile_with_summary(peri_run *run, peri_config *earlier, peri_error *error) {
+    peri_inputs recorded = {0};
+    peri_status status =
+        peri_inputs_read(&recorded, peri_node_get(summary_of(run), "inputs"), error);
+    if (status == PERI_OK)
+        status = reconcile(run, earlier, earlier, &recorded, error);
+    peri_inputs_free(&recorded);
+    return status;
+}
+
 /* Snapshots may exist, which the run will write again. So it must be the same run. */
 static peri_status from_the_start(peri_run *run, peri_error *error) {
     peri_path path;
@@ -155,7 +175,7 @@ static peri_status from_the_start(peri_run *run, peri_error *error) {
     PERI_TRY(peri_spec_load(&spec, &peri_config_table, path.text, &run->arena, error));
     PERI_TRY(peri_spec_bind(&spec, &earlier, &run->arena, error));
     PERI_TRY(peri_run_create_anew(run, error));
-    PERI_TRY(reconcile(run, earlier, earlier, error));
+    PERI_TRY(reconcile_with_summary(run, earlier, error));
     const peri_node *summary = finished_summary(run);
     if (accept_as_finished(run, summary))
         return PERI_OK;
@@ -179,5 +199,6 @@ peri_status peri_resume(peri_run *run, peri_error *error) {
     peri_text_free(&provenance.given);
     peri_text_free(&provenance.resolved);
     peri_text_free(&provenance.kernels);
+    peri_text_free(&provenance.inputs);
     return status;
 }

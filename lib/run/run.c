@@ -2,6 +2,7 @@
 
 #include "base/duration.h"
 #include "base/machine.h"
+#include "io/input.h"
 #include "run/report.h"
 #include "run/resume.h"
 #include "scene/scene.h"
@@ -14,40 +15,69 @@ const char *peri_run_choose_directory(const peri_run_options *options, const cha
     return from_spec ? from_spec : options->default_directory;
 }
 
-static peri_status protect_paths(const peri_method *group, const char *key, peri_texts paths,
-                                 peri_owner *owns, const char *directory, peri_error *error) {
-    for (size_t i = 0; i < paths.count; i++)
-        if (paths.items[i] && owns(directory, paths.items[i]))
-            return PERI_REJECT(error, group->origin, key,
-                               "--overwrite would delete %s, which the run starts from; choose "
-                               "another directory with -o",
-                               paths.items[i]);
-    return PERI_OK;
-}
+typedef peri_status path_visitor(void *context, const peri_method *group, const char *key,
+                                 const char *path, peri_error *error);
 
-static peri_status protect_table(const peri_method *group, const peri_table *table,
-                                 const void *config, peri_owner *owns, const char *directory,
-                                 peri_error *error) {
+static peri_status visit_table(const peri_method *group, const peri_table *table,
+                               const void *config, path_visitor *visit, void *context,
+                               peri_error *error) {
     for (const peri_param *param = table->params; param && param->key; param++) {
         if (param->type != PERI_TYPE_PATH && param->type != PERI_TYPE_PATHS)
             continue;
         const void *slot = (const char *)config + param->offset;
         const peri_texts paths =
             param->type == PERI_TYPE_PATH ? (peri_texts){1, slot} : *(const peri_texts *)slot;
-        PERI_TRY(protect_paths(group, param->key, paths, owns, directory, error));
+        for (size_t i = 0; i < paths.count; i++)
+            if (paths.items[i])
+                PERI_TRY(visit(context, group, param->key, paths.items[i], error));
     }
     return PERI_OK;
 }
 
-peri_status peri_run_protect_inputs(const peri_run *run, peri_owner *owns, const char *directory,
-                                    peri_error *error) {
-    for (size_t i = 0; i < run->config->scene.count; i++) {
-        const peri_method *group = &run->config->scene.items[i];
+static peri_status visit_inputs(const peri_config *config, path_visitor *visit, void *context,
+                                peri_error *error) {
+    for (size_t i = 0; i < config->scene.count; i++) {
+        const peri_method *group = &config->scene.items[i];
         PERI_TRY(
-            protect_table(group, &peri_scene_family.common, group->common, owns, directory, error));
-        PERI_TRY(protect_table(group, &group->kind->table, group->config, owns, directory, error));
+            visit_table(group, &peri_scene_family.common, group->common, visit, context, error));
+        PERI_TRY(visit_table(group, &group->kind->table, group->config, visit, context, error));
     }
     return PERI_OK;
+}
+
+typedef struct clearing {
+    peri_owner *owns;
+    const char *directory;
+} clearing;
+
+static peri_status protect_path(void *context, const peri_method *group, const char *key,
+                                const char *named, peri_error *error) {
+    const clearing *self = context;
+    peri_path found;
+    const char *path = peri_input_locate(named, &found);
+    if (!self->owns(self->directory, path))
+        return PERI_OK;
+    return PERI_REJECT(error, group->origin, key,
+                       "--overwrite would delete %s, which the run starts from; choose another "
+                       "directory with -o",
+                       path);
+}
+
+peri_status peri_run_protect_inputs(const peri_run *run, peri_owner *owns, const char *directory,
+                                    peri_error *error) {
+    return visit_inputs(run->config, protect_path, &(clearing){owns, directory}, error);
+}
+
+static peri_status name_path(void *inputs, const peri_method *group, const char *key,
+                             const char *path, peri_error *error) {
+    (void)group, (void)key;
+    return peri_inputs_name(inputs, path, error);
+}
+
+static peri_status record_inputs(peri_run *run, peri_error *error) {
+    PERI_TRY(visit_inputs(run->config, name_path, &run->inputs, error));
+    PERI_TRY(peri_inputs_measure(&run->inputs, error));
+    return run->options.cases ? peri_inputs_add(&run->inputs, *run->options.cases, error) : PERI_OK;
 }
 
 /* A run's own resolved spec may be replaced by the next; one that the user wrote may not. */
@@ -90,6 +120,7 @@ peri_status peri_run_create_outputs(peri_run *run, peri_error *error) {
 peri_status peri_run_create_anew(peri_run *run, peri_error *error) {
     PERI_TRY(peri_simulation_create(&run->simulation, run->config, &run->options.environment,
                                     &run->arena, error));
+    PERI_TRY(record_inputs(run, error));
     run->next_check = run->config->checks->every;
     return peri_run_create_outputs(run, error);
 }
@@ -121,6 +152,7 @@ void peri_run_free(peri_run *run) {
     peri_snapshots_free(&run->snapshots);
     peri_simulation_free(&run->simulation);
     peri_directory_close(&run->directory);
+    peri_inputs_free(&run->inputs);
     peri_text_free(&run->given_spec);
     peri_text_free(&run->spec);
     peri_text_free(&run->kernel_changes);

@@ -3,6 +3,7 @@
 
 #include "run/diagnostics.h"
 #include "run/directory.h"
+#include "run/inputs.h"
 #include "run/snapshots.h"
 #include "spec/node.h"
 
@@ -28,6 +29,7 @@ typedef struct peri_run_options {
     const char *directory;         /* NULL: output.dir, or else the default */
     const char *default_directory; /* NULL with the above: the run writes nothing */
     const char *spec_path;         /* the file that the spec came from, if any */
+    const peri_input_file *cases;  /* the file that a sweep took this case from, if any */
     bool overwrite, resume;
     const volatile sig_atomic_t
         *interrupt;  /* the run is interrupted once this is set; may be NULL */
@@ -50,6 +52,7 @@ typedef struct peri_run {
     peri_arena arena;
     peri_config *config;
     peri_text given_spec, spec; /* before and after the scene has chosen its defaults */
+    peri_inputs inputs;
     peri_simulation simulation;
     peri_snapshots snapshots;
     peri_diagnostics diagnostics;

@@ -121,6 +121,8 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
     peri_json_integer(&json, "snapshots", (int64_t)run->snapshots.count);
     peri_json_string(&json, "integrator", config->integrator.kind->name);
     peri_json_string(&json, "force", simulation->gravity.kind->info.name);
+    peri_json_key(&json, "inputs");
+    peri_inputs_write(text, &run->inputs);
     peri_json_string(&json, "version", PERI_VERSION);
     peri_json_string(&json, "commit", peri_commit);
     peri_json_string(&json, "kernels", simulation->gravity.setup.kernels->name);

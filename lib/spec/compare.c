@@ -9,6 +9,7 @@ enum { NOW, GIVEN, RESOLVED, SPECS };
 
 typedef struct comparison {
     peri_maker maker;
+    peri_arbiter arbiter;
     peri_difference *difference;
 } comparison;
 
@@ -55,7 +56,12 @@ static peri_status compare(const comparison *self, const char *path,
                            const peri_node *const nodes[SPECS]) {
     if (self->difference->path)
         return PERI_OK;
-    if (!same_outline(nodes[NOW], nodes[GIVEN]) && !same_outline(nodes[NOW], nodes[RESOLVED])) {
+    bool same = same_outline(nodes[NOW], nodes[GIVEN]) || same_outline(nodes[NOW], nodes[RESOLVED]);
+    if (self->arbiter.judge && nodes[NOW]->shape == PERI_SCALAR &&
+        nodes[RESOLVED]->shape == PERI_SCALAR)
+        PERI_TRY(self->arbiter.judge(self->arbiter.context, nodes[NOW]->text, nodes[RESOLVED]->text,
+                                     &same, self->maker.error));
+    if (!same) {
         *self->difference =
             (peri_difference){path, describe(self, nodes[NOW]), describe(self, nodes[RESOLVED])};
         return self->difference->now && self->difference->before ? PERI_OK : PERI_FAILED;
@@ -82,9 +88,9 @@ static peri_status normalise(const peri_maker *maker, const peri_table *table, c
 }
 
 peri_status peri_spec_compare(const peri_table *table, const void *now, const void *given,
-                              const void *resolved, peri_arena *arena, peri_difference *difference,
-                              peri_error *error) {
-    const comparison self = {{arena, error}, difference};
+                              const void *resolved, peri_arbiter arbiter, peri_arena *arena,
+                              peri_difference *difference, peri_error *error) {
+    const comparison self = {{arena, error}, arbiter, difference};
     const void *const configs[SPECS] = {now, given, resolved};
     const peri_node *nodes[SPECS];
     *difference = (peri_difference){0};
@@ -93,9 +99,9 @@ peri_status peri_spec_compare(const peri_table *table, const void *now, const vo
     return compare(&self, "", nodes);
 }
 
-peri_status peri_node_compare(const peri_node *now, const peri_node *before, peri_arena *arena,
-                              peri_difference *difference, peri_error *error) {
+peri_status peri_node_compare(const peri_node *now, const peri_node *before, peri_arbiter arbiter,
+                              peri_arena *arena, peri_difference *difference, peri_error *error) {
     const peri_node *const nodes[SPECS] = {now, before, before};
     *difference = (peri_difference){0};
-    return compare(&(comparison){{arena, error}, difference}, "", nodes);
+    return compare(&(comparison){{arena, error}, arbiter, difference}, "", nodes);
 }

@@ -15,6 +15,7 @@ typedef struct writer {
     peri_maker maker;
     size_t path_key_count;
     const char *path_keys[MOST_PATH_KEYS];
+    peri_text *paths;
 } writer;
 
 static void add_scalar(peri_text *text, const char *scalar) {
@@ -53,11 +54,14 @@ static void add_flow(const writer *out, const char *key, const peri_node *node) 
         peri_text_add(out->text, "null");
     } else if (node->shape == PERI_SCALAR) {
         const char *scalar = node->text;
-        if (*scalar && holds_paths(out, key) &&
-            peri_node_path(&out->maker, out->spec, node, &scalar) != PERI_OK)
+        const bool is_path = *scalar && holds_paths(out, key);
+        if (is_path && peri_node_path(&out->maker, out->spec, node, &scalar) != PERI_OK) {
             out->text->failed = true;
-        else
-            add_scalar(out->text, scalar);
+            return;
+        }
+        add_scalar(out->text, scalar);
+        if (is_path && out->paths)
+            peri_text_add_bytes(out->paths, scalar, strlen(scalar) + 1);
     } else {
         peri_text_add(out->text, node->shape == PERI_LIST ? "[" : "{");
         for (size_t i = 0; i < node->count; i++) {
@@ -95,9 +99,9 @@ static void add_section(const writer *out, const peri_entry *section) {
     peri_text_add(out->text, "\n");
 }
 
-peri_status peri_spec_write(peri_text *text, const peri_spec *spec, peri_arena *arena,
-                            peri_error *error) {
-    writer out = {.text = text, .spec = spec, .maker = {arena, error}};
+peri_status peri_spec_write(peri_text *text, peri_text *paths, const peri_spec *spec,
+                            peri_arena *arena, peri_error *error) {
+    writer out = {.text = text, .spec = spec, .maker = {arena, error}, .paths = paths};
     peri_scope_walk(&(peri_scope){.table = spec->table}, note_path_key, &out);
     const peri_node *root = spec->root;
     /* A name that --set has widened to a list will no longer call for its preset. */

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "run/summary.h"
+#include "run/whereabouts.h"
 #include "sweep/layout.h"
 #include "sweep/pool.h"
 
@@ -56,6 +57,7 @@ static peri_status create_run(trial *one, const peri_sweep *sweep, size_t index,
     peri_spec spec;
     options.environment = sweep->options.run.environment;
     options.environment.log = log;
+    options.cases = sweep->cases_file.files;
     PERI_TRY(peri_plan_case(&sweep->plan, index, &spec, &one->arena, &one->error));
     return peri_run_create(&one->run, &spec, &options, &one->error);
 }
@@ -137,7 +139,9 @@ static peri_status start_run(trial *one, const pass *self, size_t index, const p
         options.directory = one->directory.text;
         await(options.directory);
     }
-    return create_run(one, sweep, index, options, log);
+    PERI_TRY(create_run(one, sweep, index, options, log));
+    return peri_inputs_require_unchanged(&one->run.inputs, &sweep->inputs, sweep->path,
+                                         &one->error);
 }
 
 /* A row comes from the summary in every mode, so it cannot differ from what `run` reports. */

@@ -1,7 +1,7 @@
 #include "sweep/manifest.h"
 
 #include "run/report.h"
-#include "spec/compare.h"
+#include "run/whereabouts.h"
 #include "sweep/values.h"
 
 #include <string.h>
@@ -21,7 +21,11 @@ static void add_manifest(peri_text *text, const peri_sweep *sweep) {
         peri_text_add(text, "%s", k ? ", " : "");
         peri_text_add_quoted(text, sweep->plan.swept[k].path);
     }
-    peri_text_add(text, "]\n%s", sweep->spec.data);
+    peri_text_add(text, "]\n  inputs: ");
+    peri_inputs_write(text, &sweep->inputs);
+    peri_text_add(text, "\n  cases_file: ");
+    peri_inputs_write(text, &sweep->cases_file);
+    peri_text_add(text, "\n%s", sweep->spec.data);
 }
 
 peri_status peri_manifest_write(const peri_sweep *sweep, peri_error *error) {
@@ -75,14 +79,15 @@ static peri_status level(peri_spec *spec, peri_arena *arena, peri_error *error) 
 }
 
 static peri_status compare(const peri_sweep *sweep, const peri_manifest *manifest,
-                           peri_arena *arena, peri_error *error) {
+                           peri_whereabouts *files, peri_arena *arena, peri_error *error) {
     peri_spec now, before = manifest->spec;
     peri_difference difference;
     PERI_TRY(peri_spec_parse(&now, &peri_config_table, sweep->spec.data, sweep->spec.length,
                              sweep->plan.base.root->place.file, "/", arena, error));
     PERI_TRY(level(&now, arena, error));
     PERI_TRY(level(&before, arena, error));
-    PERI_TRY(peri_node_compare(now.root, before.root, arena, &difference, error));
+    PERI_TRY(peri_node_compare(now.root, before.root, peri_whereabouts_arbiter(files), arena,
+                               &difference, error));
     if (difference.path)
         return PERI_REFUSE(error,
                            "%s: %s is %s, but was %s for the sweep in this directory, which can go "
@@ -103,14 +108,38 @@ static void keep_kernels(peri_environment *environment, const char *recorded) {
                  recorded, environment->kernels->name);
 }
 
+/* The file of cases counts by its values, which the manifest holds; its record stays the first. */
+static peri_status take_on(peri_sweep *sweep, const peri_manifest *manifest, peri_inputs *recorded,
+                           peri_arena *arena, peri_error *error) {
+    const peri_node *own = peri_node_get(manifest->spec.root, "x-sweep");
+    peri_whereabouts files = {.recorded = recorded, .directory = sweep->path};
+    PERI_TRY(peri_inputs_read(recorded, peri_node_get(own, "inputs"), error));
+    PERI_TRY(compare(sweep, manifest, &files, arena, error));
+    peri_inputs_free(&sweep->cases_file);
+    PERI_TRY(peri_inputs_read(&sweep->cases_file, peri_node_get(own, "cases_file"), error));
+    if (!sweep->lock.file)
+        return PERI_OK;
+    peri_environment *environment = &sweep->options.run.environment;
+    keep_kernels(environment, manifest->kernels);
+    if (files.moved)
+        peri_say(environment->log, PERI_NOTE, "%s has moved here, with the same contents",
+                 files.moved);
+    if (files.gone)
+        peri_say(environment->log, PERI_WARNING,
+                 "%s is gone, so any case that has yet to start from it fails; if it has moved, "
+                 "resume with its new path in the spec",
+                 files.gone);
+    return PERI_OK;
+}
+
 peri_status peri_manifest_join(peri_sweep *sweep, peri_error *error) {
     peri_arena arena = {0};
+    peri_inputs recorded = {0};
     peri_manifest manifest;
     peri_status status = peri_manifest_read(&manifest, sweep->path, &arena, error);
     if (status == PERI_OK)
-        status = compare(sweep, &manifest, &arena, error);
-    if (status == PERI_OK && sweep->lock.file)
-        keep_kernels(&sweep->options.run.environment, manifest.kernels);
+        status = take_on(sweep, &manifest, &recorded, &arena, error);
+    peri_inputs_free(&recorded);
     peri_arena_free(&arena);
     return status;
 }

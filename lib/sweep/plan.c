@@ -73,9 +73,8 @@ static peri_status add_groups(peri_plan *plan, const peri_maker *maker, const pe
 static peri_status add_entry(peri_plan *plan, const peri_maker *maker, peri_entry *entry) {
     const bool cases = strcmp(entry->key, "cases") == 0;
     if (cases && entry->value->shape == PERI_SCALAR) {
-        const char *path;
-        PERI_TRY(peri_node_path(maker, &plan->base, entry->value, &path));
-        PERI_TRY(peri_values_read(maker, path, &entry->value));
+        PERI_TRY(peri_node_path(maker, &plan->base, entry->value, &plan->cases));
+        PERI_TRY(peri_values_read(maker, plan->cases, &entry->value));
     }
     return cases || strcmp(entry->key, "together") == 0 ? add_groups(plan, maker, entry)
                                                         : add_axis(plan, maker, entry, 1);

@@ -15,6 +15,7 @@ typedef struct peri_plan {
     peri_spec base;        /* without `sweep` and output.dir */
     peri_spec whole;       /* with `sweep`, where the columns of a file stand for its name */
     const char *directory; /* output.dir, or NULL */
+    const char *cases;     /* the file of cases, or NULL */
     size_t count;          /* of cases */
     size_t width, capacity;
     peri_swept *swept;

@@ -6,6 +6,8 @@
 #include "sweep/manifest.h"
 #include "sweep/table.h"
 
+#include <string.h>
+
 #define FOR_OWN_CASES(i, sweep)                                                                    \
     for (size_t i = (sweep)->shard.index; (i) < (sweep)->plan.count; (i) += (sweep)->shard.count)
 
@@ -42,6 +44,23 @@ static peri_status inspect(peri_sweep *sweep, bool *joins, peri_error *error) {
     return peri_directory_require_folder(sweep->path, error);
 }
 
+/* Files are measured here, before any worker is forked, so that none has to do it again. */
+static peri_status write_spec(peri_sweep *sweep, peri_error *error) {
+    peri_text paths = {0};
+    peri_status status =
+        peri_spec_write(&sweep->spec, &paths, &sweep->plan.whole, &sweep->arena, error);
+    if (status == PERI_OK)
+        status = peri_text_status(&paths, error);
+    for (size_t at = 0; status == PERI_OK && at < paths.length; at += strlen(paths.data + at) + 1)
+        status = peri_inputs_name(&sweep->inputs, paths.data + at, error);
+    peri_text_free(&paths);
+    PERI_TRY(status);
+    if (sweep->plan.cases)
+        PERI_TRY(peri_inputs_name(&sweep->cases_file, sweep->plan.cases, error));
+    PERI_TRY(peri_inputs_measure(&sweep->cases_file, error));
+    return peri_inputs_measure(&sweep->inputs, error);
+}
+
 peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
                               const peri_sweep_options *options, peri_error *error) {
     const peri_run_options *run = &options->run;
@@ -52,7 +71,7 @@ peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
     PERI_TRY(peri_plan_create(plan, spec, &sweep->arena, error));
     PERI_TRY(
         peri_plan_refuse_overlaps(plan, options->sets, options->set_count, &sweep->arena, error));
-    PERI_TRY(peri_spec_write(&sweep->spec, &plan->whole, &sweep->arena, error));
+    PERI_TRY(write_spec(sweep, error));
     sweep->path = peri_run_choose_directory(run, plan->directory);
     bool joins = false;
     if (sweep->path)
@@ -150,6 +169,8 @@ void peri_sweep_free(peri_sweep *sweep) {
     peri_rows_free(&sweep->rows);
     peri_warnings_free(&sweep->warnings);
     peri_plan_free(&sweep->plan);
+    peri_inputs_free(&sweep->inputs);
+    peri_inputs_free(&sweep->cases_file);
     peri_text_free(&sweep->spec);
     peri_arena_free(&sweep->arena);
 }

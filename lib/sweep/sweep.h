@@ -22,8 +22,9 @@ typedef struct peri_sweep {
     peri_arena arena;
     peri_plan plan;
     peri_text spec;
-    const char *path; /* of the directory */
-    peri_shard shard; /* 0 of 1 for the whole sweep */
+    peri_inputs inputs, cases_file; /* what the cases name; the file that lists them, if any */
+    const char *path;               /* of the directory */
+    peri_shard shard;               /* 0 of 1 for the whole sweep */
     peri_lock lock;
     peri_journal journal;
     peri_rows rows;

@@ -46,7 +46,7 @@ static void check_written(const peri_spec *spec, peri_arena *arena) {
     peri_error error = {0};
     peri_text text = {0};
     peri_spec again;
-    if (fuzz_accepted(peri_spec_write(&text, spec, arena, &error), &error))
+    if (fuzz_accepted(peri_spec_write(&text, NULL, spec, arena, &error), &error))
         (void)fuzz_accepted(parse(&again, text.data, text.length, arena, &error), &error);
     peri_text_free(&text);
 }

@@ -1,0 +1,127 @@
+#include "run/inputs.h"
+
+#include "io/input.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int by_name(const void *first, const void *second) {
+    const peri_input_file *a = first, *b = second;
+    return strcmp(a->named, b->named);
+}
+
+static int by_name_and_member(const void *first, const void *second) {
+    const peri_input_file *a = first, *b = second;
+    const int order = by_name(a, b);
+    return order ? order : (a->member > b->member) - (a->member < b->member);
+}
+
+static void sort(peri_inputs *inputs) {
+    if (inputs->count)
+        qsort(inputs->files, inputs->count, sizeof *inputs->files, by_name_and_member);
+}
+
+static peri_status append(peri_inputs *inputs, peri_input_file file, peri_error *error) {
+    file.named = peri_arena_format(&inputs->arena, error, "%s", file.named);
+    file.path = peri_arena_format(&inputs->arena, error, "%s", file.path);
+    if (!file.named || !file.path)
+        return PERI_FAILED;
+    PERI_TRY(
+        peri_reserve(&inputs->files, &inputs->capacity, inputs->count + 1, sizeof file, error));
+    inputs->files[inputs->count++] = file;
+    return PERI_OK;
+}
+
+peri_status peri_inputs_add(peri_inputs *inputs, peri_input_file file, peri_error *error) {
+    PERI_TRY(append(inputs, file, error));
+    sort(inputs);
+    return PERI_OK;
+}
+
+peri_status peri_inputs_name(peri_inputs *inputs, const char *named, peri_error *error) {
+    return append(inputs, (peri_input_file){.named = named, .path = ""}, error);
+}
+
+typedef struct measuring {
+    peri_inputs measured;
+    const char *named;
+} measuring;
+
+static peri_status measure_member(void *context, const char *path, size_t index,
+                                  peri_error *error) {
+    measuring *self = context;
+    peri_input_file file = {.named = self->named, .path = path, .member = index};
+    PERI_TRY(peri_checksum_file(path, &file.sum, error));
+    return append(&self->measured, file, error);
+}
+
+peri_status peri_inputs_measure(peri_inputs *inputs, peri_error *error) {
+    measuring self = {0};
+    peri_status status = PERI_OK;
+    sort(inputs);
+    for (size_t i = 0; i < inputs->count && status == PERI_OK; i++) {
+        self.named = inputs->files[i].named;
+        if (i == 0 || strcmp(self.named, inputs->files[i - 1].named) != 0)
+            status = peri_input_members(self.named, measure_member, &self, error);
+    }
+    peri_inputs_free(inputs);
+    *inputs = self.measured;
+    return status;
+}
+
+static const peri_input_file *search(const peri_inputs *inputs, peri_input_file key,
+                                     int (*compare)(const void *, const void *)) {
+    return inputs->count ? bsearch(&key, inputs->files, inputs->count, sizeof key, compare) : NULL;
+}
+
+const peri_input_file *peri_inputs_find(const peri_inputs *inputs, const char *named,
+                                        size_t member) {
+    return search(inputs, (peri_input_file){.named = named, .member = member}, by_name_and_member);
+}
+
+bool peri_inputs_hold(const peri_inputs *inputs, const char *named) {
+    return search(inputs, (peri_input_file){.named = named}, by_name) != NULL;
+}
+
+void peri_inputs_write(peri_text *text, const peri_inputs *inputs) {
+    peri_text_add(text, "[");
+    for (size_t i = 0; i < inputs->count; i++) {
+        const peri_input_file *file = &inputs->files[i];
+        peri_text_add(text, "%s\n    {\"path\": ", i ? "," : "");
+        peri_text_add_quoted(text, file->path);
+        peri_text_add(text, ", \"bytes\": %" PRIu64 ", \"crc32\": \"%08" PRIx32 "\"",
+                      file->sum.bytes, file->sum.crc32);
+        if (file->member || strcmp(file->named, file->path) != 0) {
+            peri_text_add(text, ", \"member\": %zu, \"set\": ", file->member);
+            peri_text_add_quoted(text, file->named);
+        }
+        peri_text_add(text, "}");
+    }
+    peri_text_add(text, "%s]", inputs->count ? "\n  " : "");
+}
+
+static uint64_t number_at(const peri_node *item, const char *key, int base) {
+    const char *text = peri_node_get_text(item, key);
+    return text ? strtoull(text, NULL, base) : 0;
+}
+
+peri_status peri_inputs_read(peri_inputs *inputs, const peri_node *list, peri_error *error) {
+    for (size_t i = 0; i < list->count; i++) {
+        const peri_node *item = list->entries[i].value;
+        const char *path = peri_node_get_text(item, "path"), *set = peri_node_get_text(item, "set");
+        const peri_checksum sum = {number_at(item, "bytes", 10),
+                                   (uint32_t)number_at(item, "crc32", 16)};
+        const peri_input_file file = {set ? set : path, path, number_at(item, "member", 10), sum};
+        if (path)
+            PERI_TRY(append(inputs, file, error));
+    }
+    sort(inputs);
+    return PERI_OK;
+}
+
+void peri_inputs_free(peri_inputs *inputs) {
+    peri_arena_free(&inputs->arena);
+    peri_free(inputs->files);
+    *inputs = (peri_inputs){0};
+}

@@ -1,0 +1,22 @@
+/* While a resumed spec is compared with the earlier one: a file counts by its contents, wherever
+ * it now stands. */
+#pragma once
+
+#include "run/inputs.h"
+#include "spec/compare.h"
+
+/* Starts with its first two members. */
+typedef struct peri_whereabouts {
+    const peri_inputs *recorded;
+    const char *directory; /* for messages */
+    /* The last path of each kind, or NULL. */
+    const char *moved, *gone;
+} peri_whereabouts;
+
+/* It refuses a file whose contents have changed. */
+peri_arbiter peri_whereabouts_arbiter(peri_whereabouts *self);
+
+/* Refuses a file of `now` that `recorded` has otherwise under the same path. */
+PERI_MUST_USE peri_status peri_inputs_require_unchanged(const peri_inputs *now,
+                                                        const peri_inputs *recorded,
+                                                        const char *directory, peri_error *error);

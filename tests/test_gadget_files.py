@@ -1,0 +1,288 @@
+"""GADGET-style files as GADGET, AREPO, GIZMO and SWIFT write them."""
+
+import h5py
+import numpy as np
+import pytest
+from support import periapse, write_spec
+
+# Multiples of 1/64, which float32 holds exactly.
+RANDOM = np.random.default_rng(7)
+X, V = RANDOM.integers(-640, 640, (2, 8, 3)) / 64
+MASS = np.repeat([0.5, 0.25], 4)
+ROWS = {1: np.arange(4), 4: np.arange(4, 8)}
+
+
+def write(path, keep=slice(None), files=1, edit=lambda file: None):
+    """Types 1 and 4 with ids from 1, of each the rows `keep`."""
+    with h5py.File(path, "w") as file:
+        here = np.zeros(6, np.int32)
+        for kind, all_rows in ROWS.items():
+            rows = all_rows[keep]
+            here[kind] = len(rows)
+            if len(rows):
+                part = file.create_group(f"PartType{kind}")
+                part.update(Coordinates=X[rows], Velocities=V[rows], Masses=MASS[rows])
+                part["ParticleIDs"] = np.uint64(rows + 1)
+        file.create_group("Header").attrs.update(
+            NumPart_ThisFile=here,
+            NumPart_Total=np.uint32([0, 4, 0, 0, 4, 0]),
+            MassTable=np.zeros(6),
+            NumFilesPerSnapshot=files,
+            Time=0.0,
+        )
+        edit(file)
+    return path
+
+
+def write_set(folder):
+    """The middle member is empty."""
+    keeps = (slice(0, 1), slice(0, 0), slice(1, 4))
+    return [write(folder / f"snap.{k}.hdf5", keep, 3) for k, keep in enumerate(keeps)]
+
+
+def spec_for(path, units="nbody", **keys):
+    scene = {"type": "file", "path": str(path), **keys}
+    return {"units": units, "scene": scene, "time": {"end": 0, "step": 1}}
+
+
+def assert_rows(part, rows, first_id=1):
+    assert part["ParticleIDs"].tolist() == [row + first_id for row in rows]
+    for dataset, values in (("Coordinates", X), ("Velocities", V), ("Masses", MASS)):
+        assert np.array_equal(part[dataset], values[rows]), dataset
+
+
+def refusal(run, spec):
+    result = run(spec, code=2)
+    assert not result.directory.exists()
+    return result.stderr
+
+
+def header(**attributes):
+    return lambda file: file["Header"].attrs.update(attributes)
+
+
+def rewritten(change, *names, **options):
+    def edit(file):
+        for path in (f"PartType{kind}/{name}" for kind in ROWS for name in names):
+            data = change(file[path][:])
+            del file[path]
+            file.create_dataset(path, data=data, **options)
+
+    return edit
+
+
+def counts(values):
+    return header(NumPart_ThisFile=values, NumPart_Total=values)
+
+
+def mass_table(file):
+    del file["PartType1/Masses"], file["PartType4/Masses"]
+    file["Header"].attrs["MassTable"] = [0, 0.5, 0, 0, 0.25, 0]
+
+
+def singular_names(file):
+    for kind in ROWS:
+        file[f"PartType{kind}"].move("Masses", "Mass")
+        file[f"PartType{kind}"].move("Velocities", "Velocity")
+
+
+def two_types(file):
+    file.move("PartType4", "PartType0")
+    counts(np.uint64([4, 4]))(file)
+    file["Header"].attrs["MassTable"] = [0.0, 0.0]
+
+
+REALS = ("Coordinates", "Velocities", "Masses")
+VARIATIONS = {
+    "clean": lambda file: None,
+    "two counts": two_types,
+    "seven counts": counts(np.int64([0, 4, 0, 0, 4, 0, 0])),
+    "no counts": lambda file: file["Header"].attrs.clear(),
+    "no header": lambda file: file.pop("Header"),
+    "mass table": mass_table,
+    "float32": rewritten(np.float32, *REALS),
+    "big-endian": rewritten(lambda data: data.astype(">f8"), *REALS),
+    "gzip": rewritten(np.array, *REALS, compression="gzip", shuffle=True, fletcher32=True),
+    "32-bit ids": rewritten(np.int32, "ParticleIDs"),
+    "singular names": singular_names,
+    "flat vectors": rewritten(np.ravel, "Coordinates", "Velocities"),
+    "masses as a column": rewritten(lambda data: data[:, None], "Masses"),
+    "scalars as arrays": header(Time=[0.0], NumFilesPerSnapshot=[1], Redshift=[0.0]),
+    "an empty type": lambda file: file.create_group("PartType3"),
+    "type 2 is heavy": lambda file: (file.move("PartType4", "PartType2"), counts([0, 4, 4])(file)),
+}
+
+
+@pytest.mark.parametrize("name", VARIATIONS)
+def test_each_variation_gives_the_clean_particles(run, tmp_path, name):
+    result = run(spec_for(write(tmp_path / "ics.hdf5", edit=VARIATIONS[name])))
+    assert_rows(result.first.heavy, range(8))
+    assert "so the run's are assumed" in result.stderr
+    assert ("collisionless" in result.stderr) == (name == "two counts")
+
+
+def test_ids_from_zero_are_kept(run, tmp_path):
+    path = write(tmp_path / "ics.hdf5", edit=rewritten(lambda ids: ids - 1, "ParticleIDs"))
+    assert_rows(run(spec_for(path)).first.heavy, range(8), first_id=0)
+
+
+GADGET = {"UnitLength_in_cm": 1e5, "UnitMass_in_g": 2e3, "UnitVelocity_in_cm_per_s": 400.0}
+GIZMO = {"UnitLength_In_CGS": 1e5, "UnitMass_In_CGS": 2e3, "UnitVelocity_In_CGS": 400.0}
+SWIFT = {
+    "Unit length in cgs (U_L)": [1e5],
+    "Unit mass in cgs (U_M)": [2e3],
+    "Unit time in cgs (U_t)": [250.0],
+}
+
+
+@pytest.mark.parametrize(
+    ("group", "units"),
+    [("Header", GADGET), ("Parameters", GADGET), ("Header", GIZMO), ("Units", SWIFT)],
+)
+def test_the_units_of_the_file_are_converted(run, tmp_path, group, units):
+    path = write(tmp_path / "ics.hdf5", edit=lambda f: f.require_group(group).attrs.update(units))
+    result = run(spec_for(path, "si"))
+    for dataset, values in (("Coordinates", X * 1000), ("Velocities", V * 4), ("Masses", MASS * 2)):
+        assert result.first[dataset] == pytest.approx(values, rel=1e-15)
+    assert "assumed" not in result.stderr
+
+
+@pytest.mark.parametrize("name", ["snap.0.hdf5", "snap.1.hdf5", "snap.2.hdf5", "snap", "snap.hdf5"])
+def test_a_set_is_given_by_any_member_or_its_stem(run, tmp_path, name):
+    write_set(tmp_path)
+    assert_rows(run(spec_for(tmp_path / name)).first.heavy, range(8))
+
+
+@pytest.mark.parametrize("lost", range(3))
+def test_a_set_must_be_whole(run, tmp_path, lost):
+    write_set(tmp_path)[lost].unlink()
+    assert f"snap.{lost}.hdf5 is missing" in refusal(run, spec_for(tmp_path / "snap"))
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "time", "part"),
+    [(1, 3, 1.0, "its time is 1"), (1, 4, 0.0, "one of 4 files"), (5, 3, 0.0, "fit its name")],
+)
+def test_a_stranger_in_a_set_is_refused(run, tmp_path, name, files, time, part):
+    write_set(tmp_path)
+    path = write(tmp_path / f"snap.{name}.hdf5", slice(0, 0), files, header(Time=time))
+    assert part in refusal(run, spec_for(path if name == 5 else tmp_path / "snap"))
+
+
+def test_a_virtual_snapshot_needs_its_sources(run, tmp_path):
+    source = write(tmp_path / "snap.0.hdf5")
+    with h5py.File(source) as real, h5py.File(tmp_path / "snap.hdf5", "w") as view:
+        view.create_group("Header").attrs["Virtual"] = [1]
+        for path in (f"PartType{kind}/{name}" for kind in ROWS for name in (*REALS, "ParticleIDs")):
+            layout = h5py.VirtualLayout(real[path].shape, real[path].dtype)
+            layout[:] = h5py.VirtualSource(source.name, path, real[path].shape)
+            view.create_virtual_dataset(path, layout)
+    spec = spec_for(tmp_path / "snap.hdf5")
+    result = run(spec)
+    assert_rows(result.first.heavy, range(8))
+    assert len(result.summary["inputs"]) == 2
+    source.unlink()
+    assert "snap.0.hdf5, which is missing" in refusal(run, spec)
+
+
+def test_types_are_chosen_and_made_light(run, tmp_path):
+    write_set(tmp_path)
+    stars = run(spec_for(tmp_path / "snap", types="PartType4"))
+    assert_rows(stars.first.heavy, range(4, 8))
+    assert "warning" not in stars.stderr
+    mixed = run(spec_for(tmp_path / "snap", light_types=[1]))
+    assert_rows(mixed.first.light, range(4))
+    assert_rows(mixed.first.heavy, range(4, 8))
+    assert_rows(run(mixed.directory / "spec.yaml").first.light, range(4))
+    assert_rows(run(spec_for(mixed.first.path, types=[1])).first.heavy, range(4, 8))
+
+
+def test_only_light_types_do_without_masses(run, tmp_path):
+    path = write(tmp_path / "ics.hdf5", edit=lambda file: file.pop("PartType4/Masses"))
+    assert "MassTable[4] is 0" in refusal(run, spec_for(path))
+    assert run(spec_for(path, light_types=4)).first.light["Masses"].tolist() == [0] * 4
+
+
+@pytest.mark.parametrize(
+    ("keys", "part"),
+    [
+        ({"types": [1, 3]}, "no particles of type 3"),
+        ({"light_types": [2]}, "no particles of type 2"),
+        ({"types": ["stars"]}, '"stars" is no particle type'),
+        ({"types": []}, "types"),
+        ({"types": [1], "light_types": [4]}, "not among `types`"),
+        ({"light_types": [4], "role": "light"}, "`role` sets the role of every type"),
+    ],
+)
+def test_a_choice_that_cannot_hold_is_refused(run, tmp_path, keys, part):
+    assert part in refusal(run, spec_for(write(tmp_path / "ics.hdf5"), **keys))
+
+
+def swift_cosmology(file):
+    file.create_group("Cosmology").attrs["Cosmological run"] = [1]
+
+
+@pytest.mark.parametrize(
+    ("edit", "part"),
+    [
+        (swift_cosmology, "looks cosmological"),
+        (header(Omega_Matter=0.3, BoxSize=50.0), "looks cosmological"),
+        (header(HubbleParam=0.7, **GADGET), "HubbleParam is 0.7"),
+        (header(BoxSize=[50.0] * 3), "no periodic images"),
+    ],
+)
+def test_cosmology_and_boxes_do_not_pass_silently(run, tmp_path, edit, part):
+    assert part in run(spec_for(write(tmp_path / "ics.hdf5", edit=edit), "si")).stderr
+
+
+def holding(path, row, value):
+    return lambda file: file[path].__setitem__(row, value)
+
+
+@pytest.mark.parametrize(
+    ("edit", "part"),
+    [
+        (holding("PartType4/Velocities", (2, 1), np.nan), "/PartType4/Velocities[2] holds nan"),
+        (holding("PartType1/Coordinates", (3, 0), np.inf), "/PartType1/Coordinates[3] holds inf"),
+        (holding("PartType1/Masses", 1, -1), "/PartType1/Masses[1] holds -1"),
+        (rewritten(lambda data: data[:3], "Masses"), "/PartType1/Masses has 3 rows"),
+        (lambda file: file.pop("PartType4"), "/PartType4/Coordinates ends before row 0"),
+        (counts([0, 5, 0, 0, 4, 0]), "/PartType1/Coordinates ends before row 4"),
+        (lambda file: file.pop("PartType4/Velocities"), "/PartType4/Velocities is missing"),
+    ],
+)
+def test_a_fault_is_refused_with_file_dataset_and_row(run, tmp_path, edit, part):
+    message = refusal(run, spec_for(write(tmp_path / "ics.hdf5", edit=edit)))
+    assert "ics.hdf5" in message
+    assert part in message
+
+
+def test_a_damaged_or_truncated_member_is_named(run, tmp_path):
+    write_set(tmp_path)
+    path = write(tmp_path / "snap.2.hdf5", slice(1, 4), 3, VARIATIONS["gzip"])
+    with h5py.File(path) as file:
+        place = file["PartType4/Velocities"].id.get_chunk_info(0).byte_offset
+    data = bytearray(path.read_bytes())
+    data[place + 5] ^= 0xFF
+    path.write_bytes(data)
+    spec = spec_for(tmp_path / "snap")
+    assert "snap.2.hdf5: cannot read /PartType4/Velocities[0]" in refusal(run, spec)
+    path.write_bytes(data[:-100])
+    assert "snap.2.hdf5: cannot read it as HDF5" in refusal(run, spec)
+
+
+def test_validate_shows_what_was_understood(tmp_path):
+    path = write(tmp_path / "ics.hdf5", edit=header(**GADGET))
+    spec = write_spec(tmp_path / "spec.json", spec_for(path, "si", light_types=4))
+    shown = periapse("validate", spec).stderr
+    low, high = 1000 * X.min(axis=0), 1000 * X.max(axis=0)
+    for part in (
+        "format: gadget",
+        "Coordinates, Velocities, Masses, ParticleIDs",
+        "100000 cm, 2000 g and 400 cm/s, converted",
+        "4 of PartType1; 4 of PartType4 (light)",
+        "count: 8",
+        "total mass: 6 kg",
+        f"extent: x {low[0]:g} to {high[0]:g}, y {low[1]:g} to {high[1]:g}, z {low[2]:g} to",
+    ):
+        assert part in shown
