@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from balls import write_block
 from scenes import (
     ADAPTIVE,
     INTEGRATORS,
@@ -167,6 +168,25 @@ def test_a_fountain_fills_a_box(run, role):
     assert len(x) == 60
     assert abs(x).max() < 2.9 + 1e-3
     assert x[:, 2].max() < -2
+
+
+@pytest.mark.parametrize(("role", "direction"), [("light", 1), ("heavy", -1)])
+def test_a_hull_turns_from_the_time_at_which_it_is_due(run, tmp_path, role, direction):
+    """A cube spins steadily about any axis."""
+    cube = write_block(tmp_path / "cube.obj", np.ones(3)) | {"orientation": [1, 0, 0, 0]}
+    scene = [jet(4, {"every": 0.23}, role=role, spin=[0, 0, 90], **cube)]
+    last = run(spec_of(scene, direction, 0.1, force="none")).last
+    half = direction * np.pi / 4 * (1 - 0.23 * np.arange(4))
+    expected = np.transpose([np.cos(half), 0 * half, 0 * half, np.sin(half)])
+    assert_close(last["Orientation"], expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("role", ["light", "heavy"])
+@pytest.mark.parametrize("floor", [-1, 0, 1])
+def test_an_entry_beyond_a_wall_draws_a_warning(run, role, floor):
+    walls = [{"type": "plane", "point": [0, 0, floor]}]
+    result = run(spec_of([jet(1, 0.5, role=role)], 1, 0.1, walls=walls))
+    assert ("enters beyond this plane" in result.stderr) == (floor > 0)
 
 
 def test_checks_meet_newcomers(run):

@@ -30,8 +30,10 @@ void peri_collider_free(peri_collider *self);
 
 /* Warns of what the initial state is unlikely to mean. */
 PERI_MUST_USE peri_status peri_collider_review(peri_collider *self, peri_error *error);
-/* Once the particles that enter later have been set aside. */
-PERI_MUST_USE peri_status peri_collider_review_overlaps(peri_collider *self, peri_error *error);
+/* Once the particles that enter later have been set aside, as `waiting`. */
+PERI_MUST_USE peri_status peri_collider_review_overlaps(peri_collider *self,
+                                                        const peri_particles *waiting,
+                                                        peri_error *error);
 
 /* Whether contacts can last, or light particles meet, so that an adaptive step must not grow. */
 bool peri_collider_limits_step(const peri_collider *self);

@@ -101,9 +101,33 @@ peri_status peri_collider_review(peri_collider *self, peri_error *error) {
     return PERI_OK;
 }
 
-peri_status peri_collider_review_overlaps(peri_collider *self, peri_error *error) {
+/* Where one that is `around` another will enter is not known yet. */
+static void warn_of_entry_outside(const peri_collider *self, const peri_method *wall,
+                                  const peri_columns *waiting) {
+    const peri_wall_kind *kind = (const peri_wall_kind *)wall->kind;
+    const peri_catalog *catalog = self->setup.catalog;
+    for (size_t i = 0; i < waiting->count; i++) {
+        if (catalog->groups[waiting->group[i]].around_count ||
+            kind->clearance(wall->config, peri_get(waiting->x, i)) >=
+                -1e-6 * peri_radius_of(waiting, i))
+            continue;
+        peri_warn_at(self->setup.log, wall->origin, NULL,
+                     "%s enters beyond this %s, and will be moved inside; move it, or the wall",
+                     peri_catalog_mention(catalog, waiting->id[i], waiting->group[i]).text,
+                     kind->info.name);
+        return;
+    }
+}
+
+peri_status peri_collider_review_overlaps(peri_collider *self, const peri_particles *waiting,
+                                          peri_error *error) {
     if (!self->setup.log)
         return PERI_OK;
+    const peri_methods *walls = self->setup.walls;
+    for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++) {
+        warn_of_entry_outside(self, wall, &waiting->heavy);
+        warn_of_entry_outside(self, wall, &waiting->light);
+    }
     peri_bout bout = {0};
     const peri_status status = warn_of_overlaps(self, &bout, error);
     peri_bout_free(&bout);

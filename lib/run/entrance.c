@@ -124,7 +124,8 @@ static peri_status weigh_now(peri_simulation *run, peri_error *error) {
 static peri_status release(peri_simulation *run, const size_t counts[2], double delay,
                            peri_error *error) {
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        PERI_TRY(peri_waiting_release(&run->waiting, role, counts[role], delay, &run->particles,
+        PERI_TRY(peri_waiting_release(&run->waiting, role, counts[role],
+                                      run->integrator->clock.time, delay, &run->particles,
                                       &run->catalog, error));
     run->survey_is_current = false;
     peri_entrance_catch_up(run);

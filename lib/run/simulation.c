@@ -183,7 +183,7 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
         PERI_TRY(peri_waiting_hold_back(&self->waiting, &self->particles, &self->catalog, error));
     peri_entrance_catch_up(self);
     if (self->collider)
-        PERI_TRY(peri_collider_review_overlaps(self->collider, error));
+        PERI_TRY(peri_collider_review_overlaps(self->collider, &self->waiting.rows, error));
     return peri_rerun_create(self, environment, NULL, error);
 }
 

@@ -1,5 +1,6 @@
 #include "run/waiting.h"
 
+#include "model/rigid.h"
 #include "model/stored.h"
 #include "run/launch.h"
 
@@ -91,8 +92,17 @@ static int by_key(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
-peri_status peri_waiting_release(peri_waiting *self, peri_role role, size_t count, double delay,
-                                 peri_particles *particles, peri_catalog *catalog,
+static void turn_hull(const peri_catalog *catalog, const peri_columns *columns, size_t row,
+                      double time) {
+    if (!peri_hull_of(catalog, columns, row))
+        return;
+    peri_rigid rigid = peri_rigid_of(catalog, columns, row);
+    peri_rigid_tumble(&rigid, time);
+    peri_rigid_put(columns, row, &rigid);
+}
+
+peri_status peri_waiting_release(peri_waiting *self, peri_role role, size_t count, double now,
+                                 double delay, peri_particles *particles, peri_catalog *catalog,
                                  peri_error *error) {
     const peri_columns rows = peri_waiting_rows(self, role, count);
     peri_columns *all = role_of(particles, role);
@@ -112,6 +122,9 @@ peri_status peri_waiting_release(peri_waiting *self, peri_role role, size_t coun
             first--;
         peri_columns_copy_rows(all, first + left, all, first, end - first);
         peri_columns_copy_rows(all, first + left - 1, &rows, places[left - 1].row, 1);
+        const peri_ticket *ticket =
+            &self->schedule.tickets[role][self->next[role] + places[left - 1].row];
+        turn_hull(catalog, all, first + left - 1, now - ticket->due);
         end = first;
     }
     peri_free(places);

@@ -33,9 +33,9 @@ PERI_MUST_USE peri_status peri_waiting_add_columns(peri_waiting *self, peri_part
 PERI_MUST_USE peri_status peri_waiting_hold_back(peri_waiting *self, peri_particles *particles,
                                                  peri_catalog *catalog, peri_error *error);
 
-/* Inserts the next `count` at their places, and notes their `delay`. */
+/* Inserts the next `count` at their places, turns hulls on to `now`, and notes their `delay`. */
 PERI_MUST_USE peri_status peri_waiting_release(peri_waiting *self, peri_role role, size_t count,
-                                               double delay, peri_particles *particles,
+                                               double now, double delay, peri_particles *particles,
                                                peri_catalog *catalog, peri_error *error);
 
 /* A load of the first sets the room that the particles are loaded with, and one of the second,
