@@ -1,9 +1,9 @@
 #include "base/duration.h"
 
+#include "base/measure.h"
+
 #include <ctype.h>
 #include <math.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -11,11 +11,12 @@
 static double take_number(const char **text) {
     if (!isdigit((unsigned char)**text) && **text != '.')
         return NAN;
-    char *end;
-    const double value = strtod(*text, &end);
-    const bool read = end != *text;
-    *text = end;
-    return read ? value : NAN;
+    peri_numeral number;
+    peri_error ignored;
+    if (peri_numeral_read(*text, &number, &ignored) != PERI_OK || !number.rest)
+        return NAN;
+    *text = number.rest;
+    return number.value;
 }
 
 static double take_unit(const char **text) {
@@ -23,9 +24,9 @@ static double take_unit(const char **text) {
         const char *names[6];
         double seconds;
     } units[] = {{{"ms"}, 1e-3},
-                 {{"s", "sec", "second", "seconds"}, 1},
-                 {{"m", "min", "minute", "minutes"}, 60},
-                 {{"h", "hr", "hour", "hours"}, 3600},
+                 {{"s", "sec", "secs", "second", "seconds"}, 1},
+                 {{"m", "min", "mins", "minute", "minutes"}, 60},
+                 {{"h", "hr", "hrs", "hour", "hours"}, 3600},
                  {{"d", "day", "days"}, 86400},
                  {{NULL}, 0}};
     const char *word = *text + strspn(*text, " ");

@@ -121,8 +121,8 @@ peri_status peri_numeral_read(const char *text, peri_numeral *numeral, peri_erro
 
 /* Case tells M from m, G from g, and a megaparsec from a milliparsec. */
 static bool spells(const char *word, const char *name) {
-    const bool cased = name[1] == '\0' || strcmp(name, "Mpc") == 0;
-    return (cased ? strcmp(word, name) : strcasecmp(word, name)) == 0;
+    const bool cased = strcmp(name, "m") == 0 || strcmp(name, "g") == 0 || strcmp(name, "Mpc") == 0;
+    return strcasecmp(word, name) == 0 && (!cased || *word == *name);
 }
 
 static peri_status look_up(const char *word, peri_measure *measure, peri_error *error) {

@@ -84,7 +84,10 @@ void *peri_arena_alloc(peri_arena *arena, size_t count, size_t size, peri_error 
     const size_t unit = alignof(max_align_t);
     const size_t bytes = (count * size + unit - 1) / unit * unit;
     if (!arena->page || arena->page->capacity - arena->page->used < bytes) {
-        const size_t capacity = bytes > PAGE_BYTES ? bytes : PAGE_BYTES;
+        /* Pages start small, since every entry of a scene has an arena. */
+        const size_t doubled = arena->page ? 2 * arena->page->capacity : CACHE_LINE;
+        const size_t usual = doubled < PAGE_BYTES ? doubled : PAGE_BYTES;
+        const size_t capacity = bytes > usual ? bytes : usual;
         page *fresh = peri_alloc(1, sizeof(page) + capacity, error);
         if (!fresh)
             return NULL;

@@ -3,6 +3,7 @@
 #include "base/measure.h"
 #include "base/memory.h"
 
+#include <ctype.h>
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
@@ -176,6 +177,12 @@ static peri_dimension as_written(const char *unit, peri_dimension dimension) {
     return dimension;
 }
 
+/* 1.0d1 would otherwise be one day to the first power. */
+static bool has_fortran_exponent(const char *rest) {
+    return (*rest == 'd' || *rest == 'D') && !isspace((unsigned char)rest[-1]) &&
+           isdigit((unsigned char)rest[1 + (rest[1] == '+' || rest[1] == '-')]);
+}
+
 peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
                                 const peri_units *units, double *value, peri_error *error) {
     peri_numeral number;
@@ -183,6 +190,9 @@ peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
     if (!number.rest || (*number.rest && strchr("0123456789.,:/*^+-", *number.rest)))
         return PERI_REFUSE(error, "\"%s\" is not a number; write one decimal number, like %s",
                            quantity, dimensions[dimension].example);
+    if (has_fortran_exponent(number.rest))
+        return PERI_REFUSE(error, "\"%s\" is not a number; write its exponent with e, as in 1.0e-3",
+                           quantity);
     *value = number.value;
     if (!*number.rest)
         return PERI_OK;

@@ -11,39 +11,7 @@ peri_status peri_catalog_add_group(peri_catalog *catalog, const char *name, peri
     if (!copy)
         return PERI_FAILED;
     catalog->groups[catalog->group_count++] = (peri_group){.name = copy};
-    return PERI_OK;
-}
-
-/* The slot that holds the name, or the empty one where it belongs. The hash is FNV-1a. */
-static size_t *slot_of(const peri_catalog *catalog, const char *name) {
-    uint64_t hash = 0xcbf29ce484222325;
-    for (const char *c = name; *c; c++)
-        hash = (hash ^ (unsigned char)*c) * 0x100000001b3;
-    for (size_t at = hash ^ hash >> 32;; at++) {
-        size_t *slot = &catalog->slots[at & (catalog->slot_count - 1)];
-        if (!*slot || strcmp(catalog->labels[*slot - 1].name, name) == 0)
-            return slot;
-    }
-}
-
-static void index_label(const peri_catalog *catalog, size_t i) {
-    size_t *slot = slot_of(catalog, catalog->labels[i].name);
-    *slot = *slot ? *slot : i + 1;
-}
-
-static peri_status reserve_slot(peri_catalog *catalog, peri_error *error) {
-    if (2 * catalog->label_count < catalog->slot_count)
-        return PERI_OK;
-    const size_t count = catalog->slot_count ? 4 * catalog->slot_count : 16;
-    size_t *slots = peri_alloc(count, sizeof *slots, error);
-    if (!slots)
-        return PERI_FAILED;
-    peri_free(catalog->slots);
-    catalog->slots = slots;
-    catalog->slot_count = count;
-    for (size_t i = 0; i < catalog->label_count; i++)
-        index_label(catalog, i);
-    return PERI_OK;
+    return peri_lookup_add(&catalog->group_names, copy, catalog->group_count - 1, error);
 }
 
 void peri_catalog_tidy_labels(peri_catalog *catalog) {
@@ -54,22 +22,22 @@ void peri_catalog_tidy_labels(peri_catalog *catalog) {
     if (kept == catalog->label_count)
         return;
     catalog->label_count = kept;
-    memset(catalog->slots, 0, catalog->slot_count * sizeof *catalog->slots);
+    peri_lookup_clear(&catalog->label_names);
+    peri_error unused; /* there is room for fewer names than before */
     for (size_t i = 0; i < kept; i++)
-        index_label(catalog, i);
+        if (peri_lookup_add(&catalog->label_names, catalog->labels[i].name, i, &unused) != PERI_OK)
+            break;
 }
 
 peri_status peri_catalog_add_label(peri_catalog *catalog, uint64_t id, const char *name,
                                    peri_error *error) {
     PERI_TRY(peri_reserve(&catalog->labels, &catalog->label_capacity, catalog->label_count + 1,
                           sizeof(peri_label), error));
-    PERI_TRY(reserve_slot(catalog, error));
     const char *copy = peri_arena_format(&catalog->arena, error, "%s", name);
     if (!copy)
         return PERI_FAILED;
     catalog->labels[catalog->label_count++] = (peri_label){.id = id, .name = copy};
-    index_label(catalog, catalog->label_count - 1);
-    return PERI_OK;
+    return peri_lookup_add(&catalog->label_names, copy, catalog->label_count - 1, error);
 }
 
 peri_status peri_catalog_add_hull(peri_catalog *catalog, const peri_hull *hull, peri_error *error) {
@@ -130,15 +98,13 @@ void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial)
 }
 
 int32_t peri_catalog_find_group(const peri_catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->group_count; i++)
-        if (strcmp(catalog->groups[i].name, name) == 0)
-            return (int32_t)i;
-    return -1;
+    size_t i = 0;
+    return peri_lookup_find(&catalog->group_names, name, &i) ? (int32_t)i : -1;
 }
 
 const peri_label *peri_catalog_find_label(const peri_catalog *catalog, const char *name) {
-    const size_t found = catalog->slots ? *slot_of(catalog, name) : 0;
-    return found ? &catalog->labels[found - 1] : NULL;
+    size_t i = 0;
+    return peri_lookup_find(&catalog->label_names, name, &i) ? &catalog->labels[i] : NULL;
 }
 
 peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int32_t group) {
@@ -156,7 +122,8 @@ peri_mention peri_catalog_mention(const peri_catalog *catalog, uint64_t id, int3
 void peri_catalog_free(peri_catalog *catalog) {
     peri_free(catalog->groups);
     peri_free(catalog->labels);
-    peri_free(catalog->slots);
+    peri_lookup_free(&catalog->group_names);
+    peri_lookup_free(&catalog->label_names);
     if (catalog->hull_capacity)
         peri_free(catalog->hulls);
     peri_arena_free(&catalog->arena);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/date.h"
+#include "base/lookup.h"
 #include "base/memory.h"
 #include "model/hull.h"
 #include "model/particles.h"
@@ -32,9 +33,8 @@ typedef struct peri_catalog {
     size_t group_count, group_capacity;
     peri_group *groups;
     size_t label_count, label_capacity;
-    peri_label *labels; /* the particles that have names */
-    size_t slot_count;
-    size_t *slots; /* a hash table of the labels' names: each holds an index plus 1, or 0 */
+    peri_label *labels;                   /* the particles that have names */
+    peri_lookup group_names, label_names; /* as they were added */
     peri_epoch epoch;
     bool ecliptic; /* the axes are those of PERI_ECLIPTIC */
     size_t hull_count, hull_capacity;

@@ -27,6 +27,7 @@ typedef struct peri_build {
     peri_particles *particles;
     peri_catalog *catalog;
     peri_error *error;
+    peri_lookup *names; /* of the slots */
 } peri_build;
 
 /* Names the unnamed entries, and refuses a name that is used twice. */

@@ -12,17 +12,30 @@ static bool is_called(const peri_slot *slot, const char *name) {
 }
 
 peri_slot *peri_build_find(const peri_build *build, const char *name) {
-    for (size_t i = 0; i < build->count; i++)
-        if (is_called(&build->slots[i], name))
-            return &build->slots[i];
-    return NULL;
+    size_t i = 0;
+    return peri_lookup_find(build->names, name, &i) ? &build->slots[i] : NULL;
 }
 
 peri_slot *peri_build_owner(const peri_build *build, int32_t group) {
-    peri_slot *slot = build->slots;
-    while (group >= slot->first_group + slot->group_count)
-        slot++;
-    return slot;
+    size_t low = 0, high = build->count - 1;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (group >= build->slots[middle].first_group + build->slots[middle].group_count)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &build->slots[low];
+}
+
+static peri_status index_names(const peri_build *build) {
+    peri_lookup_clear(build->names);
+    for (size_t i = 0; i < build->count; i++) {
+        const char *name = build->slots[i].entry.common->name;
+        if (name)
+            PERI_TRY(peri_lookup_add(build->names, name, i, build->error));
+    }
+    return PERI_OK;
 }
 
 /* A name keys the random numbers, so a heavy group never gives way to a light one. */
@@ -54,9 +67,11 @@ static peri_status name_series(const peri_build *build, const peri_slot *first) 
 }
 
 peri_status peri_build_names(const peri_build *build) {
+    PERI_TRY(index_names(build));
     for (size_t i = 0; i < build->count; i++)
         if (!build->slots[i].entry.common->name)
             PERI_TRY(name_series(build, &build->slots[i]));
+    PERI_TRY(index_names(build));
     for (size_t i = 0; i < build->count; i++) {
         const peri_slot *slot = &build->slots[i];
         const char *name = slot->entry.common->name;

@@ -209,10 +209,13 @@ peri_status peri_scene_build(const peri_methods *groups, const peri_scene_settin
                                       .settings = settings,
                                       .count_key = method->config ? "count" : NULL};
     }
-    const peri_build build = {groups->count, slots, settings, arena, particles, catalog, error};
+    peri_lookup names = {0};
+    const peri_build build = {groups->count, slots,   settings, arena,
+                              particles,     catalog, error,    &names};
     const peri_status status = build_scene(&build);
     for (size_t i = 0; i < groups->count; i++)
         peri_catalog_free(&slots[i].entry.parts);
+    peri_lookup_free(&names);
     peri_free(slots);
     return status;
 }

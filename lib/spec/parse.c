@@ -1,4 +1,5 @@
 /* From libyaml's events to the tree, refusing what libyaml lets through. */
+#include "base/lookup.h"
 #include "spec/node.h"
 #include "spec/syntax.h"
 
@@ -6,12 +7,16 @@
 #include <string.h>
 #include <yaml.h>
 
-enum { DEEPEST = 64, MOST_KEYS = 4096, MOST_NODES = 20000000 };
+enum { DEEPEST = 64, MOST_KEYS = 4096, MOST_NODES = 20000000, MOST_REPEATED_NODES = 5000000 };
+
+/* Of a part of the document, with its aliases expanded. */
+typedef struct weight {
+    size_t nodes, bytes;
+} weight;
 
 typedef struct anchor {
-    const char *name;
     const peri_node *node; /* NULL until its end is read */
-    size_t weight;         /* its nodes, with aliases expanded */
+    weight weight;
 } anchor;
 
 typedef struct reader {
@@ -23,9 +28,12 @@ typedef struct reader {
     yaml_event_t event;
     anchor *anchors;
     size_t anchor_count, anchor_capacity;
-    peri_entry *stack; /* the entries of every open list and mapping */
+    peri_lookup anchor_names;
+    peri_lookup keys[DEEPEST]; /* of the open mapping at each depth, into the stack */
+    peri_entry *stack;         /* the entries of every open list and mapping */
     size_t height, stack_capacity;
-    size_t weight;
+    weight weight;
+    size_t repeated; /* nodes that aliases have added */
 } reader;
 
 #define REJECT_AT(in, where, ...)                                                                  \
@@ -67,14 +75,19 @@ static peri_status advance(reader *in) {
     return yaml_parser_parse(&in->parser, &in->event) ? PERI_OK : refuse_syntax(in);
 }
 
-static peri_status add_weight(reader *in, size_t weight) {
-    in->weight += weight;
-    if (in->weight > MOST_NODES)
+static peri_status refuse_count(const reader *in) {
+    return REJECT_AT(in, here(in), "more than %d values; give many particles as a group or a file",
+                     MOST_NODES);
+}
+
+static peri_status add_weight(reader *in, weight added) {
+    in->weight.nodes += added.nodes;
+    in->weight.bytes += added.bytes;
+    if (in->weight.bytes > (size_t)PERI_SPEC_LARGEST_MIB << 20)
         return REJECT_AT(in, here(in),
-                         "more than %d values, with aliases expanded; give many particles as a "
-                         "group or a file",
-                         MOST_NODES);
-    return PERI_OK;
+                         "over %d MiB of text, with aliases expanded; repeat less through aliases",
+                         PERI_SPEC_LARGEST_MIB);
+    return in->weight.nodes > MOST_NODES ? refuse_count(in) : PERI_OK;
 }
 
 static bool is_core_tag(const char *tag, const char *name) {
@@ -115,9 +128,10 @@ static peri_status read_scalar(reader *in, const peri_node **node) {
     PERI_TRY(check_tag(in, tag));
     if (strlen(text) != length)
         return REJECT_AT(in, here(in), "a NUL character after \"%s\"; remove it", text);
+    PERI_TRY(add_weight(in, (weight){.bytes = length}));
     const char *advice = plain ? peri_syntax_lookalike(text, length) : NULL;
     if (advice)
-        return REJECT_AT(in, here(in), "%s: %s", text, advice);
+        return REJECT_AT(in, here(in), "%.200s: %s", text, advice);
     char *copy = peri_arena_alloc(in->maker.arena, length + 1, 1, in->maker.error);
     if (!copy)
         return PERI_FAILED;
@@ -129,16 +143,20 @@ static peri_status read_scalar(reader *in, const peri_node **node) {
 
 static peri_status read_alias(reader *in, const peri_node **node) {
     const char *name = (const char *)in->event.data.alias.anchor;
-    for (size_t i = in->anchor_count; i-- > 0;) {
-        if (strcmp(in->anchors[i].name, name) != 0)
-            continue;
-        *node = in->anchors[i].node;
-        if (!*node)
-            return REJECT_AT(in, here(in), "*%s stands inside its own anchor; remove it", name);
-        return add_weight(in, in->anchors[i].weight);
-    }
-    return REJECT_AT(in, here(in), "*%s names no anchor; write &%s earlier in the spec", name,
-                     name);
+    size_t i = 0;
+    if (!peri_lookup_find(&in->anchor_names, name, &i))
+        return REJECT_AT(in, here(in), "*%s names no anchor; write &%s earlier in the spec", name,
+                         name);
+    if (!in->anchors[i].node)
+        return REJECT_AT(in, here(in), "*%s stands inside its own anchor; remove it", name);
+    *node = in->anchors[i].node;
+    in->repeated += in->anchors[i].weight.nodes;
+    if (in->repeated > MOST_REPEATED_NODES)
+        return REJECT_AT(
+            in, here(in),
+            "more than %d values come from aliases; give many particles as a group or a file",
+            MOST_REPEATED_NODES);
+    return add_weight(in, in->anchors[i].weight);
 }
 
 static peri_status push(reader *in, peri_entry entry) {
@@ -148,17 +166,16 @@ static peri_status push(reader *in, peri_entry entry) {
     return PERI_OK;
 }
 
-static const peri_entry *find_pushed(const reader *in, size_t base, const char *key) {
-    for (size_t i = base; i < in->height; i++)
-        if (strcmp(in->stack[i].key, key) == 0)
-            return &in->stack[i];
-    return NULL;
+static const peri_entry *find_pushed(const reader *in, const peri_lookup *keys, const char *key) {
+    size_t i = 0;
+    return peri_lookup_find(keys, key, &i) ? &in->stack[i] : NULL;
 }
 
-static peri_status push_key(reader *in, size_t base, peri_entry entry) {
-    if (in->height - base >= MOST_KEYS)
+static peri_status push_key(reader *in, peri_lookup *keys, peri_entry entry) {
+    if (keys->count >= MOST_KEYS)
         return REJECT_AT(in, entry.place, "more than %d keys in one mapping; use a list",
                          MOST_KEYS);
+    PERI_TRY(peri_lookup_add(keys, entry.key, in->height, in->maker.error));
     return push(in, entry);
 }
 
@@ -170,7 +187,7 @@ static peri_status read_item(reader *in, int depth) {
     return push(in, item);
 }
 
-static peri_status read_pair(reader *in, int depth, size_t base) {
+static peri_status read_pair(reader *in, int depth, peri_lookup *keys) {
     const peri_node *key = &peri_empty_node;
     peri_entry pair = {.place = here(in), .value = &peri_empty_node};
     PERI_TRY(read_node(in, depth, &key));
@@ -184,18 +201,18 @@ static peri_status read_pair(reader *in, int depth, size_t base) {
     if (colon && pair.value->shape == PERI_EMPTY)
         return REJECT_AT(in, pair.place, "%s: put a space after the colon, as in `%.*s: %s`",
                          pair.key, (int)(colon - pair.key), pair.key, colon + 1);
-    const peri_entry *first = find_pushed(in, base, pair.key);
+    const peri_entry *first = find_pushed(in, keys, pair.key);
     if (first && first->place.line)
         return REJECT_AT(in, pair.place, "%s: duplicate key, first on line %d; keep one of them",
                          pair.key, first->place.line);
     if (first)
         return REJECT_AT(in, pair.place, "%s: duplicate key; keep one of them", pair.key);
-    return push_key(in, base, pair);
+    return push_key(in, keys, pair);
 }
 
 /* A mapping's own keys win over merged ones, and earlier merged ones over later ones. */
-static peri_status resolve_merge(reader *in, size_t base) {
-    const peri_entry *found = find_pushed(in, base, "<<");
+static peri_status resolve_merge(reader *in, peri_lookup *keys) {
+    const peri_entry *found = find_pushed(in, keys, "<<");
     if (!found)
         return PERI_OK;
     const peri_entry merge = *found, *sources;
@@ -209,8 +226,8 @@ static peri_status resolve_merge(reader *in, size_t base) {
             return REJECT_AT(in, merge.place, "<<: cannot merge %s; write `<<: *name` of a mapping",
                              peri_node_describe(source));
         for (size_t k = 0; k < source->count; k++)
-            if (!find_pushed(in, base, source->entries[k].key))
-                PERI_TRY(push_key(in, base, source->entries[k]));
+            if (!find_pushed(in, keys, source->entries[k].key))
+                PERI_TRY(push_key(in, keys, source->entries[k]));
     }
     return PERI_OK;
 }
@@ -225,11 +242,12 @@ static peri_status read_collection(reader *in, int depth, const peri_node **node
     const size_t base = in->height;
     PERI_TRY(advance(in));
     while (in->event.type != (list ? YAML_SEQUENCE_END_EVENT : YAML_MAPPING_END_EVENT)) {
-        PERI_TRY(list ? read_item(in, depth + 1) : read_pair(in, depth + 1, base));
+        PERI_TRY(list ? read_item(in, depth + 1) : read_pair(in, depth + 1, &in->keys[depth]));
         PERI_TRY(advance(in));
     }
     if (!list)
-        PERI_TRY(resolve_merge(in, base));
+        PERI_TRY(resolve_merge(in, &in->keys[depth]));
+    peri_lookup_free(&in->keys[depth]);
     made.count = in->height - base;
     peri_entry *entries =
         peri_arena_alloc(in->maker.arena, made.count, sizeof *entries, in->maker.error);
@@ -253,23 +271,26 @@ static peri_status open_anchor(reader *in) {
     PERI_TRY(peri_reserve(&in->anchors, &in->anchor_capacity, in->anchor_count + 1, sizeof(anchor),
                           in->maker.error));
     const char *copy = peri_arena_format(in->maker.arena, in->maker.error, "%s", name);
-    in->anchors[in->anchor_count++] = (anchor){.name = copy};
-    return copy ? PERI_OK : PERI_FAILED;
+    in->anchors[in->anchor_count++] = (anchor){0};
+    return copy ? peri_lookup_put(&in->anchor_names, copy, in->anchor_count - 1, in->maker.error)
+                : PERI_FAILED;
 }
 
 /* Starts on the node's first event and stops on its last. */
 static peri_status read_node(reader *in, int depth, const peri_node **node) {
     if (in->event.type == YAML_ALIAS_EVENT)
         return read_alias(in, node);
-    const size_t index = in->anchor_count, before = in->weight;
-    PERI_TRY(add_weight(in, 1));
+    const size_t index = in->anchor_count;
+    const weight before = in->weight;
+    PERI_TRY(add_weight(in, (weight){.nodes = 1}));
     PERI_TRY(open_anchor(in));
     const bool anchored = in->anchor_count > index;
     PERI_TRY(in->event.type == YAML_SCALAR_EVENT ? read_scalar(in, node)
                                                  : read_collection(in, depth, node));
     if (anchored) {
         in->anchors[index].node = *node;
-        in->anchors[index].weight = in->weight - before;
+        in->anchors[index].weight =
+            (weight){in->weight.nodes - before.nodes, in->weight.bytes - before.bytes};
     }
     return PERI_OK;
 }
@@ -295,18 +316,43 @@ static peri_status read_stream(reader *in, const peri_node **root) {
     }
 }
 
-peri_status peri_node_parse(const peri_maker *maker, const char *text, size_t length,
-                            peri_place start, const peri_node **node) {
-    reader in = {.maker = *maker, .text = text ? text : "", .length = length, .start = start};
+/* Builds nothing, and leaves deep nesting, which slows libyaml, to the reading. */
+static peri_status count_stream(reader *in, const peri_node **root) {
+    (void)root;
+    for (int depth = 0; depth <= DEEPEST && in->event.type != YAML_STREAM_END_EVENT;) {
+        PERI_TRY(advance(in));
+        const yaml_event_type_t type = in->event.type;
+        const bool opens = type == YAML_SEQUENCE_START_EVENT || type == YAML_MAPPING_START_EVENT;
+        depth += opens - (type == YAML_SEQUENCE_END_EVENT || type == YAML_MAPPING_END_EVENT);
+        PERI_TRY(add_weight(in, (weight){.nodes = opens || type == YAML_SCALAR_EVENT}));
+    }
+    return PERI_OK;
+}
+
+/* Goes through the text once, with a copy of a fresh reader. */
+static peri_status pass(reader in, peri_status (*read)(reader *, const peri_node **),
+                        const peri_node **node) {
     if (!yaml_parser_initialize(&in.parser))
         return refuse_syntax(&in);
-    yaml_parser_set_input_string(&in.parser, (const unsigned char *)in.text, length);
-    const peri_status status = read_stream(&in, node);
+    yaml_parser_set_input_string(&in.parser, (const unsigned char *)in.text, in.length);
+    const peri_status status = read(&in, node);
     yaml_event_delete(&in.event);
     yaml_parser_delete(&in.parser);
+    for (int depth = 0; depth < DEEPEST; depth++)
+        peri_lookup_free(&in.keys[depth]);
+    peri_lookup_free(&in.anchor_names);
     peri_free(in.anchors);
     peri_free(in.stack);
     return status;
+}
+
+peri_status peri_node_parse(const peri_maker *maker, const char *text, size_t length,
+                            peri_place start, const peri_node **node) {
+    const reader in = {.maker = *maker, .text = text ? text : "", .length = length, .start = start};
+    /* A tree at the limit takes gigabytes, which a refusal should not need. */
+    if (length > MOST_NODES)
+        PERI_TRY(pass(in, count_stream, node));
+    return pass(in, read_stream, node);
 }
 
 static bool is_plain(const char *text, size_t length) {

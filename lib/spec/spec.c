@@ -7,8 +7,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { LARGEST_MIB = 256 };
-
 peri_status peri_spec_parse(peri_spec *spec, const peri_table *table, const char *text,
                             size_t length, const char *name, const char *folder, peri_arena *arena,
                             peri_error *error) {
@@ -33,17 +31,25 @@ static peri_status refuse_unreadable(const char *name, peri_error *error) {
                        name, strerror(errno));
 }
 
+static peri_status check_size(size_t bytes, const char *name, peri_error *error) {
+    if (bytes > (size_t)PERI_SPEC_LARGEST_MIB << 20)
+        return PERI_REFUSE(error, "%s: a spec of over %d MiB; read many particles from a file",
+                           name, PERI_SPEC_LARGEST_MIB);
+    return PERI_OK;
+}
+
 static peri_status read_all(FILE *file, const char *name, peri_text *text, peri_error *error) {
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && S_ISREG(status.st_mode))
+        PERI_TRY(check_size((size_t)status.st_size, name, error));
     char block[BUFSIZ];
     while (!feof(file)) {
         const size_t count = fread(block, 1, sizeof block, file);
         if (ferror(file))
             return refuse_unreadable(name, error);
+        PERI_TRY(check_size(text->length + count, name, error));
         peri_text_add_bytes(text, block, count);
         PERI_TRY(peri_text_status(text, error));
-        if (text->length > (size_t)LARGEST_MIB << 20)
-            return PERI_REFUSE(error, "%s: a spec of over %d MiB; read many particles from a file",
-                               name, LARGEST_MIB);
     }
     return PERI_OK;
 }

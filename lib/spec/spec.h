@@ -5,6 +5,8 @@
 #include "base/param.h"
 #include "base/text.h"
 
+enum { PERI_SPEC_LARGEST_MIB = 256 };
+
 /* A parsed document. It is never changed: edits share what they leave alone. */
 typedef struct peri_node peri_node;
 

@@ -1,5 +1,9 @@
 #include "spec/value.h"
 
+#include "base/measure.h"
+#include "spec/syntax.h"
+
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,6 +55,9 @@ static peri_status check_range(const reading *in, double value) {
 static peri_status read_number(const reading *in, double *value) {
     if (in->node->shape != PERI_SCALAR)
         return refuse_shape(in, "a number");
+    const char *advice = peri_syntax_lookalike(in->node->text, strlen(in->node->text));
+    if (advice)
+        return REJECT(in, "%.200s: %s", in->node->text, advice);
     PERI_TRY(located(in, peri_quantity_parse(in->node->text, in->param->dimension,
                                              in->binder->units, value, in->binder->maker.error)));
     return check_range(in, *value);
@@ -135,10 +142,20 @@ peri_status peri_node_path(const peri_maker *maker, const peri_spec *spec, const
     return *path ? PERI_OK : PERI_FAILED;
 }
 
+/* Scripts write an order of 4 as 4.0. */
+static bool names_option(const char *text, const char *option) {
+    peri_numeral number;
+    peri_error ignored;
+    if (!isdigit((unsigned char)*option))
+        return strcasecmp(option, text) == 0;
+    return peri_numeral_read(text, &number, &ignored) == PERI_OK && number.rest && !*number.rest &&
+           number.value == strtod(option, NULL);
+}
+
 static peri_status read_option(const reading *in, int *index) {
     const char *const *options = in->param->options;
     for (*index = 0; in->node->shape == PERI_SCALAR && options[*index]; ++*index)
-        if (strcasecmp(options[*index], in->node->text) == 0)
+        if (names_option(in->node->text, options[*index]))
             return PERI_OK;
     peri_choices choices = {.guess.word = peri_node_describe(in->node)};
     for (; *options; options++)

@@ -16,8 +16,8 @@ static bool holds_marker(const peri_node *node) {
 
 /* The swept path, from `first` on, that replaces what `path` has set; or NULL. One that goes deeper
  * only refines it. A path that is wrong in itself is left for the first case to report. */
-static const peri_swept *find_usurper(const peri_plan *plan, const char *path, size_t first,
-                                      peri_arena *arena) {
+static const peri_swept *follow_marker(const peri_plan *plan, const char *path, size_t first,
+                                       peri_arena *arena) {
     peri_spec spec = plan->base;
     peri_error ignored;
     const size_t length = strlen(path);
@@ -35,6 +35,13 @@ static const peri_swept *find_usurper(const peri_plan *plan, const char *path, s
     return NULL;
 }
 
+static const peri_swept *find_usurper(const peri_plan *plan, const char *path, size_t first) {
+    peri_arena scratch = {0};
+    const peri_swept *usurper = follow_marker(plan, path, first, &scratch);
+    peri_arena_free(&scratch);
+    return usurper;
+}
+
 peri_status peri_plan_refuse_overlaps(const peri_plan *plan, const char *const *sets,
                                       size_t set_count, peri_arena *arena, peri_error *error) {
     for (size_t i = 0; i < set_count; i++) {
@@ -42,7 +49,7 @@ peri_status peri_plan_refuse_overlaps(const peri_plan *plan, const char *const *
             peri_arena_format(arena, error, "%.*s", (int)strcspn(sets[i], "="), sets[i]);
         if (!path)
             return PERI_FAILED;
-        const peri_swept *usurper = find_usurper(plan, path, 0, arena);
+        const peri_swept *usurper = find_usurper(plan, path, 0);
         if (usurper)
             return PERI_REFUSE(error,
                                "--set %s: %s is swept, which would undo this; change the axis, as "
@@ -50,7 +57,7 @@ peri_status peri_plan_refuse_overlaps(const peri_plan *plan, const char *const *
                                sets[i], usurper->path, usurper->path);
     }
     for (size_t k = 0; k < plan->width; k++) {
-        const peri_swept *usurper = find_usurper(plan, plan->swept[k].path, k + 1, arena);
+        const peri_swept *usurper = find_usurper(plan, plan->swept[k].path, k + 1);
         if (usurper)
             return PERI_REJECT_AXIS(
                 &(peri_maker){.error = error}, usurper->path, usurper->place,

@@ -9,13 +9,19 @@ bool peri_spec_has_sweep(const peri_spec *spec) {
     return peri_node_get(spec->root, "sweep")->shape != PERI_EMPTY;
 }
 
-static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri_entry *entry) {
+/* A range stays unexpanded until the whole sweep is known to be within the limits. */
+static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri_entry *entry,
+                            size_t *length) {
     const char *path = entry->key;
     if (!*path || *path == '.' || path[strlen(path) - 1] == '.' ||
         (strncmp(path, "sweep", 5) == 0 && strcspn(path, ".") == 5))
         return PERI_REJECT_AXIS(
             maker, path, entry->place,
             "expected the dotted path of a key outside `sweep`, such as time.step");
+    if (plan->width == PERI_MOST_PATHS)
+        return PERI_REJECT_AXIS(maker, path, entry->place,
+                                "more than %d swept paths; sweep whole sections, or a scene's file",
+                                PERI_MOST_PATHS);
     for (size_t k = 0; k < plan->width; k++)
         if (strcmp(plan->swept[k].path, path) == 0)
             return PERI_REJECT_AXIS(maker, path, entry->place,
@@ -23,25 +29,29 @@ static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri
     PERI_TRY(peri_reserve(&plan->swept, &plan->capacity, plan->width + 1, sizeof *plan->swept,
                           maker->error));
     peri_swept *swept = &plan->swept[plan->width++];
-    *swept = (peri_swept){path, entry->place, NULL, 1};
-    return peri_values_expand(maker, entry, &swept->values);
+    *swept = (peri_swept){path, entry->place, entry->value, 1};
+    return peri_values_count(maker, entry, length);
 }
 
 /* Each new axis runs faster than those before it. */
 static peri_status add_axis(peri_plan *plan, const peri_maker *maker, const peri_entry *paths,
                             size_t count) {
     const size_t first = plan->width;
-    for (size_t k = 0; k < count; k++) {
-        PERI_TRY(add_path(plan, maker, &paths[k]));
-        const size_t length = plan->swept[first + k].values->count,
-                     wanted = plan->swept[first].values->count;
+    size_t length = 0;
+    PERI_TRY(add_path(plan, maker, &paths[0], &length));
+    for (size_t k = 1, wanted = length; k < count; k++) {
+        PERI_TRY(add_path(plan, maker, &paths[k], &length));
         if (length != wanted)
             return PERI_REJECT_AXIS(
                 maker, paths[k].key, paths[k].place,
                 "has %zu values, but %s has %zu; paths that move together need equally many",
                 length, paths[0].key, wanted);
     }
-    const size_t length = plan->swept[first].values->count;
+    if (count * length > PERI_MOST_CASES)
+        return PERI_REJECT_AXIS(
+            maker, paths[0].key, paths[0].place,
+            "%zu values for each of %zu paths pass the limit of %d on one axis; split the sweep",
+            length, count, PERI_MOST_CASES);
     if (length > PERI_MOST_CASES / plan->count)
         return PERI_REJECT_AXIS(
             maker, paths[0].key, paths[0].place,
@@ -114,6 +124,9 @@ peri_status peri_plan_create(peri_plan *plan, const peri_spec *spec, peri_arena 
         PERI_TRY(add_entry(plan, &maker, &entry));
         PERI_TRY(peri_node_put_at(&maker, &section.value, i, entry));
     }
+    for (peri_swept *swept = plan->swept; swept < plan->swept + plan->width; swept++)
+        PERI_TRY(peri_values_expand(&maker, &(peri_entry){swept->path, swept->place, swept->values},
+                                    &swept->values));
     plan->whole = plan->base;
     return peri_node_put(&maker, &plan->whole.root, section);
 }

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define FORM "a list, or {from: 1, to: 2, count: 11}"
 
@@ -71,9 +72,9 @@ static peri_status read_range(const peri_node *mapping, range *span, peri_error 
                            PERI_MOST_CASES, peri_node_get_text(mapping, "count"));
     span->count = (size_t)count.value;
     const peri_node *scale = peri_node_get(mapping, "scale");
-    span->logarithmic = strcmp(peri_node_describe(scale), "log") == 0;
+    span->logarithmic = strcasecmp(peri_node_describe(scale), "log") == 0;
     if (scale->shape != PERI_EMPTY && !span->logarithmic &&
-        strcmp(peri_node_describe(scale), "linear") != 0)
+        strcasecmp(peri_node_describe(scale), "linear") != 0)
         return PERI_REFUSE(error, "`scale` is linear or log, not %s", peri_node_describe(scale));
     if (span->logarithmic && !(span->from * span->to > 0))
         return PERI_REFUSE(error, "a log scale cannot reach or cross 0; give ends of one sign");
@@ -111,9 +112,9 @@ static peri_status make_value(const peri_maker *maker, const range *span, size_t
                 : PERI_FAILED;
 }
 
-peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,
-                               const peri_node **list) {
-    *list = axis->value;
+/* Of a list, it fills in only the count. */
+static peri_status read_axis(const peri_maker *maker, const peri_entry *axis, range *span) {
+    *span = (range){.count = axis->value->count};
     if (axis->value->shape == PERI_LIST)
         return axis->value->count ? PERI_OK
                                   : PERI_REJECT_AXIS(maker, axis->key, axis->place,
@@ -121,9 +122,25 @@ peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,
     if (axis->value->shape != PERI_MAPPING)
         return PERI_REJECT_AXIS(maker, axis->key, axis->place, "expected " FORM ", not %s",
                                 peri_node_describe(axis->value));
-    range span;
-    if (read_range(axis->value, &span, maker->error) != PERI_OK)
+    if (read_range(axis->value, span, maker->error) != PERI_OK)
         return PERI_REJECT_AXIS(maker, axis->key, axis->place, "%s", maker->error->message);
+    return PERI_OK;
+}
+
+peri_status peri_values_count(const peri_maker *maker, const peri_entry *axis, size_t *count) {
+    range span;
+    PERI_TRY(read_axis(maker, axis, &span));
+    *count = span.count;
+    return PERI_OK;
+}
+
+peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,
+                               const peri_node **list) {
+    range span;
+    PERI_TRY(read_axis(maker, axis, &span));
+    *list = axis->value;
+    if (axis->value->shape == PERI_LIST)
+        return PERI_OK;
     peri_entry *items = peri_arena_alloc(maker->arena, span.count, sizeof *items, maker->error);
     if (!items)
         return PERI_FAILED;

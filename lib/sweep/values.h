@@ -3,10 +3,14 @@
 
 #include "spec/value.h"
 
-enum { PERI_MOST_CASES = 10000000 };
+enum { PERI_MOST_CASES = 10000000, PERI_MOST_PATHS = 1000 };
 
 #define PERI_REJECT_AXIS(maker, key, place, ...)                                                   \
     PERI_REJECT_SITE((maker)->error, (&(peri_site){"sweep", key, place}), __VA_ARGS__)
+
+/* How long the list below would be. */
+PERI_MUST_USE peri_status peri_values_count(const peri_maker *maker, const peri_entry *axis,
+                                            size_t *count);
 
 /* Makes a list with at least one item from a path's list or range. */
 PERI_MUST_USE peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,

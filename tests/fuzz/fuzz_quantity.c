@@ -1,4 +1,6 @@
-/* One line, read as a quantity of each dimension, as a base unit and as a span of wall time. */
+/* One line, read as a quantity of each dimension, as a base unit, a span of wall time and a date.
+ */
+#include "base/date.h"
 #include "base/duration.h"
 #include "base/units.h"
 #include "fuzz.h"
@@ -30,6 +32,18 @@ static void check_base(const char *length, const char *mass, const char *time) {
     check_quantity("3 kg m^2/s^2", PERI_ENERGY, &units);
 }
 
+/* A date is written to the millisecond. */
+static void check_date(const char *text) {
+    peri_error error = {0};
+    double day, again;
+    if (!fuzz_accepted(peri_date_parse(text, &day, &error), &error))
+        return;
+    const peri_date date = peri_date_of(day);
+    FUZZ_REQUIRE(peri_date_parse(date.text, &again, &error) == PERI_OK &&
+                     fabs(again - day) <= 1e-3 / PERI_DAY + 1e-15 * fabs(day),
+                 "%s is written as %s, which does not read back", text, date.text);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_string(data, size);
     peri_error error = {0};
@@ -41,6 +55,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     check_base(text, "kg", "s");
     check_base("m", text, "s");
     check_base("m", "kg", text);
+    check_date(text);
     double seconds;
     if (fuzz_accepted(peri_duration_parse(text, &seconds, &error), &error))
         FUZZ_REQUIRE(isfinite(seconds) && seconds > 0, "%s lasts %g s", text, seconds);

@@ -72,7 +72,7 @@ static void depth_and_expansion_are_capped(void **state) {
     for (int i = 1; i < 80; i++)
         peri_text_add(&wide, "x-%d: &a%d [*a%d, *a%d]\n", i, i, i - 1, i - 1);
     REFUSED("nested more than", deep.data);
-    REFUSED("with aliases expanded", wide.data);
+    REFUSED("values come from aliases", wide.data);
     peri_text_free(&deep);
     peri_text_free(&wide);
 }

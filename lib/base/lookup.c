@@ -1,0 +1,75 @@
+#include "base/lookup.h"
+
+#include "base/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+
+typedef struct peri_lookup_slot {
+    const char *name;
+    size_t position;
+} slot;
+
+/* The slot that holds the name, or the empty one where it belongs. The hash is FNV-1a. */
+static slot *slot_of(const peri_lookup *lookup, const char *name) {
+    uint64_t hash = 0xcbf29ce484222325;
+    for (const char *c = name; *c; c++)
+        hash = (hash ^ (unsigned char)*c) * 0x100000001b3;
+    for (size_t at = hash ^ hash >> 32;; at++) {
+        slot *found = &lookup->slots[at & (lookup->capacity - 1)];
+        if (!found->name || strcmp(found->name, name) == 0)
+            return found;
+    }
+}
+
+bool peri_lookup_find(const peri_lookup *lookup, const char *name, size_t *position) {
+    const slot *found = lookup->count ? slot_of(lookup, name) : NULL;
+    if (found && found->name && position)
+        *position = found->position;
+    return found && found->name;
+}
+
+static peri_status reserve(peri_lookup *lookup, peri_error *error) {
+    if (2 * lookup->count < lookup->capacity)
+        return PERI_OK;
+    const size_t capacity = lookup->capacity ? 2 * lookup->capacity : 8;
+    const peri_lookup grown = {lookup->count, capacity, peri_alloc(capacity, sizeof(slot), error)};
+    if (!grown.slots)
+        return PERI_FAILED;
+    for (size_t i = 0; i < lookup->capacity; i++)
+        if (lookup->slots[i].name)
+            *slot_of(&grown, lookup->slots[i].name) = lookup->slots[i];
+    peri_free(lookup->slots);
+    *lookup = grown;
+    return PERI_OK;
+}
+
+static peri_status enter(peri_lookup *lookup, slot entry, bool replace, peri_error *error) {
+    PERI_TRY(reserve(lookup, error));
+    slot *found = slot_of(lookup, entry.name);
+    lookup->count += !found->name;
+    if (replace || !found->name)
+        *found = entry;
+    return PERI_OK;
+}
+
+peri_status peri_lookup_add(peri_lookup *lookup, const char *name, size_t position,
+                            peri_error *error) {
+    return enter(lookup, (slot){name, position}, false, error);
+}
+
+peri_status peri_lookup_put(peri_lookup *lookup, const char *name, size_t position,
+                            peri_error *error) {
+    return enter(lookup, (slot){name, position}, true, error);
+}
+
+void peri_lookup_clear(peri_lookup *lookup) {
+    if (lookup->slots)
+        memset(lookup->slots, 0, lookup->capacity * sizeof *lookup->slots);
+    lookup->count = 0;
+}
+
+void peri_lookup_free(peri_lookup *lookup) {
+    peri_free(lookup->slots);
+    *lookup = (peri_lookup){0};
+}

@@ -1,0 +1,26 @@
+/* Finds a position by its name, in constant time. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Starts as {0}. It borrows the names. */
+typedef struct peri_lookup {
+    size_t count, capacity;
+    struct peri_lookup_slot *slots;
+} peri_lookup;
+
+/* `position` may be NULL, and is left alone where the name is absent. */
+bool peri_lookup_find(const peri_lookup *lookup, const char *name, size_t *position);
+
+/* Where the name is there already, the first keeps its position and the second replaces it. */
+PERI_MUST_USE peri_status peri_lookup_add(peri_lookup *lookup, const char *name, size_t position,
+                                          peri_error *error);
+PERI_MUST_USE peri_status peri_lookup_put(peri_lookup *lookup, const char *name, size_t position,
+                                          peri_error *error);
+
+/* Forgets all names and keeps the room, so that adding as many again cannot fail. */
+void peri_lookup_clear(peri_lookup *lookup);
+void peri_lookup_free(peri_lookup *lookup);
