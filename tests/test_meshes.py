@@ -84,7 +84,7 @@ def spec(mesh="brick.obj", **keys):
 def test_each_form_gives_the_same_brick(run, tmp_path, form):
     (tmp_path / "brick.obj").write_bytes(FORMS[form].encode())
     result = run(spec(position=[5, 0, 0]))
-    assert "brick.obj" not in result.stderr
+    assert "warning" not in result.stderr
     assert result.first["Radius"] == pytest.approx([radius_of(6)], rel=1e-13)
     (found,) = corners(result.first)
     assert np.unique(found.round(10) - [5, 0, 0], axis=0) == pytest.approx(BRICK)

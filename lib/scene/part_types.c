@@ -44,7 +44,7 @@ peri_status peri_part_types_check(const peri_entry *entry, peri_texts types, per
     if (light_types.count && entry->common->role >= 0)
         return PERI_REJECT(error, entry->origin, "light_types",
                            "`role` sets the role of every type; remove one of the two");
-    for (size_t i = 0; types.count && i < light_types.count; i++)
+    for (size_t i = 0; types.items && i < light_types.count; i++)
         if (!(peri_part_types(types) & bit_of(light_types.items[i])))
             return PERI_REJECT(error, entry->origin, "light_types",
                                "%s is not among `types`; add it there, or remove it here",
