@@ -2,57 +2,88 @@
 
 #include "base/memory.h"
 
-#include <errno.h>
-#include <stdbool.h>
-#include <stdlib.h>
 #include <string.h>
 
 peri_status peri_csv_open(peri_csv *table, const char *path, peri_error *error) {
-    *table = (peri_csv){.path = path, .stream = fopen(path, "rb")};
-    if (!table->stream)
-        return PERI_REFUSE(error, "%s: cannot open the file: %s", path, strerror(errno));
-    return PERI_OK;
+    *table = (peri_csv){.delimiter = ','};
+    return peri_lines_open(&table->lines, path, error);
 }
 
 void peri_csv_close(peri_csv *table) {
-    if (table->stream)
-        (void)fclose(table->stream);
-    free(table->line);
+    peri_lines_close(&table->lines);
     peri_free(table->cells);
+    peri_free(table->copy);
 }
 
 static bool is_blank(char c) {
     return c == ' ' || c == '\t';
 }
 
-static char *skip_blanks(char *text) {
-    while (is_blank(*text))
-        text++;
-    return text;
-}
-
-static bool starts_with(const char *text, const char *start) {
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A spreadsheet's mark for a failed cell looks like a comment, but starts a row. */
 static bool is_comment(const char *text) {
-    static const char *const marks[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",
-                                        "#NUM!", "#NAME?",  "#NULL!"};
+    static const char *const marks[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!", "#NUM!",
+                                        "#NAME?", "#NULL!",  "#NV",     "#WERT!"};
     if (*text != '#')
-        return false;
+        return *text == '%' || *text == '!' || (*text == '/' && text[1] == '/');
     for (size_t i = 0; i < PERI_COUNT_OF(marks); i++)
-        if (starts_with(text, marks[i]))
+        if (strncmp(text, marks[i], strlen(marks[i])) == 0)
             return false;
     return true;
 }
 
-/* Finds the comma, the comment or the end of the line that ends a cell. */
-static char *find_delimiter(char *text) {
-    for (;; text++) {
-        text += strcspn(text, ",#");
-        if (*text != '#' || is_blank(text[-1]))
+peri_line_kind peri_csv_line_kind(const char *line) {
+    while (is_blank(*line))
+        line++;
+    if (*line >= '-' && *line <= '9' && *line != '/')
+        return PERI_CELLS;
+    if (is_comment(line))
+        return PERI_COMMENT;
+    return line[strspn(line, PERI_CSV_DELIMITERS "\"\f\x1a")] ? PERI_CELLS : PERI_EMPTY_LINE;
+}
+
+peri_status peri_csv_next_line(peri_csv *table, peri_error *error) {
+    do
+        PERI_TRY(peri_lines_next(&table->lines, error));
+    while (table->lines.line && peri_csv_line_kind(table->lines.line) != PERI_CELLS);
+    return PERI_OK;
+}
+
+/* Blanks that are not the delimiter. */
+static char *skip_padding(char *text, char delimiter) {
+    while (*text == ' ' || (*text == '\t' && delimiter != '\t'))
+        text++;
+    return text;
+}
+
+/* After a blank, # starts a comment, unless it numbers something, as in "Star #1". */
+static bool starts_remark(const char *text) {
+    return *text == '#' && (text[1] < '0' || text[1] > '9') && is_comment(text);
+}
+
+/* Finds the delimiter, the comment or the end of the line that ends a cell. */
+static char *find_delimiter(char *start, char delimiter) {
+    const char stops[] = {delimiter, '#', '\0'};
+    for (char *text = start;; text++) {
+        text += strcspn(text, stops);
+        if (*text != '#' || (text > start && is_blank(text[-1]) && starts_remark(text)))
             return text;
+    }
+}
+
+/* Blanks within brackets end no cell. */
+static char *find_blank(char *text, bool headings) {
+    for (size_t depth = 0;; text++) {
+        text += strcspn(text, depth ? "[]()" : " \t[(");
+        if (*text == '[' || *text == '(') {
+            depth++;
+        } else if (*text == ']' || *text == ')') {
+            depth--;
+        } else {
+            char *next = skip_padding(text, ' ');
+            if (!headings || (*next != '[' && *next != '('))
+                return text;
+            text = next - 1;
+        }
     }
 }
 
@@ -66,72 +97,77 @@ static char *unquote(char *text, char **end) {
     return NULL;
 }
 
-static peri_status split(peri_csv *table, char *text, peri_error *error) {
-    for (char delimiter = ','; delimiter == ',';) {
-        char *start = skip_blanks(text), *end;
-        if (*start == '"') {
-            char *closing = unquote(++start, &end);
-            if (!closing)
-                return PERI_CSV_REFUSE(table, table->count, error,
-                                       "the quote before %.40s is not closed", start);
-            text = skip_blanks(closing + 1);
-            if (*text && *text != ',' && *text != '#')
-                return PERI_CSV_REFUSE(table, table->count, error,
-                                       "a comma should follow the closing quote, not %.40s", text);
-            start = skip_blanks(start);
-        } else {
-            end = text = find_delimiter(start + (*start == '#'));
-        }
-        delimiter = *text++;
+static peri_status pass_quotes(const peri_csv *table, char delimiter, char **start, char **end,
+                               char **after, peri_error *error) {
+    char *closing = unquote(++*start, end);
+    if (!closing)
+        return PERI_CSV_REFUSE(table, table->count, error, "the quote before %.40s is not closed",
+                               *start);
+    *after = delimiter == ' ' ? closing + 1 : skip_padding(closing + 1, delimiter);
+    if (**after && **after != delimiter && !is_blank(**after) && !starts_remark(*after))
+        return PERI_CSV_REFUSE(table, table->count, error,
+                               "the cell should end with its closing quote, but %.40s follows",
+                               *after);
+    while (*start < *end && is_blank(**start))
+        ++*start;
+    return PERI_OK;
+}
+
+static peri_status split(peri_csv *table, char *text, char delimiter, bool headings,
+                         peri_error *error) {
+    table->count = 0;
+    for (char after = delimiter; after && after != '#';) {
+        char *start = skip_padding(text, delimiter), *end;
+        if (table->count > 0 && delimiter == ' ' && (!*start || starts_remark(start)))
+            break;
+        if (*start == '"')
+            PERI_TRY(pass_quotes(table, delimiter, &start, &end, &text, error));
+        else if (delimiter == ' ')
+            end = text = find_blank(start, headings);
+        else
+            end = text = start[0] == '#' && start[1] == ' ' && table->count > 0
+                             ? start
+                             : find_delimiter(start, delimiter);
+        after = *text++;
         while (end > start && is_blank(end[-1]))
             end--;
         *end = '\0';
-        PERI_TRY(
-            peri_reserve(&table->cells, &table->capacity, table->count + 1, sizeof(char *), error));
-        table->cells[table->count++] = start;
+        if (table->count == table->capacity)
+            PERI_TRY(peri_reserve(&table->cells, &table->capacity, table->count + 1,
+                                  sizeof *table->cells, error));
+        table->cells[table->count++] = (peri_cell){start, (size_t)(end - start)};
     }
     return PERI_OK;
 }
 
-/* Takes off the line's ending, and makes sure that no other hides inside it. */
-static peri_status trim_line(peri_csv *table, size_t length, peri_error *error) {
-    char *line = table->line;
-    while (length > 0 && (line[length - 1] == '\n' || line[length - 1] == '\r'))
-        line[--length] = '\0';
-    const size_t clean = strcspn(line, "\r");
-    if (clean == length)
-        return PERI_OK;
-    return PERI_REFUSE(error,
-                       "%s:%zu: byte %zu of the line is a %s; save the file as UTF-8 text whose "
-                       "lines end in LF or CRLF",
-                       table->path, table->line_number, clean + 1,
-                       line[clean] ? "carriage return" : "NUL");
+static void drop_empty_cells(peri_csv *table, size_t least) {
+    while (table->count > least && table->cells[table->count - 1].length == 0)
+        table->count--;
 }
 
-peri_status peri_csv_next(peri_csv *table, peri_error *error) {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    table->count = 0;
-    for (ssize_t length;
-         (length = getline(&table->line, &table->line_capacity, table->stream)) > 0;) {
-        table->line_number++;
-        PERI_TRY(trim_line(table, (size_t)length, error));
-        const bool marked = table->line_number == 1 && starts_with(table->line, byte_order_mark);
-        char *text = skip_blanks(table->line + (marked ? strlen(byte_order_mark) : 0));
-        if (*text && !is_comment(text))
-            return split(table, text, error);
-    }
-    if (!feof(table->stream))
-        return PERI_REFUSE(error, "%s:%zu: cannot read the line: %s", table->path,
-                           table->line_number + 1, strerror(errno));
-    return PERI_OK;
-}
-
-peri_status peri_csv_next_row(peri_csv *table, size_t width, peri_error *error) {
-    PERI_TRY(peri_csv_next(table, error));
-    if (table->count == 0 || table->count == width)
+peri_status peri_csv_split_row(peri_csv *table, size_t width, peri_error *error) {
+    PERI_TRY(split(table, table->lines.line, table->delimiter, false, error));
+    drop_empty_cells(table, width);
+    if (table->count == width)
         return PERI_OK;
     const bool is_short = table->count < width;
     return PERI_CSV_REFUSE(table, is_short ? table->count : width, error,
-                           "the row is too %s: it has %zu cells and the header has %zu",
-                           is_short ? "short" : "long", table->count, width);
+                           "the row is too %s: it has %zu cells for %zu columns%s",
+                           is_short ? "short" : "long", table->count, width,
+                           !is_short                 ? "; name every column, and quote a cell that "
+                                                       "holds the delimiter"
+                           : table->lines.unfinished ? "; the file seems to be truncated"
+                                                     : "; fill it, or put # before a line of text");
+}
+
+peri_status peri_csv_try(peri_csv *table, const char *text, char delimiter, bool headings,
+                         peri_error *error) {
+    const size_t size = strlen(text) + 1;
+    PERI_TRY(peri_reserve(&table->copy, &table->copy_capacity, size, 1, error));
+    memcpy(table->copy, text, size);
+    const peri_status status = split(table, table->copy, delimiter, headings, error);
+    if (status != PERI_OK)
+        table->count = 0;
+    drop_empty_cells(table, 0);
+    return status == PERI_FAILED ? status : PERI_OK;
 }

@@ -1,169 +1,103 @@
-/* A table with a header line and one particle in each row. */
-#include "io/csv.h"
-#include "io/input_kind.h"
+/* A table with one particle in each row. */
+#include "io/table.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
-
-typedef enum quantity { MASS, X, Y, Z, VX, VY, VZ, ID, RADIUS, QUANTITIES } quantity;
-
-static const char *const names[QUANTITIES] = {"mass", "x",  "y",  "z",     "vx",
-                                              "vy",   "vz", "id", "radius"};
-
-#define HEADER_ADVICE "the header is mass,x,y,z,vx,vy,vz in any order, and may add id and radius"
-
-typedef struct header {
-    size_t count;
-    quantity columns[QUANTITIES];
-    bool has[QUANTITIES];
-} header;
 
 static bool detect(const char *head, size_t count) {
     return !memchr(head, '\0', count);
 }
 
-static peri_status refuse_name(const peri_csv *table, size_t index, peri_error *error) {
-    const char *cell = table->cells[index];
-    if (table->count == 1 && strpbrk(cell, "; \t"))
-        return PERI_CSV_REFUSE(table, index, error,
-                               "\"%.60s\" has no commas; separate the cells by commas, not "
-                               "semicolons or blanks: " HEADER_ADVICE,
-                               cell);
-    if (*cell && strchr("0123456789+-.", *cell))
-        return PERI_CSV_REFUSE(table, index, error,
-                               "found \"%.40s\" before any header; " HEADER_ADVICE, cell);
-    peri_guess guess = {.word = cell};
-    for (quantity q = 0; q < QUANTITIES; q++)
-        peri_guess_offer(&guess, names[q]);
-    if (guess.best)
-        return PERI_CSV_REFUSE(table, index, error, "unknown column \"%s\"; did you mean \"%s\"?",
-                               cell, guess.best);
-    return PERI_CSV_REFUSE(table, index, error, "unknown column \"%.40s\"; " HEADER_ADVICE, cell);
+static peri_status open_table(peri_table_file *table, const peri_input_request *request,
+                              peri_error *error) {
+    *table = (peri_table_file){.request = request, .mark = request->decimal_mark};
+    PERI_TRY(peri_csv_open(&table->csv, request->path, error));
+    PERI_TRY(peri_table_read_head(table, error));
+    return peri_table_find_factors(table, error);
 }
 
-static peri_status read_header(peri_csv *table, header *found, peri_error *error) {
-    *found = (header){0};
-    PERI_TRY(peri_csv_next(table, error));
-    if (table->count == 0)
-        return PERI_REFUSE(error, "%s: the file has no header; " HEADER_ADVICE, table->path);
-    for (size_t i = 0; i < table->count; i++) {
-        quantity q = 0;
-        while (q < QUANTITIES && strcasecmp(table->cells[i], names[q]) != 0)
-            q++;
-        if (q == QUANTITIES)
-            return refuse_name(table, i, error);
-        if (found->has[q])
-            return PERI_CSV_REFUSE(table, i, error, "\"%s\" stands twice; remove one", names[q]);
-        found->has[q] = true;
-        found->columns[found->count++] = q;
-    }
-    for (quantity q = MASS; q <= VZ; q++)
-        if (!found->has[q])
-            return PERI_CSV_REFUSE(table, table->count, error,
-                                   "the column \"%s\" is missing; " HEADER_ADVICE, names[q]);
-    return PERI_OK;
-}
-
-static peri_status count_rows(peri_csv *table, peri_input_survey *survey, peri_error *error) {
-    header layout;
-    PERI_TRY(read_header(table, &layout, error));
-    survey->has_ids = layout.has[ID];
-    survey->has_radius = layout.has[RADIUS];
-    for (;; survey->count[PERI_HEAVY]++) {
-        PERI_TRY(peri_csv_next_row(table, layout.count, error));
-        if (table->count == 0)
-            return PERI_OK;
-    }
+static void close_table(peri_table_file *table) {
+    peri_csv_close(&table->csv);
+    peri_text_free(&table->skipped);
 }
 
 static peri_status inspect(const peri_input_request *request, peri_input_survey *survey,
                            peri_error *error) {
-    peri_csv table;
-    peri_status status = peri_csv_open(&table, request->path, error);
+    peri_table_file table;
+    peri_status status = open_table(&table, request, error);
     if (status == PERI_OK)
-        status = count_rows(&table, survey, error);
-    peri_csv_close(&table);
-    if (status == PERI_OK)
-        (void)peri_input_conversion(request, NULL);
+        status = peri_table_survey(&table, survey, error);
+    close_table(&table);
     return status;
 }
 
-static peri_status read_id(const peri_csv *table, size_t index, uint64_t *id, peri_error *error) {
-    const char *cell = table->cells[index];
-    char *end;
-    errno = 0;
-    *id = strtoull(cell, &end, 10);
-    if (*cell < '0' || *cell > '9' || *end || errno)
-        return PERI_CSV_REFUSE(table, index, error,
-                               "id is \"%.40s\"; write a whole number from 0 to 2^64 - 1 in "
-                               "plain digits",
-                               cell);
+/* The group's `mass` is the total of its heavy particles, or of all where none is heavy. */
+static bool shares_mass(const peri_input_request *request, const peri_input_survey *survey,
+                        peri_role role) {
+    return request->has_mass &&
+           (request->has_role || role == PERI_HEAVY || survey->count[PERI_HEAVY] == 0);
+}
+
+/* What turns the mass in a heavy row into its part of mu, once the group's `mass` is applied. */
+static double gm_per_mass(const peri_table_file *table, const peri_input_survey *survey) {
+    const peri_input_request *request = table->request;
+    const bool weighed = peri_table_has(table, PERI_COLUMN_MASS);
+    double total = 0;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        if (shares_mass(request, survey, role))
+            total += weighed ? survey->file_mass[role] : (double)survey->count[role];
+    return total > 0 ? request->G * request->mass / total : request->G;
+}
+
+static peri_status find_state(const peri_table_file *table, const peri_table_row *row,
+                              double own_gm, peri_state *state, peri_error *error) {
+    const peri_input_request *request = table->request;
+    const double *x = &row->values[PERI_COLUMN_X], *v = &row->values[PERI_COLUMN_VX];
+    *state = (peri_state){{x[0], x[1], x[2]}, {v[0], v[1], v[2]}};
+    if (!table->has_elements)
+        return PERI_OK;
+    const bool heavy = (request->has_role ? request->role : row->role) == PERI_HEAVY;
+    *state = peri_table_orbit_state(table, row, request->host_gm + (heavy ? own_gm : 0));
+    if (!isfinite(peri_dot(state->x, state->x) + peri_dot(state->v, state->v)))
+        return PERI_CSV_REFUSE(&table->csv, table->columns[PERI_COLUMN_E].index, error, "%s",
+                               "these elements give no finite position and velocity; mend them");
     return PERI_OK;
 }
 
-static peri_status read_real(const peri_csv *table, size_t index, quantity q, double factor,
-                             double *value, peri_error *error) {
-    const char *cell = table->cells[index];
-    char *end;
-    *value = factor * strtod(cell, &end);
-    if (*end || !isfinite(*value) || strpbrk(cell, "xX"))
-        return PERI_CSV_REFUSE(table, index, error,
-                               "%s is \"%.40s\"; write a finite number, such as -1.5e3", names[q],
-                               cell);
-    if (*value < 0 && (q == MASS || q == RADIUS))
-        return PERI_CSV_REFUSE(table, index, error, "%s is %.40s, but cannot be negative", names[q],
-                               cell);
-    return PERI_OK;
-}
-
-static peri_status read_row(const peri_csv *table, const header *layout, peri_input_scale scale,
-                            const peri_columns *into, size_t row, peri_error *error) {
-    double *const columns[QUANTITIES] = {into->mass, into->x[0], into->x[1],
-                                         into->x[2], into->v[0], into->v[1],
-                                         into->v[2], NULL,       into->radius};
-    for (size_t i = 0; i < layout->count; i++) {
-        const quantity q = layout->columns[i];
-        const double factor = q == MASS            ? scale.mass
-                              : q >= VX && q <= VZ ? scale.speed
-                                                   : scale.length;
-        if (*table->cells[i] == '\0')
-            return PERI_CSV_REFUSE(table, i, error, "the cell for %s is empty; write a number",
-                                   names[q]);
-        PERI_TRY(q == ID ? read_id(table, i, &into->id[row], error)
-                         : read_real(table, i, q, factor, &columns[q][row], error));
-    }
-    return PERI_OK;
-}
-
-static peri_status read_rows(peri_csv *table, const peri_input_survey *survey,
-                             peri_input_scale scale, const peri_columns *into, peri_error *error) {
-    header layout;
-    PERI_TRY(read_header(table, &layout, error));
-    const bool alike =
-        layout.has[ID] == survey->has_ids && layout.has[RADIUS] == survey->has_radius;
-    for (size_t row = 0; alike; row++) {
-        PERI_TRY(peri_csv_next_row(table, layout.count, error));
-        const bool ended = table->count == 0;
-        if (ended != (row == survey->count[PERI_HEAVY]))
+static peri_status read_rows(peri_table_file *table, const peri_input_survey *survey,
+                             const peri_columns into[2], peri_error *error) {
+    const bool weighed = peri_table_has(table, PERI_COLUMN_MASS);
+    const double gm = gm_per_mass(table, survey);
+    size_t count[2] = {0, 0};
+    for (peri_table_row row = {0}; table->csv.lines.line;) {
+        PERI_TRY(peri_table_read_row(table, &row, error));
+        const peri_columns *columns = &into[row.role];
+        const size_t i = count[row.role]++;
+        if (i == survey->count[row.role])
             break;
-        if (ended)
-            return PERI_OK;
-        PERI_TRY(read_row(table, &layout, scale, into, row, error));
+        columns->mass[i] =
+            weighed ? row.values[PERI_COLUMN_MASS] : shares_mass(table->request, survey, row.role);
+        peri_state state;
+        PERI_TRY(find_state(table, &row, gm * columns->mass[i], &state, error));
+        peri_set_state(columns, i, state);
+        if (survey->has_ids)
+            columns->id[i] = row.id;
+        if (survey->has_radius)
+            columns->radius[i] = row.values[PERI_COLUMN_RADIUS];
+        PERI_TRY(peri_csv_next_line(&table->csv, error));
     }
-    return PERI_REFUSE(error, "%s: " PERI_INPUT_CHANGED, table->path);
+    if (memcmp(count, survey->count, sizeof count) != 0)
+        return PERI_REFUSE(error, "%s: " PERI_INPUT_CHANGED, table->request->path);
+    return PERI_OK;
 }
 
 static peri_status read_particles(const peri_input_request *request,
                                   const peri_input_survey *survey, const peri_columns into[2],
                                   peri_error *error) {
-    peri_csv table;
-    peri_status status = peri_csv_open(&table, request->path, error);
+    peri_table_file table;
+    peri_status status = open_table(&table, request, error);
     if (status == PERI_OK)
-        status = read_rows(&table, survey, peri_input_conversion(request, NULL), &into[PERI_HEAVY],
-                           error);
-    peri_csv_close(&table);
+        status = read_rows(&table, survey, into, error);
+    close_table(&table);
     return status;
 }
 

@@ -1,0 +1,134 @@
+/* The values in a row of a table. */
+#include "base/decimal.h"
+#include "io/table.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define DIGITS "0123456789"
+
+/* As in 1,234, but not 0,234 or 1,23. */
+static bool may_group_thousands(const char *text, const char *mark) {
+    const char *first = text + strcspn(text, DIGITS);
+    return first < mark && mark - first <= 3 && *first != '0' && strspn(mark + 1, DIGITS) == 3 &&
+           !mark[4];
+}
+
+/* Only among semicolons is a point in doubt: they come from lands that write 1.234,5. */
+static void note_mark(peri_table_file *table, size_t index, const char *mark) {
+    const char *text = table->csv.cells[index].text;
+    if ((*mark == '.' && table->csv.delimiter != ';') || !may_group_thousands(text, mark)) {
+        table->mark = *mark;
+        table->mark_line = table->csv.lines.number;
+    } else if (!table->doubt.line) {
+        table->doubt.line = table->csv.lines.number;
+        table->doubt.index = index;
+        table->doubt.mark = *mark;
+        (void)snprintf(table->doubt.text, sizeof table->doubt.text, "%s", text);
+    }
+}
+
+static peri_status refuse_number(const peri_table_file *table, peri_quantity q, peri_error *error) {
+    const size_t index = table->columns[q].index;
+    const peri_cell cell = table->csv.cells[index];
+    const char *name = peri_quantity_name(q), *end = cell.text + cell.length;
+    const char mark = (char)(table->mark ? table->mark : table->doubt.mark);
+    double value;
+    if (cell.length == 0)
+        return PERI_CSV_REFUSE(&table->csv, index, error,
+                               "the cell for %s is empty; write a number", name);
+    if (mark && strchr(cell.text, mark == '.' ? ',' : '.') &&
+        peri_decimal_read(cell.text, end, mark == '.' ? ',' : '.', &value) == end)
+        return PERI_CSV_REFUSE(&table->csv, index, error,
+                               "%s is \"%.40s\", but the decimal mark is a %s elsewhere; use one "
+                               "mark, and none to group thousands",
+                               name, cell.text, mark == '.' ? "point" : "comma");
+    return PERI_CSV_REFUSE(&table->csv, index, error,
+                           "%s is \"%.40s\"; write a finite number, such as -1.5e3, with no unit "
+                           "and no mark to group thousands",
+                           name, cell.text);
+}
+
+static peri_status read_real(peri_table_file *table, peri_quantity q, double *value,
+                             peri_error *error) {
+    const peri_table_column *column = &table->columns[q];
+    const peri_cell cell = table->csv.cells[column->index];
+    const char *end = cell.text + cell.length;
+    const char *found = table->mark ? NULL : strpbrk(cell.text, ".,");
+    const char mark = (char)(table->mark         ? table->mark
+                             : table->doubt.mark ? table->doubt.mark
+                             : found             ? *found
+                                                 : '.');
+    if (peri_decimal_read(cell.text, end, mark, value) != end || !isfinite(*value))
+        return refuse_number(table, q, error);
+    if (found)
+        note_mark(table, column->index, found);
+    *value *= column->factor;
+    if (!isfinite(*value))
+        return PERI_CSV_REFUSE(&table->csv, column->index, error,
+                               "%s is %.40s, which is too large for the run's units",
+                               peri_quantity_name(q), cell.text);
+    if (q <= PERI_COLUMN_RADIUS && *value < 0)
+        return PERI_CSV_REFUSE(&table->csv, column->index, error,
+                               "%s is %.40s, but cannot be negative", peri_quantity_name(q),
+                               cell.text);
+    return PERI_OK;
+}
+
+/* NumPy writes ids as reals. A spreadsheet's 1.23457E+11 has lost digits, and is refused. */
+static bool read_id_as_real(peri_cell cell, char mark, uint64_t *id) {
+    const char *end = cell.text + cell.length, *point = strchr(cell.text, mark);
+    double value;
+    if (peri_decimal_read(cell.text, end, mark, &value) != end || !(value >= 0 && value < 0x1p53) ||
+        value != floor(value) || (point && may_group_thousands(cell.text, point)))
+        return false;
+    *id = (uint64_t)value;
+    return value < pow(10, (double)strspn(cell.text, DIGITS ".,") - (point != NULL));
+}
+
+static peri_status read_id(const peri_table_file *table, uint64_t *id, peri_error *error) {
+    const size_t index = table->columns[PERI_COLUMN_ID].index;
+    const peri_cell cell = table->csv.cells[index];
+    char *end;
+    errno = 0;
+    *id = strtoull(cell.text, &end, 10);
+    if ((*cell.text >= '0' && *cell.text <= '9' && !*end && !errno) ||
+        read_id_as_real(cell, strchr(cell.text, ',') ? ',' : '.', id))
+        return PERI_OK;
+    return PERI_CSV_REFUSE(&table->csv, index, error,
+                           "id is \"%.40s\"; write a whole number from 0 to 2^64 - 1 in plain "
+                           "digits, or call the column name",
+                           cell.text);
+}
+
+static peri_status read_role(const peri_table_file *table, peri_role *role, peri_error *error) {
+    const size_t index = table->columns[PERI_COLUMN_ROLE].index;
+    const char *text = table->csv.cells[index].text;
+    *role = strcasecmp(text, "light") == 0 ? PERI_LIGHT : PERI_HEAVY;
+    if (*role == PERI_HEAVY && strcasecmp(text, "heavy") != 0)
+        return PERI_CSV_REFUSE(&table->csv, index, error, "role is \"%.40s\"; write heavy or light",
+                               text);
+    const peri_input_request *request = table->request;
+    if (*role == PERI_HEAVY && !request->has_role && !request->has_mass &&
+        !peri_table_has(table, PERI_COLUMN_MASS))
+        return PERI_CSV_REFUSE(&table->csv, index, error, "%s",
+                               "a heavy particle needs a mass; add that column, or give the group "
+                               "a `mass` to share");
+    return PERI_OK;
+}
+
+peri_status peri_table_read_row(peri_table_file *table, peri_table_row *row, peri_error *error) {
+    PERI_TRY(peri_csv_split_row(&table->csv, table->width, error));
+    for (size_t k = 0; k < table->used_count; k++) {
+        const peri_quantity q = table->used[k];
+        if (q < PERI_COLUMN_ID)
+            PERI_TRY(read_real(table, q, &row->values[q], error));
+        else if (q == PERI_COLUMN_ID)
+            PERI_TRY(read_id(table, &row->id, error));
+        else if (q == PERI_COLUMN_ROLE)
+            PERI_TRY(read_role(table, &row->role, error));
+    }
+    return table->has_elements ? peri_table_check_orbit(table, row, error) : PERI_OK;
+}
