@@ -59,6 +59,13 @@ static size_t decode(const unsigned char *bytes, uint32_t *point) {
     return *point < smallest[length] || *point > 0x10ffff || surrogate ? 0 : length;
 }
 
+bool peri_is_utf8(const char *string) {
+    uint32_t point;
+    for (size_t length = 1; *string && length > 0; string += length)
+        length = decode((const unsigned char *)string, &point);
+    return !*string;
+}
+
 /* Controls, and what YAML takes for line breaks, byte-order marks or non-characters. */
 static bool needs_escape(uint32_t point) {
     return point < 0x20 || (point >= 0x7f && point < 0xa0) || point == 0x2028 || point == 0x2029 ||

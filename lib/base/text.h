@@ -25,6 +25,8 @@ void peri_text_add_real(peri_text *text, double value);
 PERI_MUST_USE peri_status peri_text_status(const peri_text *text, peri_error *error);
 void peri_text_free(peri_text *text);
 
+bool peri_is_utf8(const char *string);
+
 typedef struct peri_amount {
     char text[32];
 } peri_amount;

@@ -24,7 +24,7 @@ static bool is_comment(const char *text) {
     static const char *const marks[] = {"#N/A",   "#DIV/0!", "#VALUE!", "#REF!", "#NUM!",
                                         "#NAME?", "#NULL!",  "#NV",     "#WERT!"};
     if (*text != '#')
-        return *text == '%' || *text == '!' || (*text == '/' && text[1] == '/');
+        return false;
     for (size_t i = 0; i < PERI_COUNT_OF(marks); i++)
         if (strncmp(text, marks[i], strlen(marks[i])) == 0)
             return false;
@@ -34,7 +34,7 @@ static bool is_comment(const char *text) {
 peri_line_kind peri_csv_line_kind(const char *line) {
     while (is_blank(*line))
         line++;
-    if (*line >= '-' && *line <= '9' && *line != '/')
+    if (*line >= '-' && *line <= '9')
         return PERI_CELLS;
     if (is_comment(line))
         return PERI_COMMENT;
@@ -170,4 +170,11 @@ peri_status peri_csv_try(peri_csv *table, const char *text, char delimiter, bool
         table->count = 0;
     drop_empty_cells(table, 0);
     return status == PERI_FAILED ? status : PERI_OK;
+}
+
+bool peri_csv_may_group_thousands(const char *number, const char *mark) {
+    static const char digits[] = "0123456789";
+    const char *first = number + strcspn(number, digits);
+    return first < mark && mark - first <= 3 && *first != '0' && strspn(mark + 1, digits) == 3 &&
+           (!mark[4] || is_blank(mark[4]));
 }

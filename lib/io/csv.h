@@ -40,6 +40,9 @@ PERI_MUST_USE peri_status peri_csv_split_row(peri_csv *table, size_t width, peri
 PERI_MUST_USE peri_status peri_csv_try(peri_csv *table, const char *text, char delimiter,
                                        bool headings, peri_error *error);
 
+/* Whether the `mark` in a number might also group thousands: in 1,234, but not 0,234 or 1,23. */
+bool peri_csv_may_group_thousands(const char *number, const char *mark);
+
 /* Refuses the cell at `index` of a line, as "stars.csv:12: column 3: message". */
 #define PERI_CSV_REFUSE_AT(table, line, index, error, format, ...)                                 \
     PERI_REFUSE(error, "%s:%zu: column %zu: " format, (table)->lines.path, line,                   \

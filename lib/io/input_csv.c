@@ -78,7 +78,8 @@ static peri_status read_rows(peri_table_file *table, const peri_input_survey *su
             weighed ? row.values[PERI_COLUMN_MASS] : shares_mass(table->request, survey, row.role);
         peri_state state;
         PERI_TRY(find_state(table, &row, gm * columns->mass[i], &state, error));
-        peri_set_state(columns, i, state);
+        peri_put(columns->x, i, state.x);
+        peri_put(columns->v, i, state.v);
         if (survey->has_ids)
             columns->id[i] = row.id;
         if (survey->has_radius)

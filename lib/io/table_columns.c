@@ -133,8 +133,8 @@ static peri_status refuse_misspelling(const peri_table_file *table, const peri_h
         peri_guess guess = {.word = name};
         peri_guess_offer(&guess, wanted);
         const size_t length = strlen(wanted);
-        const bool extended = length <= 2 && strlen(name) <= length + 1 &&
-                              strncasecmp(name, wanted, length) == 0;
+        const bool extended =
+            length <= 2 && strlen(name) <= length + 1 && strncasecmp(name, wanted, length) == 0;
         if (extended || (guess.best && guess.distance <= tolerance))
             return peri_table_refuse_heading(table, i, error,
                                              "unknown column \"%s\"; did you mean \"%s\"? If not, "
@@ -212,11 +212,12 @@ static peri_status check_others(const peri_table_file *table, peri_heading *head
         PERI_TRY(refuse_misspelling(table, headings, optional[k], 1, error));
     if (!peri_table_has(table, PERI_COLUMN_RADIUS) &&
         (find(table, headings, "r") || find(table, headings, "R")))
-        peri_say(request->log, PERI_WARNING,
-                 "%s: the column r is skipped, since it may be a distance; call it radius to use it",
-                 request->path);
-    const bool light = request->has_role ? request->role == PERI_LIGHT
-                                         : peri_table_has(table, PERI_COLUMN_ROLE);
+        peri_say(
+            request->log, PERI_WARNING,
+            "%s: the column r is skipped, since it may be a distance; call it radius to use it",
+            request->path);
+    const bool light =
+        request->has_role ? request->role == PERI_LIGHT : peri_table_has(table, PERI_COLUMN_ROLE);
     if (light || request->has_mass)
         return PERI_OK;
     return require(table, headings, PERI_COLUMN_MASS,

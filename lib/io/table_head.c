@@ -9,6 +9,7 @@ enum { CANDIDATES = 8, MOST_COLUMNS = 10000, CELLS_OF_A_ROW = 4 };
 
 typedef struct header {
     size_t line, width, known;
+    char delimiter;
     bool commented, whole; /* whole: it names enough for a particle */
     peri_heading *headings;
 } header;
@@ -23,7 +24,7 @@ typedef struct head {
 
 static peri_status read_headings(head *in, const char *text, char delimiter, header *found) {
     peri_csv *csv = &in->table->csv;
-    *found = (header){.line = csv->lines.number};
+    *found = (header){.line = csv->lines.number, .delimiter = delimiter};
     PERI_TRY(peri_csv_try(csv, text, delimiter, true, in->error));
     if (csv->count < 2 || csv->count > MOST_COLUMNS)
         return PERI_OK;
@@ -68,8 +69,8 @@ static peri_status offer_header(head *in, bool commented, bool *taken) {
     header found = {0};
     const peri_status status = read_header(in, commented ? comment_text(line) : line, &found);
     found.commented = commented;
-    *taken = status == PERI_OK && (found.whole || (!in->plain && found.known >= 2 &&
-                                                   2 * found.known >= found.width));
+    *taken = status == PERI_OK &&
+             (found.whole || (!in->plain && found.known >= 2 && 2 * found.known >= found.width));
     if (!*taken) {
         peri_free(found.headings);
         return status;
@@ -115,7 +116,7 @@ static peri_status find_shape(head *in, row_shape *best) {
         for (size_t i = 0; i < csv->count; i++)
             shape.numbers += is_number(csv->cells[i]);
         shape.fits = shape.numbers >= 2 && fits(in, shape.cells);
-        if (shape.fits != best->fits ? shape.fits
+        if (shape.fits != best->fits            ? shape.fits
             : shape.numbers + best->numbers > 0 ? shape.numbers > best->numbers
                                                 : shape.cells > best->cells)
             *best = shape;
@@ -168,6 +169,12 @@ static bool take_units(const head *in, row_shape shape) {
     return units >= 2;
 }
 
+/* As MATLAB, Fortran and C write them. */
+static bool is_foreign_comment(const char *line) {
+    line += strspn(line, " \t");
+    return *line == '%' || *line == '!' || strncmp(line, "//", 2) == 0;
+}
+
 static bool is_rule(const char *line) {
     return !line[strspn(line, PERI_CSV_DELIMITERS "-=")];
 }
@@ -178,9 +185,9 @@ static peri_status weigh_line(head *in, row_shape *shape, bool *is_row) {
     const peri_line_kind kind = peri_csv_line_kind(line);
     bool taken = false;
     *is_row = false;
-    if (kind == PERI_COMMENT && !in->plain)
-        return offer_header(in, true, &taken);
-    if (kind != PERI_CELLS || is_rule(line))
+    if (kind == PERI_COMMENT || is_foreign_comment(line))
+        return in->plain ? PERI_OK : offer_header(in, true, &taken);
+    if (kind == PERI_EMPTY_LINE || is_rule(line))
         return PERI_OK;
     PERI_TRY(find_shape(in, shape));
     if (take_count(in, *shape) || (in->plain && take_units(in, *shape)))
@@ -258,8 +265,8 @@ static peri_status read_given(head *in) {
 /* `columns` holds over a header, but should not do so unnoticed where they disagree. */
 static void warn_of_override(const head *in) {
     const peri_input_request *request = in->table->request;
-    const header *own = in->plain || !in->count ? in->plain
-                                                : &in->candidates[(in->count - 1) % CANDIDATES];
+    const header *own =
+        in->plain || !in->count ? in->plain : &in->candidates[(in->count - 1) % CANDIDATES];
     for (size_t i = 0; own && own->width == in->given.width && i < own->width; i++) {
         const peri_heading *theirs = &own->headings[i], *ours = &in->given.headings[i];
         if (!ours->quantity || ((!theirs->quantity || theirs->quantity == ours->quantity) &&
@@ -287,7 +294,9 @@ static peri_status read_head(head *in) {
     PERI_TRY(choose_header(in, shape, &chosen));
     warn_of_override(in);
     table->csv.delimiter = shape.delimiter;
-    table->header_line = chosen->line;
+    if (shape.numbers < 2 && chosen == in->plain)
+        table->csv.delimiter = chosen->delimiter;
+    table->header_line = chosen == &in->given ? 0 : chosen->line;
     table->width = chosen->width;
     return peri_table_name_columns(table, chosen->headings, in->error);
 }

@@ -60,13 +60,13 @@ static peri_phase phase_of(const peri_table_file *table, const double *value,
 peri_state peri_table_orbit_state(const peri_table_file *table, const peri_table_row *row,
                                   double mu) {
     const double *value = row->values;
-    const peri_elements orbit = {
-        .periapsis = periapsis_of(table, value, mu),
-        .e = value[PERI_COLUMN_E],
-        .inclination = value[PERI_COLUMN_INCLINATION],
-        .node = value[PERI_COLUMN_NODE],
-        .argument = peri_table_has(table, PERI_COLUMN_PERIAPSIS_LONGITUDE)
-                        ? value[PERI_COLUMN_PERIAPSIS_LONGITUDE] - value[PERI_COLUMN_NODE]
-                        : value[PERI_COLUMN_ARGUMENT]};
+    const peri_elements orbit = {.periapsis = periapsis_of(table, value, mu),
+                                 .e = value[PERI_COLUMN_E],
+                                 .inclination = value[PERI_COLUMN_INCLINATION],
+                                 .node = value[PERI_COLUMN_NODE],
+                                 .argument = peri_table_has(table, PERI_COLUMN_PERIAPSIS_LONGITUDE)
+                                                 ? value[PERI_COLUMN_PERIAPSIS_LONGITUDE] -
+                                                       value[PERI_COLUMN_NODE]
+                                                 : value[PERI_COLUMN_ARGUMENT]};
     return peri_state_at_phase(&orbit, phase_of(table, value, &orbit, mu), mu);
 }

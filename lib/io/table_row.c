@@ -9,17 +9,11 @@
 
 #define DIGITS "0123456789"
 
-/* As in 1,234, but not 0,234 or 1,23. */
-static bool may_group_thousands(const char *text, const char *mark) {
-    const char *first = text + strcspn(text, DIGITS);
-    return first < mark && mark - first <= 3 && *first != '0' && strspn(mark + 1, DIGITS) == 3 &&
-           !mark[4];
-}
-
 /* Only among semicolons is a point in doubt: they come from lands that write 1.234,5. */
 static void note_mark(peri_table_file *table, size_t index, const char *mark) {
     const char *text = table->csv.cells[index].text;
-    if ((*mark == '.' && table->csv.delimiter != ';') || !may_group_thousands(text, mark)) {
+    if ((*mark == '.' && table->csv.delimiter != ';') ||
+        !peri_csv_may_group_thousands(text, mark)) {
         table->mark = *mark;
         table->mark_line = table->csv.lines.number;
     } else if (!table->doubt.line) {
@@ -82,7 +76,7 @@ static bool read_id_as_real(peri_cell cell, char mark, uint64_t *id) {
     const char *end = cell.text + cell.length, *point = strchr(cell.text, mark);
     double value;
     if (peri_decimal_read(cell.text, end, mark, &value) != end || !(value >= 0 && value < 0x1p53) ||
-        value != floor(value) || (point && may_group_thousands(cell.text, point)))
+        value != floor(value) || (point && peri_csv_may_group_thousands(cell.text, point)))
         return false;
     *id = (uint64_t)value;
     return value < pow(10, (double)strspn(cell.text, DIGITS ".,") - (point != NULL));

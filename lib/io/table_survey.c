@@ -56,10 +56,11 @@ static peri_status finish_names(const pass *in, peri_error *error) {
     for (size_t k = 0; k < count; k++) {
         const named_row *row = &in->names[k];
         if (k > 0 && strcmp(row[-1].name, row->name) == 0)
-            return PERI_CSV_REFUSE_AT(
-                &in->table->csv, row->line, in->table->columns[PERI_COLUMN_NAME].index, error,
-                "line %zu has the name \"%.60s\" too; change one, or skip the column with `columns`",
-                row[-1].line, row->name);
+            return PERI_CSV_REFUSE_AT(&in->table->csv, row->line,
+                                      in->table->columns[PERI_COLUMN_NAME].index, error,
+                                      "line %zu has the name \"%.60s\" too; change one, or skip "
+                                      "the column with `columns`",
+                                      row[-1].line, row->name);
         if (!survey->has_ids && row->role == PERI_LIGHT)
             survey->catalog.labels[row->label].id += survey->count[PERI_HEAVY];
     }
@@ -68,7 +69,8 @@ static peri_status finish_names(const pass *in, peri_error *error) {
 
 static void watch_angles(pass *in, const peri_table_row *row) {
     for (peri_quantity q = PERI_COLUMN_INCLINATION; q <= PERI_COLUMN_MEAN_LONGITUDE; q++) {
-        in->unmarked_angles &= !*in->table->columns[q].unit && fabs(row->values[q]) < 2.01 * PERI_PI;
+        in->unmarked_angles &=
+            !*in->table->columns[q].unit && fabs(row->values[q]) < 2.01 * PERI_PI;
         in->fractional_angle |= row->values[q] != floor(row->values[q]);
     }
 }

@@ -39,8 +39,9 @@ static peri_status convert(peri_table_file *table, peri_quantity q, peri_error *
     double size;
     PERI_TRY(size_of(table, q, request->file_units, &size, error));
     if (differ(size, 1))
-        peri_say(request->log, PERI_WARNING, "%s: %s is read in %s, as its heading says, not in `units`",
-                 request->path, peri_quantity_name(q), column->unit);
+        peri_say(request->log, PERI_WARNING,
+                 "%s: %s is read in %s, as its heading says, not in `units`", request->path,
+                 peri_quantity_name(q), column->unit);
     return PERI_OK;
 }
 

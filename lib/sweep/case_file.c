@@ -1,4 +1,5 @@
 /* A CSV file with paths in its header and one case in each row. */
+#include "base/decimal.h"
 #include "io/csv.h"
 #include "sweep/values.h"
 
@@ -16,29 +17,42 @@ typedef struct case_file {
 /* Of a cell in the present line. It has no line of its own, so that it can name the column. */
 static peri_place place_of(const case_file *file, size_t column) {
     return (peri_place){peri_arena_format(file->maker->arena, file->maker->error,
-                                          "%s:%zu: column %zu", file->csv.path,
-                                          file->csv.line_number, column + 1),
+                                          "%s:%zu: column %zu", file->csv.lines.path,
+                                          file->csv.lines.number, column + 1),
                         0};
+}
+
+/* By the first delimiter that parts it. */
+static peri_status split_header(peri_csv *csv, peri_error *error) {
+    for (const char *delimiter = PERI_CSV_DELIMITERS; *delimiter; delimiter++) {
+        PERI_TRY(peri_csv_try(csv, csv->lines.line, *delimiter, false, error));
+        if (csv->count > 1) {
+            csv->delimiter = *delimiter;
+            return PERI_OK;
+        }
+    }
+    return peri_csv_split_row(csv, 1, error);
 }
 
 static peri_status read_header(case_file *file, peri_error *error) {
     peri_csv *csv = &file->csv;
-    PERI_TRY(peri_csv_next(csv, error));
-    if (csv->count == 0)
+    PERI_TRY(peri_csv_next_line(csv, error));
+    if (!csv->lines.line)
         return PERI_REFUSE(
             error,
             "%s: the file is empty; its first line names dotted paths, such as time.step,seed",
-            csv->path);
+            csv->lines.path);
+    PERI_TRY(split_header(csv, error));
     file->width = csv->count;
     file->header = peri_arena_alloc(file->maker->arena, file->width, sizeof *file->header, error);
     for (size_t k = 0; file->header && k < file->width; k++) {
-        if (!*csv->cells[k] || strchr(csv->cells[k], ';'))
+        if (!*csv->cells[k].text || strchr(csv->cells[k].text, ';'))
             return PERI_CSV_REFUSE(csv, k, error,
                                    "\"%.60s\" is no dotted path; name a key in each cell of the "
-                                   "header, with commas between",
-                                   csv->cells[k]);
+                                   "header, with one kind of delimiter between",
+                                   csv->cells[k].text);
         file->header[k] =
-            (peri_entry){peri_arena_format(file->maker->arena, error, "%s", csv->cells[k]),
+            (peri_entry){peri_arena_format(file->maker->arena, error, "%s", csv->cells[k].text),
                          place_of(file, k), NULL};
         if (!file->header[k].key || !file->header[k].place.file)
             return PERI_FAILED;
@@ -46,9 +60,31 @@ static peri_status read_header(case_file *file, peri_error *error) {
     return file->header ? PERI_OK : PERI_FAILED;
 }
 
+/* Spells a cell's leading number as YAML does: no decimal comma, D or Unicode minus. */
+static peri_status respell_number(const peri_csv *csv, size_t k, peri_error *error) {
+    char *text = csv->cells[k].text;
+    double value;
+    const char *comma = strchr(text, ',');
+    const char *end =
+        peri_decimal_read(text, text + csv->cells[k].length, comma ? ',' : '.', &value);
+    if (!end || (*end && *end != ' ') || end[-1] == ',')
+        return PERI_OK;
+    if (comma && csv->delimiter != ';' && peri_csv_may_group_thousands(text, comma))
+        return PERI_CSV_REFUSE(csv, k, error,
+                               "the comma in \"%.40s\" may be a decimal mark or group thousands; "
+                               "write a point, or leave it out",
+                               text);
+    char *out = text;
+    for (const char *in = text; in < end; in += *in == '\xe2' ? 3 : 1)
+        *out++ = (char)(*in == '\xe2' ? '-' : *in == ',' ? '.' : (*in | 0x20) == 'd' ? 'e' : *in);
+    memmove(out, end, strlen(end) + 1);
+    return PERI_OK;
+}
+
 static peri_status read_cell(const case_file *file, size_t k, peri_entry *cell, peri_error *error) {
     const peri_csv *csv = &file->csv;
-    const char *text = peri_arena_format(file->maker->arena, error, "%s", csv->cells[k]);
+    PERI_TRY(respell_number(csv, k, error));
+    const char *text = peri_arena_format(file->maker->arena, error, "%s", csv->cells[k].text);
     if (!text)
         return PERI_FAILED;
     if (!*text)
@@ -63,16 +99,18 @@ static peri_status read_cell(const case_file *file, size_t k, peri_entry *cell, 
 static peri_status read_rows(case_file *file, peri_error *error) {
     peri_csv *csv = &file->csv;
     for (;; file->rows++) {
-        PERI_TRY(peri_csv_next_row(csv, file->width, error));
-        if (csv->count == 0)
+        PERI_TRY(peri_csv_next_line(csv, error));
+        if (!csv->lines.line)
             break;
+        PERI_TRY(peri_csv_split_row(csv, file->width, error));
         PERI_TRY(peri_reserve(&file->cells, &file->capacity, (file->rows + 1) * file->width,
                               sizeof *file->cells, error));
         for (size_t k = 0; k < file->width; k++)
             PERI_TRY(read_cell(file, k, &file->cells[file->rows * file->width + k], error));
     }
-    return file->rows ? PERI_OK
-                      : PERI_REFUSE(error, "%s: no case follows the header; add a row", csv->path);
+    return file->rows
+               ? PERI_OK
+               : PERI_REFUSE(error, "%s: no case follows the header; add a row", csv->lines.path);
 }
 
 static peri_status make_mapping(const case_file *file, const peri_node **mapping) {
@@ -88,7 +126,8 @@ static peri_status make_mapping(const case_file *file, const peri_node **mapping
             &file->header[k].value));
     }
     return peri_node_new(
-        maker, (peri_node){PERI_MAPPING, {file->csv.path, 0}, NULL, file->width, file->header},
+        maker,
+        (peri_node){PERI_MAPPING, {file->csv.lines.path, 0}, NULL, file->width, file->header},
         mapping);
 }
 
