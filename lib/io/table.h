@@ -86,6 +86,8 @@ peri_heading peri_heading_read(const char *text);
 const char *peri_quantity_name(peri_quantity quantity);
 peri_dimension peri_quantity_dimension(peri_quantity quantity);
 
+bool peri_is_unit_of(const char *unit, peri_quantity quantity);
+
 /* The size of a heading's unit in `units`. Errors here lack their place. */
 PERI_MUST_USE peri_status peri_heading_unit(const char *unit, peri_quantity quantity,
                                             const peri_units *units, double *size,

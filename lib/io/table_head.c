@@ -115,7 +115,7 @@ static peri_status find_shape(head *in, row_shape *best) {
         row_shape shape = {*delimiter, csv->count, 0, false};
         for (size_t i = 0; i < csv->count; i++)
             shape.numbers += is_number(csv->cells[i]);
-        shape.fits = shape.numbers >= 2 && fits(in, shape.cells);
+        shape.fits = shape.numbers > (*delimiter == ' ') && fits(in, shape.cells);
         if (shape.fits != best->fits            ? shape.fits
             : shape.numbers + best->numbers > 0 ? shape.numbers > best->numbers
                                                 : shape.cells > best->cells)
@@ -139,34 +139,31 @@ static bool take_count(const head *in, row_shape shape) {
     return true;
 }
 
-/* A line without numbers right below the header, with a unit in some of its cells. */
-static bool take_units(const head *in, row_shape shape) {
-    const peri_csv *csv = &in->table->csv;
+static peri_heading with_unit(const peri_heading *heading, const char *unit) {
+    char text[2 * sizeof *heading];
+    (void)snprintf(text, sizeof text, *unit == '[' || *unit == '(' ? "%s %.90s" : "%s [%.90s]",
+                   heading->name, unit);
+    return *heading->unit ? *heading : peri_heading_read(text);
+}
+
+/* A line right below the header, with units that fit at least two of its columns. */
+static peri_status take_units(const head *in, bool *taken) {
+    peri_csv *csv = &in->table->csv;
     const header *above = in->plain;
-    peri_units si;
-    if (shape.numbers > 0 || shape.cells > above->width || csv->lines.number != above->line + 1 ||
-        (shape.delimiter == ' ' && shape.cells != above->width) ||
-        peri_units_named("si", &si, in->error) != PERI_OK)
-        return false;
+    if (!above || csv->lines.number != above->line + 1)
+        return PERI_OK;
+    PERI_TRY(peri_csv_try(csv, csv->lines.line, above->delimiter, false, in->error));
+    if (above->delimiter == ' ' ? csv->count != above->width : csv->count > above->width)
+        return PERI_OK;
     size_t units = 0;
-    for (int pass = 0; pass < 2 && (pass == 0 || units >= 2); pass++)
-        for (size_t i = 0; i < shape.cells; i++) {
-            peri_heading *heading = &above->headings[i];
-            char text[2 * sizeof *heading];
-            const char *cell = csv->cells[i].text;
-            const bool bracketed = *cell == '[' || *cell == '(';
-            (void)snprintf(text, sizeof text, bracketed ? "%s %.90s" : "%s [%.90s]", heading->name,
-                           cell);
-            const peri_heading joined = peri_heading_read(text);
-            double size;
-            if (*heading->unit)
-                return false;
-            if (pass == 1)
-                *heading = joined;
-            else
-                units += !peri_heading_unit(joined.unit, joined.quantity, &si, &size, in->error);
-        }
-    return units >= 2;
+    for (size_t i = 0; i < csv->count; i++) {
+        const peri_heading joined = with_unit(&above->headings[i], csv->cells[i].text);
+        units += !*above->headings[i].unit && peri_is_unit_of(joined.unit, joined.quantity);
+    }
+    *taken = units >= 2;
+    for (size_t i = 0; *taken && i < csv->count; i++)
+        above->headings[i] = with_unit(&above->headings[i], csv->cells[i].text);
+    return PERI_OK;
 }
 
 /* As MATLAB, Fortran and C write them. */
@@ -190,7 +187,10 @@ static peri_status weigh_line(head *in, row_shape *shape, bool *is_row) {
     if (kind == PERI_EMPTY_LINE || is_rule(line))
         return PERI_OK;
     PERI_TRY(find_shape(in, shape));
-    if (take_count(in, *shape) || (in->plain && take_units(in, *shape)))
+    taken = take_count(in, *shape);
+    if (!taken && shape->numbers < CELLS_OF_A_ROW)
+        PERI_TRY(take_units(in, &taken));
+    if (taken)
         return PERI_OK;
     const bool numeric = 2 * shape->numbers >= shape->cells;
     const bool named = in->given.headings || in->count > 0;

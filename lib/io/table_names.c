@@ -83,13 +83,13 @@ peri_status peri_heading_unit(const char *unit, peri_quantity quantity, const pe
         (void)snprintf(amount, sizeof amount, "1e%s", unit + 3);
     else
         (void)snprintf(amount, sizeof amount, isdigit((unsigned char)*unit) ? "%s" : "1 %s", unit);
-    if (!amount[strspn(amount, "0123456789.eE+-")])
+    if (!amount[strspn(amount, "0123456789.eE+- ")])
         return PERI_REFUSE(error, "\"%s\" names no unit; write one such as km or 1e10 Msun", unit);
     PERI_TRY(peri_quantity_parse(amount, peri_quantity_dimension(quantity), units, size, error));
     return *size > 0 ? PERI_OK : PERI_REFUSE(error, "the unit \"%s\" has no size", unit);
 }
 
-static bool is_unit_of(const char *unit, peri_quantity quantity) {
+bool peri_is_unit_of(const char *unit, peri_quantity quantity) {
     peri_error ignored;
     peri_units si;
     double size;
@@ -112,7 +112,7 @@ static void read_suffix(peri_heading *heading) {
         char *bar = strrchr(parts.unit, '_');
         if (bar && peri_quantity_dimension(parts.quantity) == PERI_SPEED)
             *bar = '/';
-        if (is_unit_of(parts.unit, parts.quantity)) {
+        if (peri_is_unit_of(parts.unit, parts.quantity)) {
             *heading = parts;
             return;
         }
@@ -134,7 +134,8 @@ peri_heading peri_heading_read(const char *text) {
     heading.quantity = look_up(heading.name);
     if (heading.quantity == PERI_SKIPPED && !*heading.unit)
         read_suffix(&heading);
-    if (strcasecmp(heading.name, "m") == 0 && is_unit_of(heading.unit, PERI_COLUMN_MEAN_ANOMALY))
+    if (strcasecmp(heading.name, "m") == 0 &&
+        peri_is_unit_of(heading.unit, PERI_COLUMN_MEAN_ANOMALY))
         heading.quantity = PERI_COLUMN_MEAN_ANOMALY;
     return heading;
 }

@@ -14,6 +14,7 @@ from bench import (
     memory,
     rocks,
     sweep,
+    tables,
     trees,
     wisdom_holman,
 )
@@ -26,6 +27,7 @@ SUITES = (
     trees.rows,
     block_steps.rows,
     sweep.rows,
+    tables.rows,
     gauss_radau.rows,
     hybrid.rows,
     megno.rows,
