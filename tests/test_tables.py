@@ -316,15 +316,15 @@ def test_a_fault_or_a_doubt_is_refused_with_its_place(load, content, keys, words
 @pytest.mark.parametrize(
     "content",
     [
-        "time.end;G\r\n0,5;-1,5e-3\r\n;\r\n".encode("utf-16"),
-        "time.end\tG\n5D-1\t\N{MINUS SIGN}0,0015\n".encode(),
-        gzip.compress(b"# cases\ntime.end   G\n 0.5  -0.0015\n"),
+        "time.end;time.start\r\n0,5;-1,5e-3\r\n;\r\n".encode("utf-16"),
+        "time.end\ttime.start\n5D-1\t\N{MINUS SIGN}0,0015\n".encode(),
+        gzip.compress(b"# cases\ntime.end   time.start\n 0.5  -0.0015\n"),
     ],
     ids=["semicolons", "tabs", "blanks"],
 )
 def test_the_cases_of_a_sweep_take_the_same_dialects(tmp_path, content):
     spec = write_spec(tmp_path / "s.json", {"scene": "figure-eight", "sweep": {"cases": "c.csv"}})
-    (tmp_path / "c.csv").write_bytes(b"time.end,G\n0.5,-0.0015\n")
+    (tmp_path / "c.csv").write_bytes(b"time.end,time.start\n0.5,-0.0015\n")
     clean = periapse("validate", spec)
     (tmp_path / "c.csv").write_bytes(content)
     other = periapse("validate", spec)

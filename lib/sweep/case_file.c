@@ -75,8 +75,11 @@ static peri_status respell_number(const peri_csv *csv, size_t k, peri_error *err
                                "write a point, or leave it out",
                                text);
     char *out = text;
-    for (const char *in = text; in < end; in += *in == '\xe2' ? 3 : 1)
-        *out++ = (char)(*in == '\xe2' ? '-' : *in == ',' ? '.' : (*in | 0x20) == 'd' ? 'e' : *in);
+    for (const char *in = text; in < end; in++) {
+        const char c = *in; /* 0xe2 starts the three bytes of the minus */
+        in += c == '\xe2' ? 2 : 0;
+        *out++ = (char)(c == '\xe2' ? '-' : c == ',' ? '.' : c == 'd' || c == 'D' ? 'e' : c);
+    }
     memmove(out, end, strlen(end) + 1);
     return PERI_OK;
 }
