@@ -128,6 +128,7 @@ REFUSED = {
     "no-break indentation": (changed("  step", "\u00a0\u00a0step"), 33, "no-break space"),
     "narrow no-break space": (changed("1000", "1\u202f000"), 10, "no-break space"),
     "zero-width space": (changed("sun", "sun\u200b"), 4, "zero-width space"),
+    "markdown": (f"```yaml\n{CLEAN}```\n", 1, "remove the lines of backticks"),
     "latin-1": (changed("sun", "sol\u00e9").encode("latin-1"), 4, "UTF-8"),
     "utf-16 without a mark": (CLEAN.encode("utf-16-le"), 1, "UTF-8"),
     "numpy scalar": (yaml.dump(with_rocks(count=np.int64(1000))), None, "float() or .tolist()"),

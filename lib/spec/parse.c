@@ -130,8 +130,9 @@ static peri_status read_scalar(reader *in, const peri_node **node) {
         return REJECT_AT(in, here(in), "a NUL character after \"%s\"; remove it", text);
     PERI_TRY(add_weight(in, (weight){.bytes = length}));
     const char *advice = plain ? peri_syntax_lookalike(text, length) : NULL;
+    const size_t shown = strcspn(text, "\n");
     if (advice)
-        return REJECT_AT(in, here(in), "%.200s: %s", text, advice);
+        return REJECT_AT(in, here(in), "%.*s: %s", shown < 200 ? (int)shown : 200, text, advice);
     char *copy = peri_arena_alloc(in->maker.arena, length + 1, 1, in->maker.error);
     if (!copy)
         return PERI_FAILED;

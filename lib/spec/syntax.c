@@ -63,6 +63,11 @@ static const char *advice_on_line(const char *text, size_t length, size_t line) 
     const char *lookalike = peri_syntax_lookalike(text, length);
     if (lookalike)
         return lookalike;
+    size_t indent = 0;
+    while (indent < length && text[indent] == ' ')
+        indent++;
+    if (length - indent >= 3 && memcmp(text + indent, "```", 3) == 0)
+        return "remove the lines of backticks, which belong to Markdown";
     if (memchr(text, '\t', length))
         return "replace the tab with spaces";
     return has_tight_colon(text, length) ? "put a space after the colon" : NULL;
