@@ -261,6 +261,10 @@ ORBITS = {"others": [SUN], "around": "sun"}
 FAULTS = [
     (HEADER + ROW * 200 + "1,2,3\n", {}, "t.csv:202: column 4: the row is too short"),
     (CLEAN + ROW * 200 + "1,2,,4,5,6,7\n", {}, "t.csv:206: column 3: the cell for y is empty"),
+    (CLEAN + ROW * 200 + "1,2,1e999,4,5,6,7\n", {}, 't.csv:206: column 3: y is "1e999"'),
+    (CLEAN + ROW * 200 + "-" + ROW, {}, "t.csv:206: column 1: mass is -1, but cannot be"),
+    (CLEAN + ROW * 200 + "0," + ROW, {}, "t.csv:206: column 8: the row is too long"),
+    (BLANKS + body(" ") * 50 + "1 2-3 4 5 6 7\n", {}, "t.csv:202: column 7: the row is too short"),
     (HEADER + "1,2,inf,4,5,6,7\n", {}, 't.csv:2: column 3: y is "inf"'),
     (HEADER + "n/a,n/a,n/a,n/a,n/a,n/a,n/a\n" + ROW, {}, 't.csv:2: column 1: mass is "n/a"'),
     ("1,?,?,?,?,?,?\n" + ROW, {"columns": NAMES}, 't.csv:1: column 2: x is "?"'),

@@ -69,7 +69,8 @@ static peri_status read_rows(peri_table_file *table, const peri_input_survey *su
     const double gm = gm_per_mass(table, survey);
     size_t count[2] = {0, 0};
     for (peri_table_row row = {0}; table->csv.lines.line;) {
-        PERI_TRY(peri_table_read_row(table, &row, error));
+        if (!peri_table_skim_row(table, &row))
+            PERI_TRY(peri_table_read_row(table, &row, error));
         const peri_columns *columns = &into[row.role];
         const size_t i = count[row.role]++;
         if (i == survey->count[row.role])
@@ -96,6 +97,9 @@ static peri_status read_particles(const peri_input_request *request,
                                   peri_error *error) {
     peri_table_file table;
     peri_status status = open_table(&table, request, error);
+    if (status == PERI_OK && (survey->has_ids != peri_table_has(&table, PERI_COLUMN_ID) ||
+                              survey->has_radius != peri_table_has(&table, PERI_COLUMN_RADIUS)))
+        status = PERI_REFUSE(error, "%s: " PERI_INPUT_CHANGED, request->path);
     if (status == PERI_OK)
         status = read_rows(&table, survey, into, error);
     close_table(&table);

@@ -120,6 +120,10 @@ typedef struct peri_table_row {
 PERI_MUST_USE peri_status peri_table_read_row(peri_table_file *table, peri_table_row *row,
                                               peri_error *error);
 
+/* The same in one sweep over the line, without cutting it into cells. It gives up on any row that
+ * is not plain and sound, which is then for the function above. */
+bool peri_table_skim_row(const peri_table_file *table, peri_table_row *row);
+
 /* table_orbit.c */
 
 PERI_MUST_USE peri_status peri_table_check_orbit(const peri_table_file *table,

@@ -126,3 +126,55 @@ peri_status peri_table_read_row(peri_table_file *table, peri_table_row *row, per
     }
     return table->has_elements ? peri_table_check_orbit(table, row, error) : PERI_OK;
 }
+
+static const char *pass_spaces(const char *text, bool and_tabs) {
+    while (*text == ' ' || (and_tabs && *text == '\t'))
+        text++;
+    return text;
+}
+
+/* These two return the end of the cell, or NULL. */
+static const char *skim_other(const char *text, char delimiter) {
+    const char stops[] = {delimiter, '\t', '"', '#', '[', '(', '\0'};
+    const size_t length = strcspn(text, stops);
+    return length > 0 || delimiter != ' ' ? text + length : NULL;
+}
+
+static const char *skim_value(const peri_table_file *table, peri_quantity q, const char *text,
+                              peri_table_row *row) {
+    const char *const start = text;
+    if (q == PERI_COLUMN_ID) {
+        for (row->id = 0; *text >= '0' && *text <= '9'; text++)
+            row->id = 10 * row->id + (uint64_t)(*text - '0');
+        return text > start && text - start <= 19 ? text : NULL;
+    }
+    double value = 0;
+    text = peri_decimal_read(text, table->csv.lines.line + table->csv.lines.length, table->mark,
+                             &value);
+    row->values[q] = value * table->columns[q].factor;
+    return isfinite(row->values[q]) && (q > PERI_COLUMN_RADIUS || value >= 0) ? text : NULL;
+}
+
+bool peri_table_skim_row(const peri_table_file *table, peri_table_row *row) {
+    const char delimiter = table->csv.delimiter, *text = table->csv.lines.line;
+    if (!table->mark || table->mark == delimiter || table->has_elements ||
+        peri_table_has(table, PERI_COLUMN_ROLE))
+        return false;
+    text = pass_spaces(text, delimiter != '\t');
+    for (size_t index = 0, k = 0;; index++) {
+        const bool used = k < table->used_count && table->columns[table->used[k]].index == index;
+        const peri_quantity q = used ? table->used[k++] : PERI_SKIPPED;
+        const char *end = q == PERI_SKIPPED || q == PERI_COLUMN_NAME
+                              ? skim_other(text, delimiter)
+                              : skim_value(table, q, text, row);
+        if (!end)
+            return false;
+        text = pass_spaces(end, delimiter != '\t');
+        if (index + 1 == table->width)
+            return !*text;
+        if (delimiter == ' ' ? text == end : *text != delimiter)
+            return false;
+        if (delimiter != ' ')
+            text = pass_spaces(text + 1, delimiter != '\t');
+    }
+}
