@@ -180,6 +180,12 @@ def test_masses_may_be_left_out(load, keys, each):
     assert np.array_equal(rows, np.column_stack([[each] * 4, ROWS[:, 1:]]))
 
 
+def test_a_name_that_starts_like_a_comment_is_reported(load):
+    result = load(f'name,{HEADER}#1,{ROW}"#2",{ROW}')
+    assert list(result.first.ids) == ["#2"]
+    assert "t.csv:2: the line is taken as a comment" in result.stderr
+
+
 def test_the_key_decimal_settles_a_doubt(load):
     text = "m\tx\ty\tvx\tvy\n1\t1,234\t0\t0\t0\n"
     assert rows_of(load(text, decimal="comma"))[0, 1] == 1.234

@@ -31,11 +31,14 @@ static bool is_comment(const char *text) {
     return true;
 }
 
-peri_line_kind peri_csv_line_kind(const char *line) {
+peri_line_kind peri_csv_line_kind(peri_csv *table) {
+    const char *line = table->lines.line;
     while (is_blank(*line))
         line++;
     if (*line >= '-' && *line <= '9')
         return PERI_CELLS;
+    if (*line == '#' && line[1] >= '0' && line[1] <= '9')
+        table->numbered_comment = table->lines.number;
     if (is_comment(line))
         return PERI_COMMENT;
     return line[strspn(line, PERI_CSV_DELIMITERS "\"\f\x1a")] ? PERI_CELLS : PERI_EMPTY_LINE;
@@ -44,7 +47,7 @@ peri_line_kind peri_csv_line_kind(const char *line) {
 peri_status peri_csv_next_line(peri_csv *table, peri_error *error) {
     do
         PERI_TRY(peri_lines_next(&table->lines, error));
-    while (table->lines.line && peri_csv_line_kind(table->lines.line) != PERI_CELLS);
+    while (table->lines.line && peri_csv_line_kind(table) != PERI_CELLS);
     return PERI_OK;
 }
 

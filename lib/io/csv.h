@@ -15,6 +15,7 @@ typedef struct peri_csv {
     char delimiter;
     size_t count, capacity;
     peri_cell *cells;
+    size_t numbered_comment; /* the latest line that starts as "#1" does, or 0 */
     char *copy; /* of the text that was last tried */
     size_t copy_capacity;
 } peri_csv;
@@ -25,8 +26,8 @@ void peri_csv_close(peri_csv *table);
 
 typedef enum peri_line_kind { PERI_EMPTY_LINE, PERI_COMMENT, PERI_CELLS } peri_line_kind;
 
-/* A line of nothing but delimiters is empty, as a spreadsheet writes an empty row. */
-peri_line_kind peri_csv_line_kind(const char *line);
+/* Of the present line. One of nothing but delimiters is empty, as in a spreadsheet. */
+peri_line_kind peri_csv_line_kind(peri_csv *table);
 
 /* Moves on to the next line that has cells, and leaves it whole. At the end, the line is NULL. */
 PERI_MUST_USE peri_status peri_csv_next_line(peri_csv *table, peri_error *error);

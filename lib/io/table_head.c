@@ -179,7 +179,7 @@ static bool is_rule(const char *line) {
 /* Below a header, what is not understood is a row, to be refused as such. */
 static peri_status weigh_line(head *in, row_shape *shape, bool *is_row) {
     const char *line = in->table->csv.lines.line;
-    const peri_line_kind kind = peri_csv_line_kind(line);
+    const peri_line_kind kind = peri_csv_line_kind(&in->table->csv);
     bool taken = false;
     *is_row = false;
     if (kind == PERI_COMMENT || is_foreign_comment(line))

@@ -144,6 +144,10 @@ static peri_status settle_doubts(const pass *in, peri_error *error) {
                  "%s: the angles are taken as degrees, though none is above 2 pi; head their "
                  "columns as in \"inclination [rad]\" or \"inclination [deg]\"",
                  request->path);
+    if (table->used[0] >= PERI_COLUMN_ID && table->csv.numbered_comment > table->header_line)
+        peri_say(request->log, PERI_WARNING,
+                 "%s:%zu: the line is taken as a comment; if it is a row, quote its first cell",
+                 request->path, table->csv.numbered_comment);
     if (table->title_count && !table->header_line)
         peri_say(request->log, PERI_NOTE, "%s: %zu %s of text above the rows %s skipped",
                  request->path, table->title_count, table->title_count > 1 ? "lines" : "line",
