@@ -23,7 +23,7 @@ SPECS = {
         'did you mean "scale"',
     ),
     "unknown section": (eight("weather: fine"), "2: weather", "the keys here are: units"),
-    "epoch": (eight("time: {epoch: 2451545}"), "2: time.epoch", "unknown key"),
+    "epoch": (eight("time: {epoch: 2451545}"), "2: time.epoch", "add `units: solar`"),
     "unknown method": (eight("integrator: leapfrgo"), "2: integrator.method", '"leapfrog"'),
     "unknown order": (eight("integrator: {order: 3}"), "2: integrator.order", "2, 4, 6, 8"),
     "duplicate key": (eight("seed: 1\nseed: 2"), "3: seed", "first on line 2; keep one"),

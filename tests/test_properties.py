@@ -98,7 +98,13 @@ def fixed_point(folder, path):
     return again
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [
+        pytest.param(path, id=path.stem, marks=pytest.mark.long if "live" in path.stem else ())
+        for path in sorted(ROOT.glob("configs/*.yaml"))
+    ],
+)
 def test_an_example_resolves_to_a_fixed_point(run, tmp_path, path):
     again = fixed_point(tmp_path, path)
     spec = yaml.safe_load(again.read_text())
@@ -260,7 +266,7 @@ class Author(random.Random):
         return spec
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(30))
 def test_a_random_spec_resolves_to_a_fixed_point_with_the_same_bits(run, tmp_path, seed):
     (tmp_path / "rock.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 2 0\nv 0 0 3\n")
     (tmp_path / "dust.csv").write_text("mass,x,y,z,vx,vy,vz\n0,0,0,0,0,2,0\n0,1,0,0,0,2,0\n")

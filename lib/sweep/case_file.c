@@ -4,6 +4,7 @@
 #include "sweep/values.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct case_file {
     const peri_maker *maker;
@@ -99,12 +100,34 @@ static peri_status read_cell(const case_file *file, size_t k, peri_entry *cell, 
                             : PERI_FAILED;
 }
 
+static peri_status check_size(const peri_csv *csv, size_t cells, peri_error *error) {
+    if (cells > PERI_MOST_CASES)
+        return PERI_REFUSE(error, "%s:%zu: more than %d cells; split the sweep", csv->lines.path,
+                           csv->lines.number, PERI_MOST_CASES);
+    return PERI_OK;
+}
+
+/* Cells up to the limit take gigabytes, so a file that can be read twice is counted first. */
+static peri_status count_cells(peri_csv *csv, const char *path, size_t width, peri_error *error) {
+    struct stat found;
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode))
+        return PERI_OK;
+    PERI_TRY(peri_csv_open(csv, path, error));
+    for (size_t cells = 0;; cells += width) {
+        PERI_TRY(peri_csv_next_line(csv, error));
+        if (!csv->lines.line)
+            return PERI_OK;
+        PERI_TRY(check_size(csv, cells, error));
+    }
+}
+
 static peri_status read_rows(case_file *file, peri_error *error) {
     peri_csv *csv = &file->csv;
     for (;; file->rows++) {
         PERI_TRY(peri_csv_next_line(csv, error));
         if (!csv->lines.line)
             break;
+        PERI_TRY(check_size(csv, (file->rows + 1) * file->width, error));
         PERI_TRY(peri_csv_split_row(csv, file->width, error));
         PERI_TRY(peri_reserve(&file->cells, &file->capacity, (file->rows + 1) * file->width,
                               sizeof *file->cells, error));
@@ -138,6 +161,10 @@ static peri_status read_file(case_file *file, const char *path, const peri_node 
     peri_error *error = file->maker->error;
     PERI_TRY(peri_csv_open(&file->csv, path, error));
     PERI_TRY(read_header(file, error));
+    peri_csv ahead = {0};
+    const peri_status counted = count_cells(&ahead, path, file->width, error);
+    peri_csv_close(&ahead);
+    PERI_TRY(counted);
     PERI_TRY(read_rows(file, error));
     return make_mapping(file, mapping);
 }

@@ -1,4 +1,4 @@
-/* One line, read as a quantity of each dimension, as a base unit, a span of wall time and a date.
+/* One line, read as a quantity or a base unit, as a span of wall time and as a date.
  */
 #include "base/date.h"
 #include "base/duration.h"
@@ -49,12 +49,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     peri_error error = {0};
     peri_units units;
     (void)fuzz_accepted(peri_units_named(text, &units, &error), &error);
-    if (fuzz_accepted(peri_units_named(size % 4 ? "gadget" : "nbody", &units, &error), &error))
-        for (int dimension = PERI_NUMBER; dimension <= PERI_ANGULAR_VELOCITY; dimension++)
-            check_quantity(text, (peri_dimension)dimension, &units);
-    check_base(text, "kg", "s");
-    check_base("m", text, "s");
-    check_base("m", "kg", text);
+    /* Each search for a near miss of an unknown unit is slow, so the length picks one reading. */
+    const size_t reading = size % (PERI_ANGULAR_VELOCITY + 4);
+    if (reading > PERI_ANGULAR_VELOCITY) {
+        const char *bases[] = {"m", "kg", "s"};
+        bases[reading - PERI_ANGULAR_VELOCITY - 1] = text;
+        check_base(bases[0], bases[1], bases[2]);
+    } else if (fuzz_accepted(peri_units_named(size % 5 ? "gadget" : "nbody", &units, &error),
+                             &error)) {
+        check_quantity(text, (peri_dimension)reading, &units);
+    }
     check_date(text);
     double seconds;
     if (fuzz_accepted(peri_duration_parse(text, &seconds, &error), &error))
