@@ -72,11 +72,12 @@ class Snapshot:
         with h5py.File(path) as file:
             own = file["Periapse"]
             names = own["particle_names"].asstr()[:] if "particle_names" in own else []
+            ids = own["particle_ids"][:] if "particle_ids" in own else []
             return cls(
                 path=path,
                 time=float(file["Header"].attrs["Time"]),
                 group_names=list(own["group_names"].asstr()),
-                ids=dict(zip(names, own.get("particle_ids", []), strict=True)),
+                ids=dict(zip(names, ids, strict=True)),
                 **{
                     role: read_datasets(file[part]) if part in file else {}
                     for role, part in ROLES.items()
