@@ -123,7 +123,9 @@ def test_the_centre_may_be_named_or_be_a_row_of_a_table(run, write):
     rock = write(horizons(ROCK))
     shifted = ROCK + np.array([1, 2, 3, 0, 0, 0])
     star = {**SUN, "name": "star", "position": [1, 2, 3]}
-    assert_state(state_of(run(scene(star, {"path": rock, "around": "star"})).first, "Rock"), shifted)
+    assert_state(
+        state_of(run(scene(star, {"path": rock, "around": "star"})).first, "Rock"), shifted
+    )
     table = write("name,mass,x,y,z,vx,vy,vz\nfar,0.1,90,0,0,0,1,0\nSun,1,1,2,3,0,0,0\n")
     assert_state(state_of(run(scene(rock, table)).first, "Rock"), shifted, 1e-13)
     assert "pulls with 2 times" in run(scene({**SUN, "mass": 2}, rock)).stderr
@@ -181,7 +183,7 @@ FAULTS = {
     "Body Mean Equator": horizons(ROCK, frame=OLD_FRAME.format("Body Mean Equator and Node")),
     "place on a surface": GOOD.replace("BODY CENTER", "Mauna Kea"),
     'no line "Output units"': GOOD.replace("Output units", "Other units"),
-    'says "No ephemeris for target': "API SOURCE: NASA/JPL Horizons API\n\nNo ephemeris for target\n",
+    'says "No matches': "API SOURCE: NASA/JPL Horizons API\n\nNo matches found.\n",
     "format=text": json.dumps({"signature": {"source": "NASA/JPL Horizons API"}, "result": GOOD}),
     r":15: column \d+: the file ends before \$\$EOE": GOOD[: GOOD.index(VX) + 9],
     r":15: column \d+ \(VX\): \"n.a.\"": GOOD.replace(VX, "n.a."),

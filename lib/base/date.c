@@ -9,7 +9,7 @@
 
 enum { FIRST_GREGORIAN_DAY = 2299161, MOST_YEARS = 1000000, MILLISECONDS = 86400000 };
 
-static const double farthest_day = 365.0 * MOST_YEARS;
+static const double farthest_day = 360.0 * MOST_YEARS; /* keeps years to six digits */
 
 typedef struct civil {
     int64_t year, month, day;

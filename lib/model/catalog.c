@@ -77,6 +77,13 @@ double peri_catalog_hull_bytes(const peri_catalog *catalog) {
     return (double)bytes;
 }
 
+double peri_catalog_label_bytes(const peri_catalog *catalog) {
+    size_t bytes = catalog->label_count * sizeof *catalog->labels;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        bytes += strlen(catalog->labels[i].name) + 1;
+    return (double)bytes;
+}
+
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial) {
     for (size_t g = 0; g < catalog->group_count; g++)
         memcpy(catalog->groups[g].initial_count, catalog->groups[g].count,

@@ -69,6 +69,9 @@ PERI_MUST_USE peri_status peri_catalog_copy_hull(peri_catalog *catalog, const pe
 /* What the vertices and triangles take. */
 double peri_catalog_hull_bytes(const peri_catalog *catalog);
 
+/* What the labels and their names take, without the hash table. */
+double peri_catalog_label_bytes(const peri_catalog *catalog);
+
 /* Fills in `initial_count` and the labels' groups, which must outlast the particles themselves. */
 void peri_catalog_complete(peri_catalog *catalog, const peri_particles *initial);
 

@@ -264,15 +264,17 @@ double peri_simulation_stored_bytes(const peri_simulation *self) {
     const peri_particles *particles = &self->particles;
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    return copies(self) * (peri_catalog_hull_bytes(&self->catalog) +
-                           (double)(heavy->count + peri_waiting_count(&self->waiting, PERI_HEAVY)) *
-                               (peri_bytes_per_particle(heavy->radius) + extras) +
-                           (double)(light->count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
-                               (peri_bytes_per_particle(light->radius) + extras));
+    return copies(self) *
+           (peri_catalog_hull_bytes(&self->catalog) + peri_catalog_label_bytes(&self->catalog) +
+            (double)(heavy->count + peri_waiting_count(&self->waiting, PERI_HEAVY)) *
+                (peri_bytes_per_particle(heavy->radius) + extras) +
+            (double)(light->count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
+                (peri_bytes_per_particle(light->radius) + extras));
 }
 
 double peri_simulation_bytes(const peri_simulation *self) {
     return peri_simulation_stored_bytes(self) +
+           copies(self) * (double)(self->catalog.slot_count * sizeof(size_t)) +
            copies(self) * (double)self->heavy_at_start * HEAVY_OVERHEAD;
 }
 

@@ -19,8 +19,10 @@ static const peri_series track_series[PERI_TRACK_SERIES] = {
     {.name = "mean_anomaly", .width = 1, .dimension = PERI_ANGLE, .doc = "Mean anomaly"},
 };
 
-static peri_status add_body(peri_tracks *self, const peri_label *label, peri_error *error) {
-    for (size_t i = 0; i < self->count; i++)
+/* Only the first `earlier` bodies can be the same. */
+static peri_status add_body(peri_tracks *self, const peri_label *label, size_t earlier,
+                            peri_error *error) {
+    for (size_t i = 0; i < earlier; i++)
         if (self->bodies[i].id == label->id)
             return PERI_OK;
     PERI_TRY(peri_reserve(&self->bodies, &self->capacity, self->count + 1, sizeof *label, error));
@@ -49,14 +51,15 @@ static peri_status add_name(peri_tracks *self, const peri_simulation *simulation
                             peri_error *error) {
     const peri_catalog *catalog = &simulation->catalog;
     const peri_label *body = peri_catalog_find_label(catalog, name);
+    const size_t earlier = self->count;
     if (body)
-        return add_body(self, body, error);
+        return add_body(self, body, earlier, error);
     const int32_t group = peri_catalog_find_group(catalog, name);
     bool found = false;
     for (size_t i = 0; i < catalog->label_count; i++) {
         if (catalog->labels[i].group != group)
             continue;
-        PERI_TRY(add_body(self, &catalog->labels[i], error));
+        PERI_TRY(add_body(self, &catalog->labels[i], earlier, error));
         found = true;
     }
     return found ? PERI_OK : reject_name(simulation, name, error);
