@@ -273,8 +273,9 @@ double peri_simulation_stored_bytes(const peri_simulation *self) {
 }
 
 double peri_simulation_bytes(const peri_simulation *self) {
+    enum { LOOKUP_BYTES = 48 }; /* for each name, in a hash table that is a third full */
     return peri_simulation_stored_bytes(self) +
-           copies(self) * (double)(self->catalog.slot_count * sizeof(size_t)) +
+           copies(self) * (double)self->catalog.label_count * LOOKUP_BYTES +
            copies(self) * (double)self->heavy_at_start * HEAVY_OVERHEAD;
 }
 
