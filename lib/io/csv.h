@@ -16,7 +16,7 @@ typedef struct peri_csv {
     size_t count, capacity;
     peri_cell *cells;
     size_t numbered_comment; /* the latest line that starts as "#1" does, or 0 */
-    char *copy; /* of the text that was last tried */
+    char *copy;              /* of the text that was last tried */
     size_t copy_capacity;
 } peri_csv;
 
