@@ -61,3 +61,18 @@ def test_the_chosen_step_resolves_a_ball_that_bounces_on_a_planet(run, role):
     collisions = {"response": "bounce", "restitution": 0.8}
     spec = {"units": "si", "scene": scene, "collisions": collisions, "time": {"end": 1.8 * fall}}
     assert run(spec).last.of("ball")[0] - radius - 0.04 == approx(0.64 * height, rel=1e-4)
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+@pytest.mark.parametrize(("radius", "warns"), [(0.49, False), (0.6, True)])
+def test_an_overfull_box_draws_a_warning(run, role, radius, warns):
+    """Eight spheres fit into a cube up to a quarter of its side in radius."""
+    scene = [cloud("balls", 8, 1.5, radius=radius, role=role)]
+    result = run(arena(scene, 0.5, 0.01, walls=[BOX], among_light=True))
+    assert ("radii deep" in result.stderr) == warns
+
+
+def test_planes_that_leave_no_room_draw_a_warning(run):
+    walls = [FLOOR, {"type": "plane", "point": [0, 0, 0.5], "normal": [0, 0, -1]}]
+    result = run(arena([ball("ball", [0, 0, 0.25])], 0.1, 0.01, walls=walls))
+    assert '"ball" lies 1 radii deep in a wall' in result.stderr

@@ -253,6 +253,25 @@ peri_status peri_bout_overlaps(peri_bout *self, const peri_crowd *crowd, size_t 
     return PERI_OK;
 }
 
+peri_status peri_bout_deepest(peri_bout *self, const peri_crowd *crowd, double *depth,
+                              uint64_t ids[2], peri_error *error) {
+    PERI_TRY(peri_bout_gather(self, crowd, error));
+    *depth = 0;
+    for (size_t i = 0; i < self->found.links.count; i++) {
+        const peri_couple couple = peri_bout_couple(self, self->found.links.items[i]);
+        const double size = peri_couple_size(&couple);
+        if (size == 0 || (couple.b && crowd->rules->response->removes))
+            continue;
+        const double share = -peri_couple_gap(&couple, 0).width / size;
+        if (!(share > *depth))
+            continue;
+        *depth = share;
+        ids[0] = couple.a->id;
+        ids[1] = (couple.b ? couple.b : couple.a)->id;
+    }
+    return PERI_OK;
+}
+
 void peri_bout_free(peri_bout *self) {
     peri_linker_free(&self->linker);
     peri_agenda_free(&self->agenda);

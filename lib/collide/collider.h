@@ -35,6 +35,9 @@ PERI_MUST_USE peri_status peri_collider_review_overlaps(peri_collider *self,
                                                         const peri_particles *waiting,
                                                         peri_error *error);
 
+/* Warns of bodies that the contacts have failed to keep apart. */
+PERI_MUST_USE peri_status peri_collider_review_end(peri_collider *self, peri_error *error);
+
 /* Whether contacts can last, or light particles meet, so that an adaptive step must not grow. */
 bool peri_collider_limits_step(const peri_collider *self);
 

@@ -1,5 +1,8 @@
-/* Warnings about collisions and walls, from the initial state. */
+/* Warnings about collisions and walls, from the first and the last state. */
 #include "collide/parts.h"
+
+/* Of the smaller radius: a hundred times the overlap of a pile at rest. */
+#define NOTABLE_DEPTH 0.1
 
 static peri_mention mention(const peri_collider *self, uint64_t id) {
     return peri_catalog_mention(self->setup.catalog, id,
@@ -37,15 +40,21 @@ static void warn_of_idle_keys(const peri_collider *self) {
                      rules->response->info.name);
 }
 
-static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_error *error) {
-    const peri_collider_setup *setup = &self->setup;
-    const peri_columns *heavy = &setup->particles->heavy, *light = &setup->particles->light;
+/* All particles as they stand. */
+static peri_crowd still_crowd(const peri_collider *self) {
+    const peri_columns *heavy = &self->setup.particles->heavy,
+                       *light = &self->setup.particles->light;
     const double instant = 1e-100;
-    const peri_crowd crowd = {
+    return (peri_crowd){
         .rules = &self->rules,
         .legs = {{0, instant, heavy, heavy, NULL}, {0, instant, light, light, NULL}},
         .across = true,
         .among_light = self->among_light};
+}
+
+static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_error *error) {
+    const peri_collider_setup *setup = &self->setup;
+    const peri_crowd crowd = still_crowd(self);
     size_t counts[2] = {0};
     uint64_t ids[2][2];
     PERI_TRY(peri_bout_overlaps(bout, &crowd, counts, ids, error));
@@ -131,5 +140,21 @@ peri_status peri_collider_review_overlaps(peri_collider *self, const peri_partic
     peri_bout bout = {0};
     const peri_status status = warn_of_overlaps(self, &bout, error);
     peri_bout_free(&bout);
+    return status;
+}
+
+peri_status peri_collider_review_end(peri_collider *self, peri_error *error) {
+    const peri_crowd crowd = still_crowd(self);
+    peri_bout bout = {0};
+    double depth = 0;
+    uint64_t ids[2] = {0};
+    const peri_status status = peri_bout_deepest(&bout, &crowd, &depth, ids, error);
+    peri_bout_free(&bout);
+    if (status == PERI_OK && depth > NOTABLE_DEPTH)
+        peri_say(self->setup.log, PERI_WARNING,
+                 "at the end, %s lies %.2g radii deep in %s; give the bodies more room or less "
+                 "unequal masses, or shorten time.step",
+                 mention(self, ids[0]).text, depth,
+                 ids[1] == ids[0] ? "a wall" : mention(self, ids[1]).text);
     return status;
 }

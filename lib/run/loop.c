@@ -149,6 +149,8 @@ static peri_status conclude(peri_run *run, peri_error *error) {
     peri_checks_measure_timed(&simulation->checks, &simulation->survey);
     if (clock_of(run)->steps > 0)
         PERI_TRY(peri_simulation_check(simulation, error));
+    if (clock_of(run)->steps > 0 && peri_config_bounces(run->config))
+        PERI_TRY(peri_collider_review_end(simulation->collider, error));
     (void)peri_run_charge(run, PERI_PHASE_CHECKS);
     PERI_TRY(peri_record_last(run, error));
     warn_of_drift(run);
