@@ -287,6 +287,7 @@ FAULTS = [
     ),
     (gzip.compress(CLEAN.encode())[:-9], {}, "t.csv: the gzip file is truncated"),
     (gzip.compress(CLEAN.encode())[:-8] + bytes(8), {}, "t.csv: the gzip file is damaged"),
+    (gzip.compress(b"\x89HDF\r\n\x1a\n\0"), {}, "t.csv: only text is read gzipped"),
     (CLEAN.encode("utf-16")[:-1], {}, "the UTF-16 text is cut short"),
     (CLEAN + "1" * 2**20 + "1\n", {}, "t.csv:6: the line is longer than the limit"),
     (CLEAN + ROW * 1000 + "1,\0\n", {}, "t.csv:1006: byte 3 of the line is a NUL"),

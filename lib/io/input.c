@@ -33,6 +33,8 @@ static peri_status read_head(const char *path, char *head, size_t *count, peri_e
         status = peri_lines_head(&lines, head, HEAD_BYTES, count, error);
     peri_lines_close(&lines);
     PERI_TRY(status);
+    if (lines.gzipped && memchr(head, '\0', *count))
+        return PERI_REFUSE(error, "%s: only text is read gzipped; unpack the file first", path);
     return *count ? PERI_OK : PERI_REFUSE(error, "%s: the file is empty", path);
 }
 
