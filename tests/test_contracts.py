@@ -152,7 +152,7 @@ free_riders = cases([case for case in CASES if case[0] not in SHARED_STEP])
 
 
 def rows_at(result, times):
-    series = {name: rows for name, rows in result.diagnostics.items() if name != "events"}
+    series = {k: rows for k, rows in result.diagnostics.items() if not k.startswith("event")}
     chosen = np.isin(series["time"], times)
     assert chosen.sum() == len(times)
     return {name: rows[chosen] for name, rows in series.items()}
