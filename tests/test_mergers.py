@@ -125,7 +125,7 @@ def test_distance_stands_in_for_the_radii(run):
 
 
 def test_a_chain_of_mergers_within_one_step_is_taken_in_order(run):
-    """The first two touch at t = 0.8 and go on at half speed, from 0.9, as a ball of 2^(1/3) / 10."""
+    """The first two touch at t = 0.8 and go on at half speed from 0.9, with radius 2^(1/3) / 10."""
     scene = [body("a", 1, [0, 0, 0], [1, 0, 0], radius=0.1)]
     scene += [body("b", 1, [1, 0, 0], radius=0.1), body("c", 3, [2, 0, 0], radius=0.1)]
     result = collide(run, scene, "merge", end=10, step=10)
