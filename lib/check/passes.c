@@ -246,7 +246,7 @@ static void sift_heavy(scan *self) {
 }
 
 /* Holds all of j's path, and enough of the reach that two such spheres meet for any pass. */
-static peri_sphere sphere_of(const scan *self, size_t j) {
+static peri_ball sphere_of(const scan *self, size_t j) {
     const peri_ends ends = peri_ends_of(self->heavy, j);
     const double step = self->heavy->step;
     const peri_vec3 chord = peri_sub(ends.after.x, ends.before.x);
@@ -255,14 +255,14 @@ static peri_sphere sphere_of(const scan *self, size_t j) {
                                  peri_norm(peri_add_scaled(chord, -step, ends.after.v)));
     const double reach =
         is_partner(self, j) ? reach_about(self, j, self->heavy->after->mass[j]) : 0;
-    return (peri_sphere){{middle.x, middle.y, middle.z},
-                         0.5 * peri_norm(chord) + bend + step * step * peri_norm(ends.before.a) +
-                             (self->passes->in_hill_radii ? reach : 0.5 * reach)};
+    return (peri_ball){{middle.x, middle.y, middle.z},
+                       0.5 * peri_norm(chord) + bend + step * step * peri_norm(ends.before.a) +
+                           (self->passes->in_hill_radii ? reach : 0.5 * reach)};
 }
 
 static void examine_overlap(void *context, size_t i, size_t j) {
     const scan *self = context;
-    const peri_sphere *spheres = self->passes->search.spheres;
+    const peri_ball *spheres = self->passes->search.spheres;
     examine(context, i, j, spheres[i].radius + spheres[j].radius);
 }
 

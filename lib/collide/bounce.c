@@ -29,7 +29,7 @@ static double energy(const impact *at) {
 
 /* Friction follows the normal impulse and at most stops the slip. Solved together, the two could
  * add energy to a body that is hit off its centre; in turn, neither can. */
-static peri_outcome respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
+static peri_toll respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
     (void)equals;
     const peri_vec3 normal = contact->gap.normal;
     const impact at = {
@@ -51,7 +51,7 @@ static peri_outcome respond(const peri_couple *couple, const peri_contact *conta
         const peri_vec3 against = peri_scale(-1 / speed, sliding);
         push(&at, peri_scale(peri_min(most, speed / yield(&at, against)), against));
     }
-    return (peri_outcome){energy(&at) - before, 0};
+    return (peri_toll){energy(&at) - before, 0};
 }
 
 const peri_response peri_response_bounce = {

@@ -169,7 +169,7 @@ static peri_status strike(peri_bout *self, const peri_couple *couple, const peri
     const bool recorded = response->removes || couple->rules->record_bounces;
     peri_incident incident =
         recorded ? incident_of(self, couple, contact, response) : (peri_incident){0};
-    const peri_outcome outcome = response->respond(couple, contact, equals);
+    const peri_toll outcome = response->respond(couple, contact, equals);
     const bool heavy = couple->a->role == PERI_HEAVY;
     self->written_off += heavy ? outcome.written_off : 0;
     incident.event.energy = heavy ? outcome.energy : 0;

@@ -11,13 +11,13 @@ static void undo_pull(const peri_couple *couple, const peri_contact *contact) {
     peri_mover_displace(winner, peri_scale(share, peri_sub(peri_course_position(&relative, 1), r)));
 }
 
-static peri_outcome respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
+static peri_toll respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
     const double written_off = couple->b->give > 0 ? peri_error_past_contact(couple, contact) : 0;
     if (written_off != 0 && !equals)
         undo_pull(couple, contact);
     couple->a->gone = true;
     couple->b->gone = equals;
-    return (peri_outcome){NAN, written_off};
+    return (peri_toll){NAN, written_off};
 }
 
 const peri_response peri_response_destroy = {

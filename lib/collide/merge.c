@@ -4,12 +4,12 @@ static double spin_energy(const peri_mover *mover) {
     return 0.5 * mover->mass * peri_dot(mover->rigid.spin, peri_rigid_momentum(&mover->rigid));
 }
 
-static peri_outcome respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
+static peri_toll respond(const peri_couple *couple, const peri_contact *contact, bool equals) {
     (void)equals;
     peri_mover *lesser = couple->a, *greater = couple->b;
     lesser->gone = true;
     if (lesser->mass == 0 || greater->give == 0)
-        return (peri_outcome){0};
+        return (peri_toll){0};
     const double part = contact->part, written_off = peri_error_past_contact(couple, contact);
     peri_mover_turn(lesser, part);
     peri_mover_turn(greater, part);
@@ -33,8 +33,8 @@ static peri_outcome respond(const peri_couple *couple, const peri_contact *conta
     greater->rigid.radius = cbrt(pow(lesser->rigid.radius, 3) + pow(greater->rigid.radius, 3));
     greater->rigid.spin = peri_rigid_spin_for(&greater->rigid, momentum);
     greater->changed = true;
-    return (peri_outcome){
-        spin_energy(greater) - before - 0.5 * share * rest * mass * peri_dot(u, u), written_off};
+    return (peri_toll){spin_energy(greater) - before - 0.5 * share * rest * mass * peri_dot(u, u),
+                       written_off};
 }
 
 const peri_response peri_response_merge = {

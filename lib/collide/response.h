@@ -4,10 +4,10 @@
 #include "collide/couple.h"
 
 /* What came of a contact, for its event and the books. */
-typedef struct peri_outcome {
+typedef struct peri_toll {
     double energy;      /* that it added; NaN where the run is to work that out */
     double written_off; /* the integrator's error on a path that, after all, was never taken */
-} peri_outcome;
+} peri_toll;
 
 typedef struct peri_response {
     peri_kind info;
@@ -15,7 +15,7 @@ typedef struct peri_response {
     bool feels_light; /* a light particle that has mass changes its heavy partner */
     /* It edits the movers. For a pair, `a` is the one that gives way: the light one, or else the
      * less massive, or else the one with the higher id. */
-    peri_outcome (*respond)(const peri_couple *couple, const peri_contact *contact, bool equals);
+    peri_toll (*respond)(const peri_couple *couple, const peri_contact *contact, bool equals);
 } peri_response;
 
 /* Walls always use this one. */

@@ -35,7 +35,7 @@ typedef struct grid {
     const peri_force_setup *setup;
     void *direct; /* does all the work where nothing is left out */
     peri_sources sources;
-    peri_sphere *reaches;
+    peri_ball *reaches;
     double shortest_reach;
     peri_cells cells;
     peri_cell_lists reaching, residents;
@@ -92,7 +92,7 @@ static peri_status take_in(grid *self, const peri_columns *heavy, peri_error *er
     for (size_t i = 0; i < count; i++) {
         const peri_source *source = &self->sources.wide[i];
         const double reach = reach_of(source->gm, config->threshold, self->setup->law.exponent);
-        self->reaches[i] = (peri_sphere){{source->x[0], source->x[1], source->x[2]}, reach};
+        self->reaches[i] = (peri_ball){{source->x[0], source->x[1], source->x[2]}, reach};
         self->shortest_reach = peri_min(self->shortest_reach, reach);
     }
     self->cells = fit_cells(self, count);
@@ -103,7 +103,7 @@ static peri_status take_in(grid *self, const peri_columns *heavy, peri_error *er
 }
 
 typedef struct target {
-    peri_sphere reach; /* of radius 0 for a light particle */
+    peri_ball reach; /* of radius 0 for a light particle */
     double radius;
     size_t source; /* or PERI_NOT_A_SOURCE */
     bool with_potential;
@@ -111,7 +111,7 @@ typedef struct target {
     double potential;
 } target;
 
-static peri_vec3 separation(const peri_sphere *source, const target *to) {
+static peri_vec3 separation(const peri_ball *source, const target *to) {
     const double *x = to->reach.x;
     return (peri_vec3){source->x[0] - x[0], source->x[1] - x[1], source->x[2] - x[2]};
 }
@@ -140,7 +140,7 @@ static inline void add_lists(const grid *self, bool that_reach, size_t first, si
         uint32_t kept[CHUNK] = {0};
         size_t count = 0;
         for (; at < end && count < CHUNK; at++) {
-            const peri_sphere *source = &self->reaches[kept[count] = lists->items[at]];
+            const peri_ball *source = &self->reaches[kept[count] = lists->items[at]];
             const peri_vec3 d = separation(source, to);
             const double r2 = peri_dot(d, d), theirs = source->radius * source->radius;
             count += that_reach ? r2 < theirs : (r2 >= theirs) & (r2 < own);

@@ -39,7 +39,7 @@ typedef struct gauss_radau {
     double time_low; /* what the clock has lost to rounding */
     peri_radau *stepper;
     peri_frame frame;
-    peri_path path;
+    peri_trajectory path;
     int64_t path_steps; /* the steps before it */
     peri_radau_riders riders;
     bool halted;

@@ -99,7 +99,7 @@ static void place_all(peri_huddles *self, const peri_leg *whole, double offset,
     }
 }
 
-peri_status peri_huddles_trace(peri_huddles *self, const peri_leg *whole, peri_path *path,
+peri_status peri_huddles_trace(peri_huddles *self, const peri_leg *whole, peri_trajectory *path,
                                peri_error *error) {
     if (self->count == 0)
         return peri_path_add_leg(path, whole, error);

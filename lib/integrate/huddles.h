@@ -69,4 +69,4 @@ void peri_huddles_align(peri_huddles *self, const peri_leg *whole);
 /* These two take aligned substeps. */
 void peri_huddles_show(const peri_huddles *self, const peri_leg *whole, const peri_hooks *hooks);
 PERI_MUST_USE peri_status peri_huddles_trace(peri_huddles *self, const peri_leg *whole,
-                                             peri_path *path, peri_error *error);
+                                             peri_trajectory *path, peri_error *error);

@@ -39,7 +39,7 @@ typedef struct peri_hybrid {
 
     size_t capacity, taken; /* steps of a batch */
     peri_hybrid_step *steps;
-    peri_path path;
+    peri_trajectory path;
     peri_columns copy_storage, copy; /* the heavy bodies between two steps */
 } peri_hybrid;
 

@@ -2,12 +2,12 @@
 
 #include "base/memory.h"
 
-void peri_path_begin(peri_path *path, const peri_columns *bodies) {
+void peri_path_begin(peri_trajectory *path, const peri_columns *bodies) {
     path->bodies = bodies;
     path->count = 0;
 }
 
-peri_status peri_path_add(peri_path *path, double time, double step, peri_arc **arcs,
+peri_status peri_path_add(peri_trajectory *path, double time, double step, peri_arc **arcs,
                           peri_error *error) {
     const size_t bodies = path->bodies->count, pieces = path->count + 1;
     PERI_TRY(peri_reserve(&path->pieces, &path->piece_capacity, pieces, sizeof(peri_piece), error));
@@ -32,7 +32,7 @@ static void fit(peri_arc *arc, int k, double step) {
                       half_curvature - 3 * cubic, cubic}};
 }
 
-peri_status peri_path_add_leg(peri_path *path, const peri_leg *leg, peri_error *error) {
+peri_status peri_path_add_leg(peri_trajectory *path, const peri_leg *leg, peri_error *error) {
     peri_arc *arcs;
     PERI_TRY(peri_path_add(path, leg->time, leg->step, &arcs, error));
     const peri_columns *const ends[] = {leg->before, leg->after};
@@ -86,7 +86,8 @@ peri_path_point peri_path_between(const peri_path_point *from, const peri_path_p
     return peri_arc_at(&arc, step, fraction);
 }
 
-void peri_path_show(const peri_path *path, size_t piece, double fraction, const peri_columns *out) {
+void peri_path_show(const peri_trajectory *path, size_t piece, double fraction,
+                    const peri_columns *out) {
     const peri_arc *arcs = peri_path_arcs(path, piece);
     for (size_t i = 0; i < path->bodies->count; i++) {
         const peri_path_point point = peri_arc_at(&arcs[i], path->pieces[piece].step, fraction);
@@ -96,8 +97,8 @@ void peri_path_show(const peri_path *path, size_t piece, double fraction, const 
     }
 }
 
-void peri_path_free(peri_path *path) {
+void peri_path_free(peri_trajectory *path) {
     peri_free(path->pieces);
     peri_free(path->arcs);
-    *path = (peri_path){0};
+    *path = (peri_trajectory){0};
 }

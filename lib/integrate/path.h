@@ -9,26 +9,26 @@ typedef struct peri_piece {
 } peri_piece;
 
 /* Starts as {0}. It keeps its memory from one use to the next, and threads may share it to read. */
-typedef struct peri_path {
+typedef struct peri_trajectory {
     const peri_columns *bodies; /* for their count, masses, radii and names; not their motion */
     size_t count;               /* of pieces */
     peri_piece *pieces;
     peri_arc *arcs; /* for each piece, one for each body */
     size_t piece_capacity, arc_capacity;
-} peri_path;
+} peri_trajectory;
 
 /* Empties the path. `bodies` must outlast its use. */
-void peri_path_begin(peri_path *path, const peri_columns *bodies);
+void peri_path_begin(peri_trajectory *path, const peri_columns *bodies);
 
 /* Appends a piece whose arcs the caller is to fill in. */
-PERI_MUST_USE peri_status peri_path_add(peri_path *path, double time, double step, peri_arc **arcs,
-                                        peri_error *error);
+PERI_MUST_USE peri_status peri_path_add(peri_trajectory *path, double time, double step,
+                                        peri_arc **arcs, peri_error *error);
 
 /* Appends the quintics that fit x, v and a at both ends of the leg. */
-PERI_MUST_USE peri_status peri_path_add_leg(peri_path *path, const peri_leg *leg,
+PERI_MUST_USE peri_status peri_path_add_leg(peri_trajectory *path, const peri_leg *leg,
                                             peri_error *error);
 
-static inline const peri_arc *peri_path_arcs(const peri_path *path, size_t piece) {
+static inline const peri_arc *peri_path_arcs(const peri_trajectory *path, size_t piece) {
     return path->arcs + piece * path->bodies->count;
 }
 
@@ -43,6 +43,7 @@ peri_path_point peri_path_between(const peri_path_point *from, const peri_path_p
                                   double step, double fraction);
 
 /* Writes x, v and a of every body at `fraction` of a piece. At 0 and 1 they are exact. */
-void peri_path_show(const peri_path *path, size_t piece, double fraction, const peri_columns *out);
+void peri_path_show(const peri_trajectory *path, size_t piece, double fraction,
+                    const peri_columns *out);
 
-void peri_path_free(peri_path *path);
+void peri_path_free(peri_trajectory *path);

@@ -190,7 +190,7 @@ static void accept_before(audience *seen, peri_radau *self, const stretch *on) {
 }
 
 /* No polynomial is kept from piece to piece, so it does not matter where a ride ends. */
-static peri_status follow_piece(peri_radau *self, const peri_path *path, size_t piece,
+static peri_status follow_piece(peri_radau *self, const peri_trajectory *path, size_t piece,
                                 audience *seen, peri_error *error) {
     const peri_piece *along = &path->pieces[piece];
     self->path = path;

@@ -29,8 +29,8 @@ typedef struct peri_radau_trip {
      * needs mass, id and group, and takes no padding. */
     const peri_columns *bodies;
     double time, span;
-    bool pinned;     /* row 0 pulls, but is not pulled */
-    peri_path *path; /* NULL, or a path of these bodies to append each substep to */
+    bool pinned;           /* row 0 pulls, but is not pulled */
+    peri_trajectory *path; /* NULL, or a path of these bodies to append each substep to */
     /* Both optional. The first ends the trip with true; the second is a hook's `cut`. */
     bool (*after)(void *context, const peri_leg *substep);
     double (*cut)(void *context, const peri_leg *trial);
@@ -51,7 +51,7 @@ typedef struct peri_radau_memory {
 } peri_radau_memory;
 
 typedef struct peri_radau_ride {
-    const peri_path *path;
+    const peri_trajectory *path;
     size_t first, end; /* the pieces to follow */
     /* In that row alone, x, v and a are advanced, and the tangent where there is one. */
     const peri_columns *light;

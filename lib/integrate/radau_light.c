@@ -10,8 +10,8 @@ static const char *const extra_names[PERI_RADAU_EXTRAS] = {
     "radau_vy_low", "radau_vz_low", "radau_step"};
 
 peri_status peri_radau_riders_create(peri_radau_riders *riders, const peri_system *system,
-                                     const peri_path *path, const peri_radau_settings *settings,
-                                     peri_error *error) {
+                                     const peri_trajectory *path,
+                                     const peri_radau_settings *settings, peri_error *error) {
     riders->system = system;
     riders->path = path;
     /* Also without light particles, since a resumed run may have lost its last one. */
@@ -63,7 +63,7 @@ typedef struct job {
 } job;
 
 static void note_failure(job *work, double time, uint64_t id, const peri_error *error) {
-    const peri_path *path = work->riders->path;
+    const peri_trajectory *path = work->riders->path;
     const double direction = work->riders->system->step;
 #pragma omp critical(peri_radau_failure)
     if (work->status == PERI_OK || (time - work->failure_time) * direction < 0 ||

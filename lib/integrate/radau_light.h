@@ -9,7 +9,7 @@ enum { PERI_RADAU_EXTRAS = 7 };
 /* Starts as {0}. */
 typedef struct peri_radau_riders {
     const peri_system *system;
-    const peri_path *path;
+    const peri_trajectory *path;
     size_t extras[PERI_RADAU_EXTRAS]; /* the columns of each particle's peri_radau_memory */
     size_t stepper_count;
     peri_radau **steppers; /* one for each thread */
@@ -17,7 +17,8 @@ typedef struct peri_radau_riders {
 
 /* `system` and `path` outlive the riders. Free them also after a failure. */
 PERI_MUST_USE peri_status peri_radau_riders_create(peri_radau_riders *riders,
-                                                   const peri_system *system, const peri_path *path,
+                                                   const peri_system *system,
+                                                   const peri_trajectory *path,
                                                    const peri_radau_settings *settings,
                                                    peri_error *error);
 void peri_radau_riders_free(peri_radau_riders *riders);

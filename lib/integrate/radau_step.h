@@ -31,7 +31,7 @@ struct peri_radau {
 
     /* What pulls: the flock itself, or for a light particle the bodies on a piece of a path. */
     const peri_columns *heavy;
-    const peri_path *path; /* NULL for heavy bodies, like `arcs` */
+    const peri_trajectory *path; /* NULL for heavy bodies, like `arcs` */
     size_t piece;
     const peri_arc *arcs;
     double whole, offset;      /* the length of the piece, and the time since its start */

@@ -138,7 +138,7 @@ static peri_status split(peri_csv *table, char *text, char delimiter, bool headi
         if (table->count == table->capacity)
             PERI_TRY(peri_reserve(&table->cells, &table->capacity, table->count + 1,
                                   sizeof *table->cells, error));
-        table->cells[table->count++] = (peri_cell){start, (size_t)(end - start)};
+        table->cells[table->count++] = (peri_csv_cell){start, (size_t)(end - start)};
     }
     return PERI_OK;
 }

@@ -5,16 +5,16 @@
 
 #define PERI_CSV_DELIMITERS ",;\t " /* the last stands for runs of spaces and tabs */
 
-typedef struct peri_cell {
+typedef struct peri_csv_cell {
     char *text; /* without its quotes and the blanks around it */
     size_t length;
-} peri_cell;
+} peri_csv_cell;
 
 typedef struct peri_csv {
     peri_lines lines;
     char delimiter;
     size_t count, capacity;
-    peri_cell *cells;
+    peri_csv_cell *cells;
     size_t numbered_comment; /* the latest line that starts as "#1" does, or 0 */
     char *copy;              /* of the text that was last tried */
     size_t copy_capacity;

@@ -83,7 +83,7 @@ static peri_status offer_header(head *in, bool commented, bool *taken) {
     return PERI_OK;
 }
 
-static bool is_number(peri_cell cell) {
+static bool is_number(peri_csv_cell cell) {
     const char *end = cell.text + cell.length;
     double value;
     return peri_decimal_read(cell.text, end, '.', &value) == end ||
@@ -130,7 +130,7 @@ static bool take_count(const head *in, row_shape shape) {
     if (table->count_line || shape.fits || shape.numbers != shape.cells || shape.cells < 1 ||
         shape.cells > 2)
         return false;
-    const peri_cell cell = table->csv.cells[0];
+    const peri_csv_cell cell = table->csv.cells[0];
     if (cell.length > 18 || strspn(cell.text, "0123456789") < cell.length)
         return false;
     table->count_line = table->csv.lines.number;

@@ -26,7 +26,7 @@ static void note_mark(peri_table_file *table, size_t index, const char *mark) {
 
 static peri_status refuse_number(const peri_table_file *table, peri_quantity q, peri_error *error) {
     const size_t index = table->columns[q].index;
-    const peri_cell cell = table->csv.cells[index];
+    const peri_csv_cell cell = table->csv.cells[index];
     const char *name = peri_quantity_name(q), *end = cell.text + cell.length;
     const char mark = (char)(table->mark ? table->mark : table->doubt.mark);
     double value;
@@ -48,7 +48,7 @@ static peri_status refuse_number(const peri_table_file *table, peri_quantity q, 
 static peri_status read_real(peri_table_file *table, peri_quantity q, double *value,
                              peri_error *error) {
     const peri_table_column *column = &table->columns[q];
-    const peri_cell cell = table->csv.cells[column->index];
+    const peri_csv_cell cell = table->csv.cells[column->index];
     const char *end = cell.text + cell.length;
     const char *found = table->mark ? NULL : strpbrk(cell.text, ".,");
     const char mark = (char)(table->mark         ? table->mark
@@ -72,7 +72,7 @@ static peri_status read_real(peri_table_file *table, peri_quantity q, double *va
 }
 
 /* NumPy writes ids as reals. A spreadsheet's 1.23457E+11 has lost digits, and is refused. */
-static bool read_id_as_real(peri_cell cell, char mark, uint64_t *id) {
+static bool read_id_as_real(peri_csv_cell cell, char mark, uint64_t *id) {
     const char *end = cell.text + cell.length, *point = strchr(cell.text, mark);
     double value;
     if (peri_decimal_read(cell.text, end, mark, &value) != end || !(value >= 0 && value < 0x1p53) ||
@@ -84,7 +84,7 @@ static bool read_id_as_real(peri_cell cell, char mark, uint64_t *id) {
 
 static peri_status read_id(const peri_table_file *table, uint64_t *id, peri_error *error) {
     const size_t index = table->columns[PERI_COLUMN_ID].index;
-    const peri_cell cell = table->csv.cells[index];
+    const peri_csv_cell cell = table->csv.cells[index];
     char *end;
     errno = 0;
     *id = strtoull(cell.text, &end, 10);

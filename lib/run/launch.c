@@ -18,7 +18,7 @@ struct peri_launcher {
 
     peri_gravity steady; /* for a ride, on which no well switches */
     peri_radau *stepper;
-    peri_path path;
+    peri_trajectory path;
 
     peri_gravity for_light; /* a plain step takes heavy newcomers for light ones too */
     peri_frame frame;

@@ -76,7 +76,7 @@ static void add_details(peri_text *text, const peri_node *check) {
     }
 }
 
-static void add_check(peri_text *text, const peri_node *summary, const peri_entry *entry) {
+static void add_check(peri_text *text, const peri_node *summary, const peri_node_entry *entry) {
     const peri_node *check = entry->value;
     const char *status = peri_summary_text(check, "status"), *who = peri_summary_text(check, "who");
     peri_text_add(text, "  %-17s %-9s ", entry->key, status);
@@ -94,7 +94,7 @@ static void add_check(peri_text *text, const peri_node *summary, const peri_entr
     peri_text_add(text, "\n");
 }
 
-static void add_group(peri_text *text, const peri_entry *entry) {
+static void add_group(peri_text *text, const peri_node_entry *entry) {
     const double bound = peri_summary_number(entry->value, "bound_fraction");
     const double drift = peri_summary_number(entry->value, "energy_drift");
     peri_text_add(text, "  group \"%s\": %s light", entry->key,

@@ -174,7 +174,7 @@ peri_verdict peri_run_verdict(const peri_run *run) {
     return so_far == PERI_PASS && !peri_run_is_finished(run) ? PERI_UNCHECKED : so_far;
 }
 
-double peri_run_charge(peri_run *run, peri_phase phase) {
+double peri_run_charge(peri_run *run, peri_run_phase phase) {
     const double now = peri_wall_seconds(), spent = now - run->phase_began;
     run->seconds[phase] += spent;
     run->phase_began = now;

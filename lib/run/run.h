@@ -38,13 +38,13 @@ typedef struct peri_run_options {
     void *context;
 } peri_run_options;
 
-typedef enum peri_phase {
+typedef enum peri_run_phase {
     PERI_PHASE_SETUP,
     PERI_PHASE_INTEGRATE,
     PERI_PHASE_CHECKS,
     PERI_PHASE_OUTPUT,
     PERI_PHASES
-} peri_phase;
+} peri_run_phase;
 
 /* Its parts point at each other, so it must not move. Starts as {0}. */
 typedef struct peri_run {
@@ -104,4 +104,4 @@ PERI_MUST_USE peri_status peri_run_create_anew(peri_run *run, peri_error *error)
 PERI_MUST_USE peri_status peri_run_create_outputs(peri_run *run, peri_error *error);
 
 /* Adds the wall time since the last call to `phase`, and returns it. */
-double peri_run_charge(peri_run *run, peri_phase phase);
+double peri_run_charge(peri_run *run, peri_run_phase phase);

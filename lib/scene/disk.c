@@ -44,7 +44,7 @@ static double mean_density(const void *shape, double radius) {
     const double height = disk->config->height, top = tanh(radius / height);
     double sum = 0;
     for (size_t k = 0; k < disk->rule->count; k++) {
-        const peri_point point = disk->rule->points[k];
+        const peri_abscissa point = disk->rule->points[k];
         const double z = height * atanh(top * point.at);
         sum += point.weight * exp(-sqrt(radius * radius - z * z) / disk->config->scale);
     }

@@ -32,7 +32,7 @@ static peri_status fit_sources(sources *from, peri_error *error) {
         const double d = peri_grid_radius(grid, (double)k);
         double weights = 0, moments = 0;
         for (size_t j = 0; j < well->fine.count; j++) {
-            const peri_point x =
+            const peri_abscissa x =
                 peri_rule_log_point(&well->fine, j, 1e-6 * peri_min(1, d / height), HIGHEST);
             const double z = x.at * height;
             const double weight = x.weight * separation_density(x.at) *
@@ -54,11 +54,11 @@ typedef struct virial {
 
 /* Adds the columns at a distance `d` from one at `radius`. Angles count from the disk's centre, and
  * crowd towards it. */
-static void add_ring(const sources *from, double radius, peri_point d, virial *sum) {
+static void add_ring(const sources *from, double radius, peri_abscissa d, virial *sum) {
     const peri_rule *rule = &from->well->coarse;
     double mass = 0, inward = 0;
     for (size_t k = 0; k < rule->count; k++) {
-        const peri_point t = rule->points[k];
+        const peri_abscissa t = rule->points[k];
         const double sine = sin(0.5 * PERI_PI * t.at * t.at), versine = 2 * sine * sine;
         const double there = sqrt((radius - d.at) * (radius - d.at) + 2 * radius * d.at * versine);
         const double part =
@@ -73,7 +73,7 @@ static void add_ring(const sources *from, double radius, peri_point d, virial *s
 
 /* Adds the spheres and the fields at one height. The mass of a column is even in tanh(z / height).
  */
-static void add_layer(const sources *from, double radius, peri_point tangent, virial *sum) {
+static void add_layer(const sources *from, double radius, peri_abscissa tangent, virial *sum) {
     const peri_vec3 x = {radius, 0, from->config->height * atanh(tangent.at)};
     const double weight = peri_curve_at(&from->spheres, peri_norm(x)) / peri_dot(x, x);
     const peri_vec3 pull = peri_add_scaled(peri_well_field_pull(from->well, x), -weight, x);

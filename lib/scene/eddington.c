@@ -47,7 +47,7 @@ static double abel_integral(const peri_profile *profile, const peri_curve *rise,
     const double energy = peri_curve_at(rise, radius);
     double sum = 0;
     for (size_t k = 0; k < rule->count; k++) {
-        const peri_point r = peri_rule_crowded_point(rule, k, radius, profile->outer);
+        const peri_abscissa r = peri_rule_crowded_point(rule, k, radius, profile->outer);
         const double climb = peri_curve_at(rise, r.at) - energy;
         if (climb > 0)
             sum += r.weight * density_fall(profile, r.at) / sqrt(climb);

@@ -5,17 +5,17 @@
 #include "model/particles.h"
 
 /* The images of the three axes under a rotation. */
-typedef struct peri_frame {
+typedef struct peri_axes {
     peri_vec3 x, y, z;
-} peri_frame;
+} peri_axes;
 
 /* Of any finite vector but zero, however long or short. */
 peri_vec3 peri_unit_vector(peri_vec3 vector);
 
 /* The shortest rotation that takes +z to a unit vector; about the x axis where that is -z. */
-peri_frame peri_frame_about(peri_vec3 z);
+peri_axes peri_frame_about(peri_vec3 z);
 
-peri_vec3 peri_frame_apply(const peri_frame *frame, peri_vec3 a);
+peri_vec3 peri_frame_apply(const peri_axes *frame, peri_vec3 a);
 
 /* Refuses a zero vector as the key `axis` of a section. */
 PERI_MUST_USE peri_status peri_check_axis(peri_vec3 axis, const peri_origin *origin,

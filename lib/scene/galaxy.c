@@ -103,7 +103,7 @@ static peri_vec3 propose(const galaxy_config *config, bool in_bulge, attempt at)
 }
 
 static peri_vec3 random_perpendicular(peri_vec3 outward, peri_stream stream, size_t index) {
-    const peri_frame frame = peri_frame_about(outward);
+    const peri_axes frame = peri_frame_about(outward);
     const peri_vec3 mix = in_plane(1, 2 * PERI_PI * peri_uniform(stream, index, DRAW_HEADING));
     return peri_add_scaled(peri_scale(mix.x, frame.x), mix.y, frame.y);
 }

@@ -17,16 +17,16 @@ peri_status peri_rule_create(peri_rule *rule, size_t count, peri_error *error) {
     return PERI_OK;
 }
 
-static peri_point stretched(peri_point unit, double from, double to) {
+static peri_abscissa stretched(peri_abscissa unit, double from, double to) {
     const double span = log(to / from), at = from * exp(span * unit.at);
-    return (peri_point){at, unit.weight * fabs(span) * at};
+    return (peri_abscissa){at, unit.weight * fabs(span) * at};
 }
 
-peri_point peri_rule_log_point(const peri_rule *rule, size_t k, double from, double to) {
+peri_abscissa peri_rule_log_point(const peri_rule *rule, size_t k, double from, double to) {
     return stretched(rule->points[k], from, to);
 }
 
-peri_point peri_rule_crowded_point(const peri_rule *rule, size_t k, double from, double to) {
-    const peri_point unit = rule->points[k];
-    return stretched((peri_point){unit.at * unit.at, 2 * unit.at * unit.weight}, from, to);
+peri_abscissa peri_rule_crowded_point(const peri_rule *rule, size_t k, double from, double to) {
+    const peri_abscissa unit = rule->points[k];
+    return stretched((peri_abscissa){unit.at * unit.at, 2 * unit.at * unit.weight}, from, to);
 }

@@ -8,21 +8,21 @@
 
 enum { PERI_MOST_POINTS = 96 };
 
-typedef struct peri_point {
+typedef struct peri_abscissa {
     double at, weight;
-} peri_point;
+} peri_abscissa;
 
 /* Over the interval from 0 to 1. */
 typedef struct peri_rule {
     size_t count;
-    peri_point points[PERI_MOST_POINTS];
+    peri_abscissa points[PERI_MOST_POINTS];
 } peri_rule;
 
 PERI_MUST_USE peri_status peri_rule_create(peri_rule *rule, size_t count, peri_error *error);
 
 /* Point k of an integral between two positive limits, spread evenly in the logarithm. */
-peri_point peri_rule_log_point(const peri_rule *rule, size_t k, double from, double to);
+peri_abscissa peri_rule_log_point(const peri_rule *rule, size_t k, double from, double to);
 
 /* The same, but crowded at `from`, where the integrand may go as an inverse square root. The
  * weights are positive whichever limit is the larger. */
-peri_point peri_rule_crowded_point(const peri_rule *rule, size_t k, double from, double to);
+peri_abscissa peri_rule_crowded_point(const peri_rule *rule, size_t k, double from, double to);

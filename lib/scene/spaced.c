@@ -18,7 +18,7 @@ typedef struct spacer {
     peri_member_maker *make;
     const void *context;
     peri_room *room;
-    peri_frame frame; /* with `origin`, from the entry's own frame to the scene's */
+    peri_axes frame; /* with `origin`, from the entry's own frame to the scene's */
     peri_vec3 origin;
 } spacer;
 

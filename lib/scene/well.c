@@ -37,7 +37,7 @@ peri_status peri_well_create(peri_well *well, const peri_entry *entry, double in
     return peri_rule_create(&well->fine, PERI_MOST_POINTS, error);
 }
 
-static double shell_mass(const peri_profile *profile, peri_point shell) {
+static double shell_mass(const peri_profile *profile, peri_abscissa shell) {
     return profile->density(profile->shape, shell.at) * shell.at * shell.at * shell.weight;
 }
 
@@ -57,7 +57,7 @@ static double shell_term(const peri_well *well, double r, double s) {
         return s < r ? 1 / r : 0;
     double sum = 0;
     for (size_t k = 0; k < well->coarse.count; k++) {
-        const peri_point d = peri_rule_log_point(&well->coarse, k, gap, r + s);
+        const peri_abscissa d = peri_rule_log_point(&well->coarse, k, gap, r + s);
         const double weight = peri_law_pair(&well->law, d.at * d.at, 0).weight;
         sum += d.weight * d.at * weight * (r * r + (d.at - s) * (d.at + s));
     }
@@ -69,7 +69,7 @@ static double shells_term(const peri_well *well, const peri_profile *profile, do
                           double far) {
     double sum = 0;
     for (size_t k = 0; near != far && k < well->fine.count; k++) {
-        const peri_point shell = peri_rule_crowded_point(&well->fine, k, near, far);
+        const peri_abscissa shell = peri_rule_crowded_point(&well->fine, k, near, far);
         sum += shell_mass(profile, shell) * shell_term(well, r, shell.at);
     }
     return sum;
@@ -96,7 +96,7 @@ void peri_well_add_fields(peri_well *well) {
     for (size_t k = 0; k < PERI_NODES; k++) {
         const double r = peri_grid_radius(well->grid, (double)k);
         for (size_t j = 0; j < well->fine.count; j++) {
-            const peri_point cosine = well->fine.points[j];
+            const peri_abscissa cosine = well->fine.points[j];
             const peri_vec3 x = {r * sqrt(1 - cosine.at * cosine.at), 0, r * cosine.at};
             well->squared_speed[k] -= cosine.weight * peri_dot(x, peri_well_field_pull(well, x));
         }

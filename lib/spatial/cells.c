@@ -15,10 +15,10 @@ enum {
 };
 
 /* Sorted values of a coordinate, or for `axis` 3 of the radius. Returns how many. */
-static size_t sample(const peri_sphere *spheres, size_t count, int axis, double values[SAMPLE]) {
+static size_t sample(const peri_ball *spheres, size_t count, int axis, double values[SAMPLE]) {
     const size_t size = count < SAMPLE ? count : SAMPLE;
     for (size_t i = 0; i < size; i++) {
-        const peri_sphere *sphere = &spheres[peri_spread_pick(i, size, count)];
+        const peri_ball *sphere = &spheres[peri_spread_pick(i, size, count)];
         const double value = axis < 3 ? sphere->x[axis] : sphere->radius;
         values[i] = isfinite(value) ? value : 0;
     }
@@ -34,8 +34,7 @@ static double side_for(const double extent[3], double cells) {
     return peri_max(peri_max(line, sheet), cbrt(line) * cbrt(sorted[1]) * cbrt(sorted[0]));
 }
 
-peri_cells peri_cells_fit(const peri_sphere *spheres, size_t count, size_t most,
-                          double least_side) {
+peri_cells peri_cells_fit(const peri_ball *spheres, size_t count, size_t most, double least_side) {
     peri_cells cells = {.shape = {1, 1, 1}};
     if (count == 0)
         return cells;
@@ -83,14 +82,14 @@ static size_t volume(const peri_cell_box *box) {
 
 typedef struct filling {
     const peri_cells *cells;
-    const peri_sphere *spheres;
+    const peri_ball *spheres;
     uint32_t count;
     peri_listing listing;
     size_t widest; /* a sphere in more cells than this is shared */
 } filling;
 
 static peri_cell_box box_of(const filling *job, size_t i) {
-    const peri_sphere *sphere = &job->spheres[i];
+    const peri_ball *sphere = &job->spheres[i];
     return peri_cells_around(job->cells, sphere->x,
                              job->listing == PERI_BY_EXTENT ? sphere->radius : 0);
 }
@@ -133,7 +132,7 @@ static void enter_all(const filling *job, size_t *ends, uint32_t *items) {
 }
 
 peri_status peri_cell_lists_fill(peri_cell_lists *lists, const peri_cells *cells,
-                                 const peri_sphere *spheres, uint32_t count, peri_listing listing,
+                                 const peri_ball *spheres, uint32_t count, peri_listing listing,
                                  peri_error *error) {
     filling job = {cells, spheres, count, listing, 1};
     if (listing == PERI_BY_EXTENT)

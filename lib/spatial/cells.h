@@ -7,9 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-typedef struct peri_sphere {
+typedef struct peri_ball {
     double x[3], radius;
-} peri_sphere;
+} peri_ball;
 
 typedef struct peri_cells {
     double corner[3], per_length;
@@ -23,7 +23,7 @@ typedef struct peri_cell_box {
 
 /* At most `most` cells over the bulk of the centres, so that a few far ones stretch nothing. A cell
  * is at least `least_side` times as wide as the median radius. */
-peri_cells peri_cells_fit(const peri_sphere *spheres, size_t count, size_t most, double least_side);
+peri_cells peri_cells_fit(const peri_ball *spheres, size_t count, size_t most, double least_side);
 
 static inline size_t peri_cells_count(const peri_cells *cells) {
     return cells->shape[0] * cells->shape[1] * cells->shape[2];
@@ -52,6 +52,6 @@ typedef struct peri_cell_lists {
 } peri_cell_lists;
 
 PERI_MUST_USE peri_status peri_cell_lists_fill(peri_cell_lists *lists, const peri_cells *cells,
-                                               const peri_sphere *spheres, uint32_t count,
+                                               const peri_ball *spheres, uint32_t count,
                                                peri_listing listing, peri_error *error);
 void peri_cell_lists_free(peri_cell_lists *lists);

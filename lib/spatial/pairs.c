@@ -12,13 +12,13 @@ peri_status peri_pair_search_resize(peri_pair_search *search, size_t count, peri
     if (count > UINT32_MAX)
         return PERI_FAIL(error, "%zu particles are too many to search for pairs", count);
     search->count = count;
-    PERI_TRY(peri_reserve(&search->spheres, &search->sphere_capacity, count, sizeof(peri_sphere),
-                          error));
+    PERI_TRY(
+        peri_reserve(&search->spheres, &search->sphere_capacity, count, sizeof(peri_ball), error));
     return peri_reserve(&search->last_seen_by, &search->seen_capacity, count, sizeof(uint32_t),
                         error);
 }
 
-static bool overlap(const peri_sphere *a, const peri_sphere *b) {
+static bool overlap(const peri_ball *a, const peri_ball *b) {
     const double x = a->x[0] - b->x[0], y = a->x[1] - b->x[1], z = a->x[2] - b->x[2];
     const double both = a->radius + b->radius;
     return x * x + y * y + z * z <= both * both;
@@ -52,7 +52,7 @@ peri_status peri_pair_search_run(peri_pair_search *search,
                                   error));
     memset(search->last_seen_by, 0, count * sizeof(uint32_t));
     for (uint32_t i = 1; i < count; i++) {
-        const peri_sphere *sphere = &search->spheres[i];
+        const peri_ball *sphere = &search->spheres[i];
         const peri_cell_box box = peri_cells_around(&cells, sphere->x, sphere->radius);
         for (size_t z = box.low[2]; z <= box.high[2]; z++)
             for (size_t y = box.low[1]; y <= box.high[1]; y++)

@@ -5,7 +5,7 @@
 
 /* Starts as {0}, and keeps its memory from one search to the next. */
 typedef struct peri_pair_search {
-    peri_sphere *spheres;
+    peri_ball *spheres;
     uint32_t *last_seen_by;
     size_t count, sphere_capacity, seen_capacity;
     peri_cell_lists lists;

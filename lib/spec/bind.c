@@ -17,7 +17,7 @@ static peri_status make_origin(const peri_maker *maker, const peri_site *site,
         return PERI_FAILED;
     *origin = (peri_origin){path, site->place, 0, keys};
     for (size_t i = 0; i < mapping->count; i++) {
-        const peri_entry *entry = &mapping->entries[i];
+        const peri_node_entry *entry = &mapping->entries[i];
         if (entry->place.file && entry->value->shape != PERI_EMPTY)
             keys[origin->count++] = (peri_given_key){entry->key, entry->place};
     }
@@ -25,7 +25,8 @@ static peri_status make_origin(const peri_maker *maker, const peri_site *site,
     return PERI_OK;
 }
 
-static bool may_stand(const peri_binder *binder, const peri_scope *scope, const peri_entry *entry) {
+static bool may_stand(const peri_binder *binder, const peri_scope *scope,
+                      const peri_node_entry *entry) {
     peri_key key;
     if (peri_scope_find(scope, entry->key, &key) ||
         (scope->selector && strcmp(entry->key, scope->selector) == 0))
@@ -40,7 +41,7 @@ static bool may_stand(const peri_binder *binder, const peri_scope *scope, const 
 static peri_status check_keys(const peri_binder *binder, const peri_scope *scope,
                               const peri_origin *origin, const peri_node *mapping) {
     for (size_t i = 0; i < mapping->count; i++) {
-        const peri_entry *entry = &mapping->entries[i];
+        const peri_node_entry *entry = &mapping->entries[i];
         const peri_site site = {origin->path, entry->key,
                                 peri_place_or(entry->place, origin->place)};
         if (!may_stand(binder, scope, entry))
@@ -52,8 +53,8 @@ static peri_status check_keys(const peri_binder *binder, const peri_scope *scope
 static peri_status bind_list(const peri_binder *binder, const peri_site *site,
                              const peri_scope *scope, const peri_node *node, peri_methods *list) {
     const peri_maker *maker = &binder->maker;
-    peri_entry alone;
-    const peri_entry *items;
+    peri_node_entry alone;
+    const peri_node_entry *items;
     list->count = peri_node_items(node, &alone, &items);
     list->items = peri_arena_alloc(maker->arena, list->count, sizeof(peri_method), maker->error);
     const char *path = peri_site_path(maker, site);
@@ -116,7 +117,7 @@ static peri_status bind_value(const peri_binder *binder, const peri_site *site, 
 static peri_status bind_key(peri_binder *binder, const peri_origin *origin, const peri_key *key,
                             const peri_node *mapping, void *config) {
     const peri_param *param = key->param;
-    const peri_entry *entry = mapping ? peri_node_find(mapping, key->name) : NULL;
+    const peri_node_entry *entry = mapping ? peri_node_find(mapping, key->name) : NULL;
     const peri_site site = {origin->path, key->name,
                             entry ? peri_place_or(entry->place, origin->place) : origin->place};
     const peri_node *node = entry ? entry->value : &peri_empty_node;

@@ -101,7 +101,7 @@ peri_status peri_refuse_key(peri_error *error, const peri_site *site, const peri
 
 peri_status peri_refuse_kind(peri_error *error, const peri_site *site, const peri_scope *scope,
                              const peri_node *mapping) {
-    const peri_entry *given = peri_node_find(mapping, scope->selector);
+    const peri_node_entry *given = peri_node_find(mapping, scope->selector);
     const bool named = given && given->value->shape != PERI_EMPTY;
     peri_choices kinds = {.guess.word = named ? peri_node_describe(given->value) : ""};
     for (const peri_kind *const *kind = scope->family->kinds; *kind; kind++)
@@ -112,7 +112,7 @@ peri_status peri_refuse_kind(peri_error *error, const peri_site *site, const per
         return peri_refuse_choice(error, &at, scope->family->noun, &kinds);
     }
     for (size_t i = 0; !given && i < mapping->count; i++) {
-        const peri_entry *entry = &mapping->entries[i];
+        const peri_node_entry *entry = &mapping->entries[i];
         peri_guess guess = {.word = entry->key};
         peri_key key;
         peri_guess_offer(&guess, scope->selector);

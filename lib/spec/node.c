@@ -7,7 +7,7 @@ const peri_node peri_empty_node = {.shape = PERI_EMPTY};
 const peri_node peri_empty_mapping = {.shape = PERI_MAPPING};
 const char peri_set_file[] = "--set";
 
-const peri_entry *peri_node_find(const peri_node *mapping, const char *key) {
+const peri_node_entry *peri_node_find(const peri_node *mapping, const char *key) {
     for (size_t i = 0; mapping->shape == PERI_MAPPING && i < mapping->count; i++)
         if (strcmp(mapping->entries[i].key, key) == 0)
             return &mapping->entries[i];
@@ -15,7 +15,7 @@ const peri_entry *peri_node_find(const peri_node *mapping, const char *key) {
 }
 
 const peri_node *peri_node_get(const peri_node *mapping, const char *key) {
-    const peri_entry *entry = peri_node_find(mapping, key);
+    const peri_node_entry *entry = peri_node_find(mapping, key);
     return entry ? entry->value : &peri_empty_node;
 }
 
@@ -40,8 +40,9 @@ const char *peri_node_describe(const peri_node *node) {
     return node->shape == PERI_LIST ? "a list" : node->shape == PERI_MAPPING ? "a mapping" : "null";
 }
 
-size_t peri_node_items(const peri_node *node, peri_entry *alone, const peri_entry **items) {
-    *alone = (peri_entry){.place = node->place, .value = node};
+size_t peri_node_items(const peri_node *node, peri_node_entry *alone,
+                       const peri_node_entry **items) {
+    *alone = (peri_node_entry){.place = node->place, .value = node};
     *items = node->shape == PERI_LIST ? node->entries : alone;
     return node->shape == PERI_LIST ? node->count : node->shape != PERI_EMPTY;
 }
@@ -57,9 +58,9 @@ peri_status peri_node_new(const peri_maker *maker, peri_node node, const peri_no
 
 /* Puts `entry`, or nothing for NULL, in place of the entry at `index`. */
 static peri_status splice(const peri_maker *maker, const peri_node **node, size_t index,
-                          const peri_entry *entry) {
+                          const peri_node_entry *entry) {
     const peri_node *old = *node;
-    peri_entry *entries =
+    peri_node_entry *entries =
         peri_arena_alloc(maker->arena, old->count + 1, sizeof *entries, maker->error);
     if (!entries)
         return PERI_FAILED;
@@ -76,12 +77,12 @@ static peri_status splice(const peri_maker *maker, const peri_node **node, size_
 }
 
 peri_status peri_node_put_at(const peri_maker *maker, const peri_node **node, size_t index,
-                             peri_entry entry) {
+                             peri_node_entry entry) {
     return splice(maker, node, index, &entry);
 }
 
-peri_status peri_node_put(const peri_maker *maker, const peri_node **node, peri_entry entry) {
-    const peri_entry *old = peri_node_find(*node, entry.key);
+peri_status peri_node_put(const peri_maker *maker, const peri_node **node, peri_node_entry entry) {
+    const peri_node_entry *old = peri_node_find(*node, entry.key);
     return splice(maker, node, old ? (size_t)(old - (*node)->entries) : (*node)->count, &entry);
 }
 

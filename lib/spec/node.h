@@ -6,18 +6,18 @@
 typedef enum peri_shape { PERI_EMPTY, PERI_SCALAR, PERI_LIST, PERI_MAPPING } peri_shape;
 
 /* What a fallback or a preset implies, and no user wrote, has a place without a file. */
-typedef struct peri_entry {
+typedef struct peri_node_entry {
     const char *key; /* NULL in a list */
     peri_place place;
     const peri_node *value;
-} peri_entry;
+} peri_node_entry;
 
 struct peri_node {
     peri_shape shape;
     peri_place place;
     const char *text; /* of a scalar, or of the scalar that --set widened to this list */
     size_t count;
-    const peri_entry *entries;
+    const peri_node_entry *entries;
 };
 
 extern const peri_node peri_empty_node, peri_empty_mapping;
@@ -31,7 +31,7 @@ typedef struct peri_maker {
     peri_error *error;
 } peri_maker;
 
-const peri_entry *peri_node_find(const peri_node *mapping, const char *key);
+const peri_node_entry *peri_node_find(const peri_node *mapping, const char *key);
 
 /* The empty node where the key is absent. */
 const peri_node *peri_node_get(const peri_node *mapping, const char *key);
@@ -46,16 +46,17 @@ bool peri_node_flag(const peri_node *node, bool *flag);
 const char *peri_node_describe(const peri_node *node);
 
 /* A list's items; anything else is a list of itself, held in `*alone`. */
-size_t peri_node_items(const peri_node *node, peri_entry *alone, const peri_entry **items);
+size_t peri_node_items(const peri_node *node, peri_node_entry *alone,
+                       const peri_node_entry **items);
 
 PERI_MUST_USE peri_status peri_node_new(const peri_maker *maker, peri_node node,
                                         const peri_node **made);
 
 /* These replace `*node` with an edited copy. An index of `count` appends. */
 PERI_MUST_USE peri_status peri_node_put_at(const peri_maker *maker, const peri_node **node,
-                                           size_t index, peri_entry entry);
+                                           size_t index, peri_node_entry entry);
 PERI_MUST_USE peri_status peri_node_put(const peri_maker *maker, const peri_node **node,
-                                        peri_entry entry);
+                                        peri_node_entry entry);
 PERI_MUST_USE peri_status peri_node_remove(const peri_maker *maker, const peri_node **node,
                                            size_t index);
 

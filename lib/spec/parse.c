@@ -30,7 +30,7 @@ typedef struct reader {
     size_t anchor_count, anchor_capacity;
     peri_lookup anchor_names;
     peri_lookup keys[DEEPEST]; /* of the open mapping at each depth, into the stack */
-    peri_entry *stack;         /* the entries of every open list and mapping */
+    peri_node_entry *stack;    /* the entries of every open list and mapping */
     size_t height, stack_capacity;
     weight weight;
     size_t repeated; /* nodes that aliases have added */
@@ -160,19 +160,20 @@ static peri_status read_alias(reader *in, const peri_node **node) {
     return add_weight(in, in->anchors[i].weight);
 }
 
-static peri_status push(reader *in, peri_entry entry) {
+static peri_status push(reader *in, peri_node_entry entry) {
     PERI_TRY(peri_reserve(&in->stack, &in->stack_capacity, in->height + 1, sizeof entry,
                           in->maker.error));
     in->stack[in->height++] = entry;
     return PERI_OK;
 }
 
-static const peri_entry *find_pushed(const reader *in, const peri_lookup *keys, const char *key) {
+static const peri_node_entry *find_pushed(const reader *in, const peri_lookup *keys,
+                                          const char *key) {
     size_t i = 0;
     return peri_lookup_find(keys, key, &i) ? &in->stack[i] : NULL;
 }
 
-static peri_status push_key(reader *in, peri_lookup *keys, peri_entry entry) {
+static peri_status push_key(reader *in, peri_lookup *keys, peri_node_entry entry) {
     if (keys->count >= MOST_KEYS)
         return REJECT_AT(in, entry.place, "more than %d keys in one mapping; use a list",
                          MOST_KEYS);
@@ -183,14 +184,14 @@ static peri_status push_key(reader *in, peri_lookup *keys, peri_entry entry) {
 static peri_status read_node(reader *in, int depth, const peri_node **node);
 
 static peri_status read_item(reader *in, int depth) {
-    peri_entry item = {.place = here(in)};
+    peri_node_entry item = {.place = here(in)};
     PERI_TRY(read_node(in, depth, &item.value));
     return push(in, item);
 }
 
 static peri_status read_pair(reader *in, int depth, peri_lookup *keys) {
     const peri_node *key = &peri_empty_node;
-    peri_entry pair = {.place = here(in), .value = &peri_empty_node};
+    peri_node_entry pair = {.place = here(in), .value = &peri_empty_node};
     PERI_TRY(read_node(in, depth, &key));
     if (!key->text)
         return REJECT_AT(in, pair.place, "%s stands in place of a key; write `key: value`",
@@ -202,7 +203,7 @@ static peri_status read_pair(reader *in, int depth, peri_lookup *keys) {
     if (colon && pair.value->shape == PERI_EMPTY)
         return REJECT_AT(in, pair.place, "%s: put a space after the colon, as in `%.*s: %s`",
                          pair.key, (int)(colon - pair.key), pair.key, colon + 1);
-    const peri_entry *first = find_pushed(in, keys, pair.key);
+    const peri_node_entry *first = find_pushed(in, keys, pair.key);
     if (first && first->place.line)
         return REJECT_AT(in, pair.place, "%s: duplicate key, first on line %d; keep one of them",
                          pair.key, first->place.line);
@@ -213,13 +214,13 @@ static peri_status read_pair(reader *in, int depth, peri_lookup *keys) {
 
 /* A mapping's own keys win over merged ones, and earlier merged ones over later ones. */
 static peri_status resolve_merge(reader *in, peri_lookup *keys) {
-    const peri_entry *found = find_pushed(in, keys, "<<");
+    const peri_node_entry *found = find_pushed(in, keys, "<<");
     if (!found)
         return PERI_OK;
-    const peri_entry merge = *found, *sources;
+    const peri_node_entry merge = *found, *sources;
     const size_t index = (size_t)(found - in->stack);
     memmove(in->stack + index, found + 1, (--in->height - index) * sizeof merge);
-    peri_entry alone;
+    peri_node_entry alone;
     const size_t count = peri_node_items(merge.value, &alone, &sources);
     for (size_t i = 0; i < count; i++) {
         const peri_node *source = sources[i].value;
@@ -250,7 +251,7 @@ static peri_status read_collection(reader *in, int depth, const peri_node **node
         PERI_TRY(resolve_merge(in, &in->keys[depth]));
     peri_lookup_free(&in->keys[depth]);
     made.count = in->height - base;
-    peri_entry *entries =
+    peri_node_entry *entries =
         peri_arena_alloc(in->maker.arena, made.count, sizeof *entries, in->maker.error);
     if (!entries)
         return PERI_FAILED;

@@ -6,8 +6,8 @@ static peri_status merge_mapping(const peri_maker *maker, const peri_scope *scop
                                  const peri_node **over, const peri_node *under);
 
 /* Shorthands are expanded first, so `energy: 1e-6` keeps what else the preset says of energy. */
-static peri_status merge_section(const peri_maker *maker, const peri_key *key, peri_entry *over,
-                                 const peri_node *under) {
+static peri_status merge_section(const peri_maker *maker, const peri_key *key,
+                                 peri_node_entry *over, const peri_node *under) {
     const peri_scope inside = peri_scope_inside(key);
     PERI_TRY(peri_scope_expand(maker, &inside, &over->value));
     PERI_TRY(peri_scope_expand(maker, &inside, &under));
@@ -27,8 +27,9 @@ static bool merges_deeply(const peri_key *key, const peri_node *over, const peri
 static peri_status merge_mapping(const peri_maker *maker, const peri_scope *scope,
                                  const peri_node **over, const peri_node *under) {
     for (size_t i = 0; i < under->count; i++) {
-        const peri_entry *preset = &under->entries[i], *own = peri_node_find(*over, preset->key);
-        peri_entry merged = own ? *own : *preset;
+        const peri_node_entry *preset = &under->entries[i],
+                              *own = peri_node_find(*over, preset->key);
+        peri_node_entry merged = own ? *own : *preset;
         peri_key key;
         if (own && peri_scope_find(scope, own->key, &key) &&
             merges_deeply(&key, own->value, preset->value))
@@ -42,8 +43,8 @@ static peri_status merge_mapping(const peri_maker *maker, const peri_scope *scop
 
 /* The kind of a list that was written as one name, whatever --set has made of it since. */
 static const peri_kind *bare_kind(const peri_key *key, const peri_node *list) {
-    peri_entry alone;
-    const peri_entry *items;
+    peri_node_entry alone;
+    const peri_node_entry *items;
     if (!list->text || peri_node_items(list, &alone, &items) == 0)
         return NULL;
     return peri_scope_kind(peri_scope_inside(key), items[0].value);

@@ -100,7 +100,7 @@ peri_status peri_scope_expand(const peri_maker *maker, const peri_scope *scope,
     } else if (shorthand && bare->shape != PERI_MAPPING &&
                (bare->shape == PERI_SCALAR || !scope->selector)) {
         *node = &peri_empty_mapping;
-        return peri_node_put(maker, node, (peri_entry){shorthand, bare->place, bare});
+        return peri_node_put(maker, node, (peri_node_entry){shorthand, bare->place, bare});
     }
     return PERI_OK;
 }

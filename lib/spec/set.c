@@ -35,7 +35,7 @@ static peri_status locate(const editor *edit, const char *rest, peri_site *site)
 }
 
 /* What is passed through keeps its place in the file. */
-static peri_place place_after(const editor *edit, const peri_entry *old, const char *rest) {
+static peri_place place_after(const editor *edit, const peri_node_entry *old, const char *rest) {
     if (!*rest)
         return peri_place_or(edit->value->place, edit->place);
     return old ? peri_place_or(old->place, edit->place) : edit->place;
@@ -59,8 +59,8 @@ static peri_status edit_mapping(const editor *edit, const char *rest, peri_scope
         !peri_scope_find_in_family(&scope, site.key, &key))
         return peri_refuse_key(edit->maker.error, &site, &scope, edit->root);
     rest += 1 + step_length(rest);
-    peri_entry entry = {site.key, place_after(edit, peri_node_find(*node, site.key), rest),
-                        peri_node_get(*node, site.key)};
+    peri_node_entry entry = {site.key, place_after(edit, peri_node_find(*node, site.key), rest),
+                             peri_node_get(*node, site.key)};
     PERI_TRY(edit_value(edit, rest, &key, &entry.value));
     const bool removes_nothing = *rest && entry.value == &peri_empty_node;
     return removes_nothing ? PERI_OK : peri_node_put(&edit->maker, node, entry);
@@ -72,7 +72,7 @@ static peri_status widen(const peri_maker *maker, size_t count, const peri_node 
     const char *name = item->shape == PERI_SCALAR ? item->text : NULL;
     PERI_TRY(peri_node_new(maker, (peri_node){PERI_LIST, item->place, .text = name}, node));
     for (size_t i = 0; i < count; i++)
-        PERI_TRY(peri_node_put_at(maker, node, i, (peri_entry){NULL, item->place, item}));
+        PERI_TRY(peri_node_put_at(maker, node, i, (peri_node_entry){NULL, item->place, item}));
     return PERI_OK;
 }
 
@@ -177,8 +177,10 @@ static peri_status edit_list(const editor *edit, const char *rest, const peri_ke
     rest += found.length;
     if (!*rest && edit->value->shape == PERI_EMPTY && key->param->type != PERI_TYPE_VECTOR)
         return peri_node_remove(&edit->maker, node, found.index);
-    const peri_entry *old = found.index < (*node)->count ? &(*node)->entries[found.index] : NULL;
-    peri_entry item = {NULL, place_after(edit, old, rest), old ? old->value : &peri_empty_node};
+    const peri_node_entry *old =
+        found.index < (*node)->count ? &(*node)->entries[found.index] : NULL;
+    peri_node_entry item = {NULL, place_after(edit, old, rest),
+                            old ? old->value : &peri_empty_node};
     PERI_TRY(*rest && scope.family
                  ? edit_mapping(edit, rest, scope, &item.value)
                  : edit_value(edit, rest, &(peri_key){.param = &plain}, &item.value));
@@ -202,7 +204,7 @@ static peri_status spell_out(const peri_maker *maker, const peri_param *param,
     *node = &peri_empty_mapping;
     const peri_param *parts = peri_value_parts(param->type)->params;
     for (size_t i = 0; i < PERI_COUNT_OF(texts) && parts[i].type && texts[i][0]; i++) {
-        peri_entry entry = {parts[i].key, bare->place, NULL};
+        peri_node_entry entry = {parts[i].key, bare->place, NULL};
         const char *text = peri_arena_format(maker->arena, maker->error, "%s", texts[i]);
         if (!text)
             return PERI_FAILED;
@@ -217,9 +219,10 @@ static peri_status spell_out(const peri_maker *maker, const peri_param *param,
 static peri_status edit_free_mapping(const editor *edit, const char *rest, const peri_node **node) {
     if ((*node)->shape != PERI_MAPPING)
         *node = &peri_empty_mapping;
-    const peri_entry *old = peri_node_find(*node, rest + 1);
+    const peri_node_entry *old = peri_node_find(*node, rest + 1);
     if (edit->value->shape != PERI_EMPTY)
-        return peri_node_put(&edit->maker, node, (peri_entry){rest + 1, edit->place, edit->value});
+        return peri_node_put(&edit->maker, node,
+                             (peri_node_entry){rest + 1, edit->place, edit->value});
     return old ? peri_node_remove(&edit->maker, node, (size_t)(old - (*node)->entries)) : PERI_OK;
 }
 

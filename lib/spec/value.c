@@ -19,7 +19,7 @@ typedef struct reading {
 
 #define REJECT(in, ...) PERI_REJECT_SITE((in)->binder->maker.error, &(in)->site, __VA_ARGS__)
 
-static reading part_of(const reading *whole, const peri_entry *entry) {
+static reading part_of(const reading *whole, const peri_node_entry *entry) {
     reading part = *whole;
     part.node = entry->value;
     part.site.place = peri_place_or(entry->place, whole->site.place);
@@ -166,8 +166,8 @@ static peri_status read_option(const reading *in, int *index) {
 }
 
 static peri_status read_options(const reading *in, unsigned *bits) {
-    peri_entry alone;
-    const peri_entry *items;
+    peri_node_entry alone;
+    const peri_node_entry *items;
     const size_t count = peri_node_items(in->node, &alone, &items);
     for (size_t i = 0; i < count; i++) {
         const reading item = part_of(in, &items[i]);
@@ -179,8 +179,8 @@ static peri_status read_options(const reading *in, unsigned *bits) {
 }
 
 static peri_status read_vector(const reading *in, peri_vec3 *vector) {
-    peri_entry alone;
-    const peri_entry *items;
+    peri_node_entry alone;
+    const peri_node_entry *items;
     const size_t count = peri_node_items(in->node, &alone, &items);
     const bool spread = in->param->broadcast && in->node->shape == PERI_SCALAR;
     if (!spread && in->node->shape != PERI_LIST)
@@ -228,7 +228,7 @@ static peri_status find_parts(const reading *in, const char *example, reading *p
             return peri_refuse_key(in->binder->maker.error, &part.site, &scope, scope.table);
     }
     for (key = (peri_key){0}; peri_scope_next(&scope, &key);) {
-        const peri_entry *entry = peri_node_find(in->node, key.name);
+        const peri_node_entry *entry = peri_node_find(in->node, key.name);
         whole.site.key = key.name;
         if (!entry || entry->value->shape == PERI_EMPTY)
             return REJECT(&whole, "missing; write %s", example);
@@ -266,8 +266,8 @@ static peri_status read_units(const reading *in, const peri_units **slot) {
 }
 
 static peri_status read_list(const reading *in, void *slot) {
-    peri_entry alone;
-    const peri_entry *items;
+    peri_node_entry alone;
+    const peri_node_entry *items;
     const size_t count = peri_node_items(in->node, &alone, &items);
     const bool numbers = in->param->type == PERI_TYPE_REALS;
     void *block =

@@ -65,7 +65,7 @@ static void add_flow(const writer *out, const char *key, const peri_node *node) 
     } else {
         peri_text_add(out->text, node->shape == PERI_LIST ? "[" : "{");
         for (size_t i = 0; i < node->count; i++) {
-            const peri_entry *entry = &node->entries[i];
+            const peri_node_entry *entry = &node->entries[i];
             peri_text_add(out->text, "%s", i ? ", " : "");
             if (entry->key) {
                 add_scalar(out->text, entry->key);
@@ -82,14 +82,14 @@ void peri_node_add(peri_text *text, const peri_node *node) {
 }
 
 /* Each member of a section gets a line. */
-static void add_section(const writer *out, const peri_entry *section) {
+static void add_section(const writer *out, const peri_node_entry *section) {
     const peri_node *node = section->value;
     add_scalar(out->text, section->key);
     peri_text_add(out->text, "%s", node->count ? ":" : ": ");
     if (node->count == 0)
         add_flow(out, section->key, node);
     for (size_t i = 0; i < node->count; i++) {
-        const peri_entry *entry = &node->entries[i];
+        const peri_node_entry *entry = &node->entries[i];
         peri_text_add(out->text, "\n  ");
         if (entry->key)
             add_scalar(out->text, entry->key);

@@ -10,8 +10,8 @@ typedef struct case_file {
     const peri_maker *maker;
     peri_csv csv;
     size_t width, rows;
-    peri_entry *header;
-    peri_entry *cells; /* row by row */
+    peri_node_entry *header;
+    peri_node_entry *cells; /* row by row */
     size_t capacity;
 } case_file;
 
@@ -52,9 +52,9 @@ static peri_status read_header(case_file *file, peri_error *error) {
                                    "\"%.60s\" is no dotted path; name a key in each cell of the "
                                    "header, with one kind of delimiter between",
                                    csv->cells[k].text);
-        file->header[k] =
-            (peri_entry){peri_arena_format(file->maker->arena, error, "%s", csv->cells[k].text),
-                         place_of(file, k), NULL};
+        file->header[k] = (peri_node_entry){
+            peri_arena_format(file->maker->arena, error, "%s", csv->cells[k].text),
+            place_of(file, k), NULL};
         if (!file->header[k].key || !file->header[k].place.file)
             return PERI_FAILED;
     }
@@ -85,7 +85,8 @@ static peri_status respell_number(const peri_csv *csv, size_t k, peri_error *err
     return PERI_OK;
 }
 
-static peri_status read_cell(const case_file *file, size_t k, peri_entry *cell, peri_error *error) {
+static peri_status read_cell(const case_file *file, size_t k, peri_node_entry *cell,
+                             peri_error *error) {
     const peri_csv *csv = &file->csv;
     PERI_TRY(respell_number(csv, k, error));
     const char *text = peri_arena_format(file->maker->arena, error, "%s", csv->cells[k].text);
@@ -142,7 +143,8 @@ static peri_status read_rows(case_file *file, peri_error *error) {
 static peri_status make_mapping(const case_file *file, const peri_node **mapping) {
     const peri_maker *maker = file->maker;
     for (size_t k = 0; k < file->width; k++) {
-        peri_entry *items = peri_arena_alloc(maker->arena, file->rows, sizeof *items, maker->error);
+        peri_node_entry *items =
+            peri_arena_alloc(maker->arena, file->rows, sizeof *items, maker->error);
         if (!items)
             return PERI_FAILED;
         for (size_t i = 0; i < file->rows; i++)

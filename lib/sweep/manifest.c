@@ -75,7 +75,7 @@ static peri_status compare_order(const peri_sweep *sweep, const peri_node *own, 
 static peri_status level(peri_spec *spec, peri_arena *arena, peri_error *error) {
     PERI_TRY(peri_spec_set(spec, "output.checkpoint_every=1", arena, error));
     return peri_node_put(&(peri_maker){arena, error}, &spec->root,
-                         (peri_entry){.key = "x-sweep", .value = &peri_empty_node});
+                         (peri_node_entry){.key = "x-sweep", .value = &peri_empty_node});
 }
 
 static peri_status compare(const peri_sweep *sweep, const peri_manifest *manifest,

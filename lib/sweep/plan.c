@@ -10,7 +10,7 @@ bool peri_spec_has_sweep(const peri_spec *spec) {
 }
 
 /* A range stays unexpanded until the whole sweep is known to be within the limits. */
-static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri_entry *entry,
+static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri_node_entry *entry,
                             size_t *length) {
     const char *path = entry->key;
     if (!*path || *path == '.' || path[strlen(path) - 1] == '.' ||
@@ -34,7 +34,7 @@ static peri_status add_path(peri_plan *plan, const peri_maker *maker, const peri
 }
 
 /* Each new axis runs faster than those before it. */
-static peri_status add_axis(peri_plan *plan, const peri_maker *maker, const peri_entry *paths,
+static peri_status add_axis(peri_plan *plan, const peri_maker *maker, const peri_node_entry *paths,
                             size_t count) {
     const size_t first = plan->width;
     size_t length = 0;
@@ -63,9 +63,10 @@ static peri_status add_axis(peri_plan *plan, const peri_maker *maker, const peri
     return PERI_OK;
 }
 
-static peri_status add_groups(peri_plan *plan, const peri_maker *maker, const peri_entry *entry) {
-    peri_entry alone;
-    const peri_entry *groups;
+static peri_status add_groups(peri_plan *plan, const peri_maker *maker,
+                              const peri_node_entry *entry) {
+    peri_node_entry alone;
+    const peri_node_entry *groups;
     const size_t count = peri_node_items(entry->value, &alone, &groups);
     for (size_t i = 0; i < count || i == 0; i++) {
         const peri_node *group = count ? groups[i].value : &peri_empty_node;
@@ -80,7 +81,7 @@ static peri_status add_groups(peri_plan *plan, const peri_maker *maker, const pe
 }
 
 /* Replaces the name of a file of cases with its columns. */
-static peri_status add_entry(peri_plan *plan, const peri_maker *maker, peri_entry *entry) {
+static peri_status add_entry(peri_plan *plan, const peri_maker *maker, peri_node_entry *entry) {
     const bool cases = strcmp(entry->key, "cases") == 0;
     if (cases && entry->value->shape == PERI_SCALAR) {
         PERI_TRY(peri_node_path(maker, &plan->base, entry->value, &plan->cases));
@@ -90,13 +91,13 @@ static peri_status add_entry(peri_plan *plan, const peri_maker *maker, peri_entr
                                                         : add_axis(plan, maker, entry, 1);
 }
 
-static const peri_entry *find_directory(const peri_spec *spec) {
-    const peri_entry *entry = peri_node_find(peri_node_get(spec->root, "output"), "dir");
+static const peri_node_entry *find_directory(const peri_spec *spec) {
+    const peri_node_entry *entry = peri_node_find(peri_node_get(spec->root, "output"), "dir");
     return entry && entry->value->shape != PERI_EMPTY ? entry : NULL;
 }
 
 static peri_status take_directory(peri_plan *plan, const peri_maker *maker) {
-    const peri_entry *entry = find_directory(&plan->base);
+    const peri_node_entry *entry = find_directory(&plan->base);
     if (!entry)
         return PERI_OK;
     if (entry->value->shape != PERI_SCALAR || !*entry->value->text)
@@ -109,7 +110,7 @@ static peri_status take_directory(peri_plan *plan, const peri_maker *maker) {
 peri_status peri_plan_create(peri_plan *plan, const peri_spec *spec, peri_arena *arena,
                              peri_error *error) {
     const peri_maker maker = {arena, error};
-    const peri_entry *found = peri_node_find(spec->root, "sweep");
+    const peri_node_entry *found = peri_node_find(spec->root, "sweep");
     if (!found || found->value->shape != PERI_MAPPING || found->value->count == 0)
         return PERI_REJECT_AXIS(&maker, NULL, found ? found->place : spec->root->place,
                                 "the spec has no axes; add some, as in `sweep: {time.step: [0.1, "
@@ -118,15 +119,15 @@ peri_status peri_plan_create(peri_plan *plan, const peri_spec *spec, peri_arena 
     plan->count = 1;
     PERI_TRY(peri_node_remove(&maker, &plan->base.root, (size_t)(found - spec->root->entries)));
     PERI_TRY(take_directory(plan, &maker));
-    peri_entry section = *found;
+    peri_node_entry section = *found;
     for (size_t i = 0; i < found->value->count; i++) {
-        peri_entry entry = found->value->entries[i];
+        peri_node_entry entry = found->value->entries[i];
         PERI_TRY(add_entry(plan, &maker, &entry));
         PERI_TRY(peri_node_put_at(&maker, &section.value, i, entry));
     }
     for (peri_swept *swept = plan->swept; swept < plan->swept + plan->width; swept++)
-        PERI_TRY(peri_values_expand(&maker, &(peri_entry){swept->path, swept->place, swept->values},
-                                    &swept->values));
+        PERI_TRY(peri_values_expand(
+            &maker, &(peri_node_entry){swept->path, swept->place, swept->values}, &swept->values));
     plan->whole = plan->base;
     return peri_node_put(&maker, &plan->whole.root, section);
 }
@@ -152,7 +153,7 @@ peri_status peri_plan_case(const peri_plan *plan, size_t index, peri_spec *spec,
                            peri_error *error) {
     *spec = plan->base;
     PERI_TRY(peri_plan_apply(plan, index, 0, plan->width, spec, arena, error));
-    const peri_entry *directory = find_directory(spec);
+    const peri_node_entry *directory = find_directory(spec);
     if (directory)
         return PERI_REJECT_AXIS(&(peri_maker){.error = error}, "output.dir", directory->place,
                                 "cannot be swept; each case has its directory under cases/");

@@ -84,7 +84,7 @@ static peri_status deliver(pool *self, peri_text *inbox) {
     const peri_pool_task *task = self->task;
     PERI_TRY(peri_text_status(inbox, self->error));
     size_t used = 0;
-    for (peri_frame frame; inbox->length - used >= sizeof frame;
+    for (peri_packet frame; inbox->length - used >= sizeof frame;
          used += sizeof frame + frame.length) {
         memcpy(&frame, inbox->data + used, sizeof frame);
         const char *text = inbox->data + used + sizeof frame;

@@ -113,7 +113,7 @@ static peri_status make_value(const peri_maker *maker, const range *span, size_t
 }
 
 /* Of a list, it fills in only the count. */
-static peri_status read_axis(const peri_maker *maker, const peri_entry *axis, range *span) {
+static peri_status read_axis(const peri_maker *maker, const peri_node_entry *axis, range *span) {
     *span = (range){.count = axis->value->count};
     if (axis->value->shape == PERI_LIST)
         return axis->value->count ? PERI_OK
@@ -127,21 +127,22 @@ static peri_status read_axis(const peri_maker *maker, const peri_entry *axis, ra
     return PERI_OK;
 }
 
-peri_status peri_values_count(const peri_maker *maker, const peri_entry *axis, size_t *count) {
+peri_status peri_values_count(const peri_maker *maker, const peri_node_entry *axis, size_t *count) {
     range span;
     PERI_TRY(read_axis(maker, axis, &span));
     *count = span.count;
     return PERI_OK;
 }
 
-peri_status peri_values_expand(const peri_maker *maker, const peri_entry *axis,
+peri_status peri_values_expand(const peri_maker *maker, const peri_node_entry *axis,
                                const peri_node **list) {
     range span;
     PERI_TRY(read_axis(maker, axis, &span));
     *list = axis->value;
     if (axis->value->shape == PERI_LIST)
         return PERI_OK;
-    peri_entry *items = peri_arena_alloc(maker->arena, span.count, sizeof *items, maker->error);
+    peri_node_entry *items =
+        peri_arena_alloc(maker->arena, span.count, sizeof *items, maker->error);
     if (!items)
         return PERI_FAILED;
     for (size_t i = 0; i < span.count; i++) {

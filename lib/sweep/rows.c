@@ -37,7 +37,7 @@ static void add_field(peri_text *text, const char *field) {
     }
 }
 
-static void add_check(peri_text *text, const peri_entry *entry) {
+static void add_check(peri_text *text, const peri_node_entry *entry) {
     const peri_node *check = entry->value;
     add_field(text, entry->key);
     add_field(text, peri_summary_text(check, "status"));

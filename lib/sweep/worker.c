@@ -46,7 +46,7 @@ static void take_threads(const peri_worker *worker) {
 }
 
 static bool send_text(const peri_worker *worker, bool is_answer, const char *text) {
-    const peri_frame frame = {worker->board->present[worker->number], strlen(text) + 1, is_answer};
+    const peri_packet frame = {worker->board->present[worker->number], strlen(text) + 1, is_answer};
     peri_text bytes = {0};
     peri_text_add_bytes(&bytes, (const char *)&frame, sizeof frame);
     peri_text_add_bytes(&bytes, text, frame.length);

@@ -17,9 +17,9 @@ typedef struct peri_board {
 } peri_board;
 
 /* Stands before each text in a worker's pipe. `length` counts the text's NUL. */
-typedef struct peri_frame {
+typedef struct peri_packet {
     size_t item, length, is_answer;
-} peri_frame;
+} peri_packet;
 
 typedef struct peri_worker {
     const peri_pool_task *task;

@@ -22,7 +22,7 @@ static void a_leg_gives_back_a_quintic(void **state) {
         peri_put(ends[end].v, 0, point.v);
         peri_put(ends[end].a, 0, point.a);
     }
-    peri_path path = {0};
+    peri_trajectory path = {0};
     peri_path_begin(&path, &ends[0]);
     const peri_leg leg = {time, step, &ends[0], &ends[1], NULL};
     assert_int_equal(peri_path_add_leg(&path, &leg, &error), PERI_OK);

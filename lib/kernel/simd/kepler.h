@@ -5,7 +5,7 @@
 #include "kernel/simd/motion.h"
 #include "kernel/universal.h"
 
-/* The vector twin of peri_conic. */
+/* The vector twin of peri_launch. */
 typedef struct conics {
     doubles mu, distance, inverse_distance, eta, beta, zeta;
 } conics;
@@ -104,8 +104,8 @@ solve_singly(const conics *c, const doubles *time, const double_mask *lanes, dou
         if (!(*lanes)[lane])
             continue;
         double one[6];
-        peri_universal_solve((peri_conic){c->mu[lane], c->distance[lane], c->eta[lane],
-                                          c->beta[lane], c->zeta[lane]},
+        peri_universal_solve((peri_launch){c->mu[lane], c->distance[lane], c->eta[lane],
+                                           c->beta[lane], c->zeta[lane]},
                              (*time)[lane], one);
         for (int n = 0; n < 6; n++)
             g[n][lane] = one[n];
