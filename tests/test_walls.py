@@ -286,3 +286,12 @@ def test_a_light_ball_lies_still_on_a_planet(run):
     last = run(arena(scene, 3, 0.01, restitution=0.5, friction=0.5) | {"force": "direct"}).last
     assert last.of("ball") == approx([0, 6.3, 8.4], abs=SLACK / 2)
     assert speeds(last).max() < 1e-9
+
+
+def test_the_step_that_is_chosen_for_points_goes_by_their_box(run):
+    gas = {"type": "box", "count": 2, "size": 0.1, "mass": 1, "dispersion": 300}
+    walls = [{"type": "box", "size": 0.1}]
+    result = run({"scene": [gas], "force": "none", "walls": walls, "time": {"end": 5}})
+    assert result.summary["step"] * 300 < 0.2
+    before, after = (np.abs(one["Velocities"]) for one in (result.first, result.last))
+    np.testing.assert_allclose(after, before, rtol=1e-12)

@@ -1,5 +1,6 @@
 #include "run/contact_step.h"
 
+#include "collide/wall.h"
 #include "model/elements.h"
 #include "model/rows.h"
 
@@ -75,8 +76,23 @@ static double fall_on_host(const peri_columns *columns, const peri_columns *heav
     return fall;
 }
 
-double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity, bool walls,
-                         double duration) {
+/* The farthest that a sampled particle is from the walls, which is all the size that points have.
+ */
+static double room_of(const peri_columns *columns, const peri_methods *walls) {
+    double room = 0;
+    for (size_t i = 0; i < columns->count; i += 1 + columns->count / SAMPLES) {
+        double nearest = INFINITY;
+        for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++)
+            nearest = peri_min(nearest, ((const peri_wall_kind *)wall->kind)
+                                            ->clearance(wall->config, peri_get(columns->x, i)));
+        room = peri_max(room, nearest);
+    }
+    return room;
+}
+
+double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity,
+                         const peri_methods *all_walls, double duration) {
+    const bool walls = all_walls->count > 0;
     sample all = {.least_radius = INFINITY, .fall = INFINITY};
     take_sample(&all, &particles->heavy, PERI_HEAVY, gravity, walls);
     take_sample(&all, &particles->light, PERI_LIGHT, gravity, walls);
@@ -89,6 +105,9 @@ double peri_contact_step(const peri_particles *particles, const peri_gravity *gr
                                      fall_on_host(&particles->light, heavy, host, law));
         return peri_max(FALL_SHARE * sqrt(fall), duration / MOST_CROSSING_STEPS);
     }
+    if (walls && isinf(all.least_radius))
+        all.least_radius =
+            peri_max(room_of(heavy, all_walls), room_of(&particles->light, all_walls));
     const peri_vec3 drift = peri_scale(walls ? 0 : 1 / all.count, all.velocity);
     const double scatter = sqrt(peri_max(0, all.speed2 / all.count - peri_dot(drift, drift)));
     return peri_min(FALL_SHARE * sqrt(all.fall),

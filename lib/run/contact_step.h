@@ -5,5 +5,5 @@
 #include "force/gravity.h"
 
 /* Infinite where nothing sets one. */
-double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity, bool walls,
-                         double duration);
+double peri_contact_step(const peri_particles *particles, const peri_gravity *gravity,
+                         const peri_methods *walls, double duration);

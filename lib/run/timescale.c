@@ -339,9 +339,9 @@ static void choose_step(const review *self, const peri_config *config, const per
     double step = found ? longest_step(self) : (self->duration > 0 ? self->duration / 1000 : 1);
     const char *source = found ? "the scene's fastest orbit" : "the length of the run";
     const bool bounces = peri_config_bounces(config);
-    const double contacts = bounces ? peri_contact_step(self->particles, gravity,
-                                                        config->walls.count > 0, self->duration)
-                                    : INFINITY;
+    const double contacts =
+        bounces ? peri_contact_step(self->particles, gravity, &config->walls, self->duration)
+                : INFINITY;
     if (isnormal(contacts) && contacts < step) {
         step = contacts;
         source = "the size of the bodies that bounce";

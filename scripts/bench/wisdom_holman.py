@@ -19,7 +19,7 @@ SAMPLES = 50  # of the energy
 
 # Our steps are a little shorter than the peers', so that our error is the smaller one. At 0.98
 # the step would resonate with Mercury's period, of which it is then an eighteenth.
-SHORTER = 0.9
+SHORTER = 0.85
 
 # Mass (DE405), and a, e, inclination, node, argument and mean anomaly (Standish and Williams).
 ELEMENTS = ("a", "e", "inclination", "node", "argument", "mean_anomaly")
