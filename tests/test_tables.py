@@ -264,6 +264,7 @@ def test_angles_that_may_be_radians_are_reported(load):
 
 ROW = "1,2,3,4,5,6,7\n"
 ORBITS = {"others": [SUN], "around": "sun"}
+NAMED_TABS = "\t".join(["name", *NAMES]) + "\n"
 FAULTS = [
     (HEADER + ROW * 200 + "1,2,3\n", {}, "t.csv:202: column 4: the row is too short"),
     (CLEAN + ROW * 200 + "1,2,,4,5,6,7\n", {}, "t.csv:206: column 3: the cell for y is empty"),
@@ -313,6 +314,16 @@ FAULTS = [
     ("mass,a,e,tilt\n1,1,0,9\n", ORBITS, 'column 4: the orbits have no inclination, and "tilt"'),
     ("mass,a,e\n1,1,1\n", ORBITS, "t.csv:2: column 2: a is 1, but is infinite"),
     ("mass,q,e,f\n1,1,2,170\n", ORBITS, "t.csv:2: column 4: true_anomaly is 170"),
+    ("mass,q,a,e\n1,0.001,5,0.1\n", ORBITS, "t.csv:2: column 2: the periapsis 0.001 does not go"),
+    ("mass,p,e\n1,1,0.1\n", ORBITS, '"p" often means the semi-latus rectum'),
+    ("mass,a,e,i,w,varpi,ma\n1,1,0,9,9,30,9\n", ORBITS, "column 6: the orbits have an argument"),
+    ("mass,a,e [%]\n1,1,0.9\n", ORBITS, "not in per cent"),
+    (NAMED_TABS + "HD 1\t1\t\t3\t4\t5\t6\t7\n", {}, "t.csv:2: column 3"),
+    (NAMED_TABS + "HD 1\t1\t2\t3\t4\t5\t6\t\n", {}, "t.csv:2: column 8"),
+    ("# " + BLANKS + "1.0 ******************\n" + body(" "), {}, "t.csv:2: column 3:"),
+    ("# " + BLANKS + "1.0 2.0-3.0-4.0 5.0-6.0-7.0\n" + body(" "), {}, "t.csv:2: column 4"),
+    ("1 nan nan nan nan nan nan\n" + body(" "), {"columns": NAMES}, "t.csv:1: column 2"),
+    (HEADER + "-,-,-,-,-,-,-\n" + body(), {}, "t.csv:2: column 1:"),
     (CLEAN, {**ORBITS, "position": [1, 0, 0]}, "`around` places the group too"),
 ]
 
@@ -341,3 +352,44 @@ def test_the_cases_of_a_sweep_take_the_same_dialects(tmp_path, content):
     other = periapse("validate", spec)
     assert clean.returncode == other.returncode == 0
     assert other.stdout.replace("-1.5e-3", "-0.0015").replace("5e-1", "0.5") == clean.stdout
+
+
+UNIT_ROW = "kg m m m m/s m/s m/s\n"
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "# " + BLANKS + "# " + UNIT_ROW,
+        "# " + BLANKS + UNIT_ROW,
+        BLANKS + "# [kg] [m] [m] [m] [m/s] [m/s] [m/s]\n",
+        BLANKS + "---- ----\n" + UNIT_ROW,
+        UNIT_ROW + BLANKS,
+    ],
+)
+def test_a_row_of_units_counts_wherever_it_stands(load, head):
+    sizes = np.array([MSUN, *[AU] * 3, *[AU / YEAR] * 3])
+    result = load(head + body(" ", rows=ROWS * sizes), run_units="solar")
+    np.testing.assert_allclose(rows_of(result), ROWS, rtol=1e-14)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("# - {name: x, unit: kpc}\n" + CLEAN, "t.csv:1: this line speaks of units"),
+        ("t," + HEADER + "0,1,1,0,0,0,0,0\n5,1,2,0,0,0,0,0\n", "t.csv:3: column 1 gives this row"),
+        ("mass,x,y,height,vx,vy,up\n1,1,2,3,4,5,6\n", "if skipped columns hold them"),
+    ],
+)
+def test_what_is_passed_over_but_may_matter_draws_a_warning(load, content, words):
+    warnings = [
+        line
+        for line in load(content, run_units="solar").stderr.splitlines()
+        if line.startswith("warning")
+    ]
+    assert any(words in line for line in warnings)
+
+
+def test_a_periapsis_that_agrees_with_a_is_used(load):
+    result = load("mass,a,q,e\n0,2.001,1,0.5\n", **ORBITS)
+    np.testing.assert_allclose(result.first.group("t"), [[2, 2, 3]], rtol=1e-15)

@@ -55,6 +55,9 @@ typedef struct peri_table_file {
     size_t used_count;
     peri_quantity used[PERI_QUANTITIES]; /* from left to right */
     bool has_elements;
+    /* Skipped columns that are still looked at: an `a` that should agree with the periapsis, and a
+     * time. */
+    peri_table_column spare_axis, time;
     peri_text skipped; /* the headings that name nothing that is read */
 
     /* The decimal mark is settled by the first number that can be read in only one way. */
@@ -92,6 +95,30 @@ bool peri_is_unit_of(const char *unit, peri_quantity quantity);
 PERI_MUST_USE peri_status peri_heading_unit(const char *unit, peri_quantity quantity,
                                             const peri_units *units, double *size,
                                             peri_error *error);
+
+/* table_remarks.c */
+
+enum { PERI_REMARKS = 4, PERI_REMARK_SIZE = 1024 };
+
+/* The latest comments and titles above the rows. Starts as {0}. */
+typedef struct peri_remarks {
+    size_t count;
+    char texts[PERI_REMARKS][PERI_REMARK_SIZE];
+    size_t mention; /* the first line of all that speaks of units, or 0 */
+} peri_remarks;
+
+/* `text` is the line without the mark of a comment. */
+void peri_remarks_add(peri_remarks *remarks, size_t number, const char *line, const char *text);
+
+/* Gives headings without units those of a remark, or warns of one that may have meant to. */
+PERI_MUST_USE peri_status peri_remarks_apply(const peri_remarks *remarks, peri_table_file *table,
+                                             peri_heading *headings, size_t width,
+                                             peri_error *error);
+
+/* Takes `text` as a row of units, if it has some that fit at least two of the columns. */
+PERI_MUST_USE peri_status peri_take_units(peri_csv *csv, const char *text, char delimiter,
+                                          peri_heading *headings, size_t width, bool *taken,
+                                          peri_error *error);
 
 /* table_columns.c */
 

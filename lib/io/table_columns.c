@@ -73,6 +73,12 @@ static peri_status settle_elements(const peri_table_file *table, peri_heading *h
         return peri_table_refuse_heading(table, (size_t)(capital - headings), error,
                                          "\"Q\" often means the apoapsis; if this is the "
                                          "periapsis, call it so, in the header or in `columns`");
+    const peri_heading *small = find(table, headings, "p");
+    if (small && !*small->unit &&
+        count_between(table, headings, PERI_COLUMN_PERIAPSIS, PERI_COLUMN_PERIOD) == 1)
+        return peri_table_refuse_heading(table, (size_t)(small - headings), error,
+                                         "\"p\" often means the semi-latus rectum; if this is the "
+                                         "period, call it so, in the header or in `columns`");
     capital = find(table, headings, "E");
     if (capital && count_between(table, headings, PERI_COLUMN_E, PERI_COLUMN_E) > 1)
         capital->quantity = PERI_SKIPPED;
@@ -85,6 +91,44 @@ static peri_status settle_elements(const peri_table_file *table, peri_heading *h
                                              "`columns`",
                                              headings[i].name);
     return settle_m(table, headings, error);
+}
+
+static size_t index_of(const peri_table_file *table, const peri_heading *headings,
+                       peri_quantity q) {
+    size_t i = 0;
+    while (i < table->width && headings[i].quantity != q)
+        i++;
+    return i;
+}
+
+/* What would be lost where only one of several like elements is kept. */
+static peri_status mind_spare_elements(peri_table_file *table, const peri_heading *headings,
+                                       peri_error *error) {
+    const size_t none = table->width, a = index_of(table, headings, PERI_COLUMN_A);
+    const size_t q = index_of(table, headings, PERI_COLUMN_PERIAPSIS),
+                 e = index_of(table, headings, PERI_COLUMN_E);
+    const size_t longitude = index_of(table, headings, PERI_COLUMN_PERIAPSIS_LONGITUDE);
+    if (a != none && q != none &&
+        (!*headings[q].unit || strcmp(headings[a].unit, headings[q].unit) == 0))
+        table->spare_axis = (peri_table_column){.present = true, .index = a};
+    if (e != none && strchr(headings[e].unit, '%'))
+        return peri_table_refuse_heading(table, e, error,
+                                         "give the eccentricity as a fraction, not in per cent");
+    if (longitude != none && index_of(table, headings, PERI_COLUMN_ARGUMENT) != none &&
+        index_of(table, headings, PERI_COLUMN_NODE) == none)
+        return peri_table_refuse_heading(
+            table, longitude, error,
+            "the orbits have an argument and a longitude of periapsis, but no node; "
+            "add it, or name the columns with `columns`");
+    return PERI_OK;
+}
+
+static void find_time(peri_table_file *table, const peri_heading *headings) {
+    static const char *const names[] = {"t", "time", "epoch", "jd", "mjd", "date"};
+    for (size_t i = 0; i < table->width; i++)
+        for (size_t k = 0; k < PERI_COUNT_OF(names); k++)
+            if (strcasecmp(headings[i].name, names[k]) == 0)
+                table->time = (peri_table_column){.present = true, .index = i};
 }
 
 /* Keeps the first of the quantities from `first` to `last` that the table has. */
@@ -168,8 +212,10 @@ static peri_status check_vectors(const peri_table_file *table, const peri_headin
                              "orbital elements. `columns` can name them",
                              error));
     if (planar)
-        peri_say(table->request->log, PERI_NOTE, "%s: there is no z or vz, so both are 0",
-                 table->request->path);
+        peri_say(table->request->log, table->skipped.length ? PERI_WARNING : PERI_NOTE,
+                 "%s: there is no z or vz, so both are 0%s", table->request->path,
+                 table->skipped.length ? "; if skipped columns hold them, name those with `columns`"
+                                       : "");
     return PERI_OK;
 }
 
@@ -230,8 +276,11 @@ peri_status peri_table_name_columns(peri_table_file *table, peri_heading *headin
     table->has_elements =
         count_between(table, headings, PERI_COLUMN_X, PERI_COLUMN_VZ) == 0 &&
         count_between(table, headings, PERI_COLUMN_PERIAPSIS, PERI_COLUMN_PERIOD) > 0;
-    if (table->has_elements)
+    if (table->has_elements) {
         PERI_TRY(settle_elements(table, headings, error));
+        PERI_TRY(mind_spare_elements(table, headings, error));
+    }
+    find_time(table, headings);
     for (size_t i = 0; i < table->width; i++) {
         if (!unknown && headings[i].quantity == PERI_SKIPPED && !skipped_on_purpose(&headings[i]))
             unknown = &headings[i];

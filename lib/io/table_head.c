@@ -3,6 +3,7 @@
 #include "io/table.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Of the lines that might be the header, only the latest are kept. */
 enum { CANDIDATES = 8, MOST_COLUMNS = 10000, CELLS_OF_A_ROW = 4 };
@@ -19,6 +20,7 @@ typedef struct head {
     header candidates[CANDIDATES], given;
     size_t count;
     header *plain; /* the whole header, if it stands in no comment */
+    peri_remarks remarks;
     peri_error *error;
 } head;
 
@@ -105,6 +107,18 @@ static bool fits(const head *in, size_t cells) {
     return false;
 }
 
+static const header *latest_header(const head *in) {
+    return in->plain || !in->count ? in->plain : &in->candidates[(in->count - 1) % CANDIDATES];
+}
+
+/* Cut at blanks, a name of two words would make up for an empty cell, and shift the others. */
+static bool may_split_a_name(const head *in, row_shape blanks, row_shape best) {
+    const header *own = latest_header(in);
+    return blanks.numbers < blanks.cells &&
+           (best.fits || (own && own->whole && own->delimiter != ' ' &&
+                          strchr(in->table->csv.lines.line, own->delimiter)));
+}
+
 /* Takes the delimiter that gives a row as wide as the header, or else the most numbers. The cells
  * are left as it cuts them. */
 static peri_status find_shape(head *in, row_shape *best) {
@@ -115,6 +129,8 @@ static peri_status find_shape(head *in, row_shape *best) {
         row_shape shape = {*delimiter, csv->count, 0, false};
         for (size_t i = 0; i < csv->count; i++)
             shape.numbers += is_number(csv->cells[i]);
+        if (*delimiter == ' ' && may_split_a_name(in, shape, *best))
+            continue;
         shape.fits = shape.numbers > (*delimiter == ' ') && fits(in, shape.cells);
         if (shape.fits != best->fits            ? shape.fits
             : shape.numbers + best->numbers > 0 ? shape.numbers > best->numbers
@@ -139,31 +155,12 @@ static bool take_count(const head *in, row_shape shape) {
     return true;
 }
 
-static peri_heading with_unit(const peri_heading *heading, const char *unit) {
-    char text[2 * sizeof *heading];
-    (void)snprintf(text, sizeof text, *unit == '[' || *unit == '(' ? "%s %.90s" : "%s [%.90s]",
-                   heading->name, unit);
-    return *heading->unit ? *heading : peri_heading_read(text);
-}
-
-/* A line right below the header, with units that fit at least two of its columns. */
 static peri_status take_units(const head *in, bool *taken) {
-    peri_csv *csv = &in->table->csv;
     const header *above = in->plain;
-    if (!above || csv->lines.number != above->line + 1)
-        return PERI_OK;
-    PERI_TRY(peri_csv_try(csv, csv->lines.line, above->delimiter, false, in->error));
-    if (above->delimiter == ' ' ? csv->count != above->width : csv->count > above->width)
-        return PERI_OK;
-    size_t units = 0;
-    for (size_t i = 0; i < csv->count; i++) {
-        const peri_heading joined = with_unit(&above->headings[i], csv->cells[i].text);
-        units += !*above->headings[i].unit && peri_is_unit_of(joined.unit, joined.quantity);
-    }
-    *taken = units >= 2;
-    for (size_t i = 0; *taken && i < csv->count; i++)
-        above->headings[i] = with_unit(&above->headings[i], csv->cells[i].text);
-    return PERI_OK;
+    peri_csv *csv = &in->table->csv;
+    return above ? peri_take_units(csv, csv->lines.line, above->delimiter, above->headings,
+                                   above->width, taken, in->error)
+                 : PERI_OK;
 }
 
 /* As MATLAB, Fortran and C write them. */
@@ -173,7 +170,21 @@ static bool is_foreign_comment(const char *line) {
 }
 
 static bool is_rule(const char *line) {
-    return !line[strspn(line, PERI_CSV_DELIMITERS "-=")];
+    return !line[strspn(line, PERI_CSV_DELIMITERS "-=")] &&
+           (strstr(line, "--") || strchr(line, '='));
+}
+
+/* Nothing but numbers, whole or not: run together, overflowed into stars, or not finite. */
+static bool is_damaged_row(const char *line) {
+    bool numbers = false;
+    for (const char *text = line; *text; text++) {
+        const bool word = strncasecmp(text, "nan", 3) == 0 || strncasecmp(text, "inf", 3) == 0;
+        if (!word && !strchr(PERI_CSV_DELIMITERS "0123456789+-.*eEdD", *text))
+            return false;
+        numbers |= word || (*text >= '0' && *text <= '9');
+        text += word ? 2 : 0;
+    }
+    return numbers && strpbrk(line + strspn(line, " \t"), PERI_CSV_DELIMITERS);
 }
 
 /* Below a header, what is not understood is a row, to be refused as such. */
@@ -182,8 +193,13 @@ static peri_status weigh_line(head *in, row_shape *shape, bool *is_row) {
     const peri_line_kind kind = peri_csv_line_kind(&in->table->csv);
     bool taken = false;
     *is_row = false;
-    if (kind == PERI_COMMENT || is_foreign_comment(line))
-        return in->plain ? PERI_OK : offer_header(in, true, &taken);
+    if (kind == PERI_COMMENT || is_foreign_comment(line)) {
+        if (!in->plain)
+            PERI_TRY(offer_header(in, true, &taken));
+        if (!taken)
+            peri_remarks_add(&in->remarks, in->table->csv.lines.number, line, comment_text(line));
+        return PERI_OK;
+    }
     if (kind == PERI_EMPTY_LINE || is_rule(line))
         return PERI_OK;
     PERI_TRY(find_shape(in, shape));
@@ -195,12 +211,16 @@ static peri_status weigh_line(head *in, row_shape *shape, bool *is_row) {
     const bool numeric = 2 * shape->numbers >= shape->cells;
     const bool named = in->given.headings || in->count > 0;
     *is_row = (shape->fits && (numeric || shape->numbers >= CELLS_OF_A_ROW || in->plain)) ||
-              (numeric && shape->numbers >= (named ? 2 : CELLS_OF_A_ROW));
+              (numeric && shape->numbers >= (named ? 2 : CELLS_OF_A_ROW)) ||
+              (named && is_damaged_row(line));
     if (*is_row)
         return PERI_OK;
     PERI_TRY(offer_header(in, false, &taken));
     *is_row = !taken && (in->plain || (named && (shape->fits || shape->numbers >= CELLS_OF_A_ROW)));
-    in->table->title_count += !taken && !*is_row;
+    if (taken || *is_row)
+        return PERI_OK;
+    in->table->title_count++;
+    peri_remarks_add(&in->remarks, in->table->csv.lines.number, line, line);
     return PERI_OK;
 }
 
@@ -265,8 +285,7 @@ static peri_status read_given(head *in) {
 /* `columns` holds over a header, but should not do so unnoticed where they disagree. */
 static void warn_of_override(const head *in) {
     const peri_input_request *request = in->table->request;
-    const header *own =
-        in->plain || !in->count ? in->plain : &in->candidates[(in->count - 1) % CANDIDATES];
+    const header *own = latest_header(in);
     for (size_t i = 0; own && own->width == in->given.width && i < own->width; i++) {
         const peri_heading *theirs = &own->headings[i], *ours = &in->given.headings[i];
         if (!ours->quantity || ((!theirs->quantity || theirs->quantity == ours->quantity) &&
@@ -293,6 +312,7 @@ static peri_status read_head(head *in) {
     header *chosen;
     PERI_TRY(choose_header(in, shape, &chosen));
     warn_of_override(in);
+    PERI_TRY(peri_remarks_apply(&in->remarks, table, chosen->headings, chosen->width, in->error));
     table->csv.delimiter = shape.delimiter;
     if (shape.numbers < 2 && chosen == in->plain)
         table->csv.delimiter = chosen->delimiter;

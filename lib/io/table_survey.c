@@ -1,5 +1,6 @@
 /* The first pass over a table. It reads the leading rows and those that it must, and counts the
  * rest. */
+#include "base/decimal.h"
 #include "io/table.h"
 #include "model/angle.h"
 
@@ -20,6 +21,8 @@ typedef struct pass {
     size_t rows;
     size_t tail; /* what follows the decimal mark in the last cell, if alike in the leading rows */
     bool unmarked_angles, fractional_angle; /* the first holds while none is above 2 pi */
+    char first_time[32];
+    size_t other_time; /* the first line with another */
     size_t name_capacity;
     named_row *names;
 } pass;
@@ -75,6 +78,37 @@ static void watch_angles(pass *in, const peri_table_row *row) {
     }
 }
 
+static void watch_time(pass *in) {
+    const peri_table_file *table = in->table;
+    if (!table->time.present || in->other_time)
+        return;
+    const char *text = table->csv.cells[table->time.index].text;
+    if (in->rows == 0)
+        (void)snprintf(in->first_time, sizeof in->first_time, "%.31s", text);
+    else if (strncmp(text, in->first_time, sizeof in->first_time - 1) != 0)
+        in->other_time = table->csv.lines.number;
+}
+
+/* A column q may as well be a mass ratio. The slack is that of elements with three decimals. */
+static peri_status compare_sizes(const peri_table_file *table, const peri_table_row *row,
+                                 peri_error *error) {
+    if (!table->spare_axis.present)
+        return PERI_OK;
+    const peri_table_column *own = &table->columns[PERI_COLUMN_PERIAPSIS];
+    const peri_csv_cell cell = table->csv.cells[table->spare_axis.index];
+    const char *end = cell.text + cell.length;
+    const double q = row->values[PERI_COLUMN_PERIAPSIS] / own->factor;
+    double a;
+    if (!cell.length ||
+        peri_decimal_read(cell.text, end, table->mark == ',' ? ',' : '.', &a) != end ||
+        fabs(fabs(a * (1 - row->values[PERI_COLUMN_E])) - q) <= 0.05 * q + 1e-3 * fabs(a))
+        return PERI_OK;
+    return PERI_CSV_REFUSE(&table->csv, own->index, error,
+                           "the periapsis %g does not go with a = %g and e = %g; call one of the "
+                           "two skip, in the header or in `columns`",
+                           q, a, row->values[PERI_COLUMN_E]);
+}
+
 /* A file that was cut within its last number still has a whole row. Where the other rows are of
  * one format, that shows. */
 static peri_status watch_last_cell(pass *in, peri_error *error) {
@@ -109,7 +143,9 @@ static peri_status survey_rows(pass *in, peri_error *error) {
             table->has_elements || table->csv.lines.unfinished) {
             PERI_TRY(peri_table_read_row(table, &row, error));
             PERI_TRY(watch_last_cell(in, error));
+            PERI_TRY(compare_sizes(table, &row, error));
             watch_angles(in, &row);
+            watch_time(in);
         }
         if (named)
             PERI_TRY(add_name(in, &row, error));
@@ -148,6 +184,11 @@ static peri_status settle_doubts(const pass *in, peri_error *error) {
         peri_say(request->log, PERI_WARNING,
                  "%s:%zu: the line is taken as a comment; if it is a row, quote its first cell",
                  request->path, table->csv.numbered_comment);
+    if (in->other_time)
+        peri_say(request->log, PERI_WARNING,
+                 "%s:%zu: column %zu gives this row another time than the first, but all rows are "
+                 "taken to hold at the start of the run; keep the rows of one time",
+                 request->path, in->other_time, table->time.index + 1);
     if (table->title_count && !table->header_line)
         peri_say(request->log, PERI_NOTE, "%s: %zu %s of text above the rows %s skipped",
                  request->path, table->title_count, table->title_count > 1 ? "lines" : "line",
