@@ -90,6 +90,7 @@ static double gm_unit(char *label) {
 
 /* A mean radius is best. That of a core or of the poles counts for nothing. */
 static int radius_rank_of(char *label) {
+    (void)cut(label, "iau2015");
     if (!cut(label, "radiuskm") && !cut(label, "radiusiaukm"))
         return 0;
     if (cut(label, "mean"))
