@@ -82,6 +82,7 @@ def test_elements_use_the_gm_of_the_file(run, write, form, orbit):
         (" GM (10^11 km^3/s^2) = 1.5e-10   Polar radius (km) = 3", 15, 0),
         (" GM (planet) km^3/s^2 = 9.25   Mean Radius (km) = 11", 9.25, 11),
         (" Radius (km) = 2 x4 x8   GM (km^3 s^-2) = .5", 0.5, 4),
+        (" GM (km^3/s^2) = 3.5 +- 0.3\n Radius (km, IAU2015) = 12 +- 0.5", 3.5, 12),
     ],
 )
 def test_spellings_of_gm_and_radius(run, write, data, gm, radius):
@@ -131,6 +132,21 @@ def test_the_centre_may_be_named_or_be_a_row_of_a_table(run, write):
     assert "pulls with 2 times" in run(scene({**SUN, "mass": 2}, rock)).stderr
 
 
+def test_around_another_body_than_the_centre_is_warned_of(run, write):
+    rock, barycentric = write(horizons(ROCK)), write(horizons(ROCK, center=BARYCENTRE))
+    other = {"path": write(horizons(EARTH, "Other (2000456)")), "name": "other"}
+    for path, around, wrong in [
+        (barycentric, "sun", True),
+        (write(horizons(MOON, "Moon (301)", "Earth (399)")), "other", True),
+        (rock, "other", True),
+        (rock, ["sun", "other"], True),
+        (rock, "sun", False),
+        (barycentric, ["sun", "other"], False),
+    ]:
+        done = run(scene(SUN, other, {"path": path, "around": around}))
+        assert ("displaced by the difference" in done.stderr) == wrong, (path, around)
+
+
 def test_a_lone_file_lies_about_the_origin(run, write):
     done = run(scene(write(horizons(ROCK))))
     assert_state(state_of(done.first, "Rock"), ROCK)
@@ -149,6 +165,9 @@ def test_centres_are_never_mixed(run, write):
         ((SUN, pair, {"path": moon, "role": "light"}), "is about Earth, which is not in the"),
         ((SUN, pair, moon), "would count twice"),
         ((SUN, earth, earth), "would count twice"),
+        ((SUN, earth, {**SUN, "name": "earth", "position": [1, 0, 0]}), 'as "earth" too'),
+        ((SUN, write(horizons(WOBBLE, "Sun (10)", BARYCENTRE))), 'as "sun" too'),
+        ((write("name,mass,x,y,vx,vy\nsun,1,0,0,0,0\nEARTH,1,1,0,0,6\n"), earth), '"EARTH" too'),
         ((SUN, {"path": earth, "position": [1, 0, 0]}), "the file says where its bodies are"),
         ((SUN, {"path": earth, "units": "si"}), "remove `units`"),
         ((SUN, {"path": earth, "first": 1}), "is for files of the Minor Planet Center"),

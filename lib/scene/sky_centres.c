@@ -1,6 +1,7 @@
 /* What the centre of each file is in the scene: one of its bodies, or else the origin. */
 #include "scene/sky.h"
 
+#include <string.h>
 #include <strings.h>
 
 static const peri_sky_body sun = {"Sun", PERI_SUN, ""};
@@ -110,13 +111,68 @@ static peri_status check_origin_is_free(const peri_build *build, const peri_entr
                        ephemeris->path, ephemeris->centre.name);
 }
 
+/* Whether the group is known to be some other body than the centre. */
+static bool is_another_body(const peri_build *build, const char *group,
+                            const peri_sky_body *centre) {
+    const host own = find_host(build, centre), star = find_host(build, &sun);
+    if (own.entry)
+        return strcmp(own.group, group) != 0;
+    if (star.entry && strcmp(star.group, group) == 0)
+        return true;
+    for (size_t i = 0; i < build->count; i++) {
+        const peri_entry *entry = &build->slots[i].entry;
+        if (peri_sky_target(entry) && strcmp(entry->common->name, group) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* `around` has the last word, but it moves the states and does not convert them. */
+static void review_around(const peri_build *build, const peri_entry *entry) {
+    const peri_ephemeris *ephemeris = peri_ephemeris_of(entry);
+    const peri_sky_body *centre = &ephemeris->centre;
+    if (entry->around.count > 1 && centre->id >= PERI_SOLAR_BARYCENTRE && centre->id < PERI_SUN)
+        return;
+    for (size_t k = 0; k < entry->around.count; k++) {
+        if (!is_another_body(build, entry->around.items[k], centre))
+            continue;
+        peri_say(build->settings->log, PERI_WARNING,
+                 "%s is about %s, but `around` names \"%s\", which is not that; its bodies are "
+                 "displaced by the difference. Remove `around`, or use a file about that centre",
+                 ephemeris->path, centre->name, entry->around.items[k]);
+        return;
+    }
+}
+
+/* Among tables from Horizons, ids tell of doubles. Other groups have only their names. */
+static peri_status check_namesakes(const peri_build *build, const peri_entry *entry) {
+    const peri_sky_body *body = peri_sky_target(entry);
+    for (size_t i = 0; body && entry->count[PERI_HEAVY] > 0 && i < build->count; i++) {
+        const peri_entry *other = &build->slots[i].entry;
+        if (peri_ephemeris_of(other) || other->count[PERI_LIGHT] > 0)
+            continue;
+        const host found = host_in(other, body);
+        if (found.entry)
+            return PERI_REJECT(build->error, entry->origin, "path",
+                               "%s is in the scene as \"%s\" too, so its mass would count twice; "
+                               "remove one of the two, or rename that one if it is another body",
+                               body->name, found.label ? found.label->name : found.group);
+    }
+    return PERI_OK;
+}
+
 peri_status peri_sky_find_centres(const peri_build *build) {
     const peri_entry *root = NULL; /* the first whose centre is the origin */
     for (size_t i = 0; i < build->count; i++) {
         peri_entry *entry = &build->slots[i].entry;
         const peri_ephemeris *ephemeris = peri_ephemeris_of(entry);
-        if (!ephemeris || entry->around.count > 0)
+        if (!ephemeris)
             continue;
+        PERI_TRY(check_namesakes(build, entry));
+        if (entry->around.count > 0) {
+            review_around(build, entry);
+            continue;
+        }
         const host found = find_host(build, &ephemeris->centre);
         if (found.entry && found.entry != entry)
             PERI_TRY(attach(build, entry, found));
