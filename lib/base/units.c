@@ -196,9 +196,11 @@ peri_status peri_quantity_parse(const char *quantity, peri_dimension dimension,
     *value = number.value;
     if (!*number.rest)
         return PERI_OK;
+    /* The rest may be a multiplier, as in 10k, so leaving it out is no safe advice. */
     if (dimension == PERI_NUMBER)
-        return PERI_REFUSE(error, "\"%s\" is not a pure number; leave out \"%s\"", quantity,
-                           number.rest);
+        return PERI_REFUSE(
+            error, "\"%s\" is not a pure number; write its whole value without \"%s\", like %s",
+            quantity, number.rest, dimensions[dimension].example);
     long double size = 0;
     dimension = as_written(number.rest, dimension);
     PERI_TRY(read_size(quantity, number.rest, dimension, &size, error));

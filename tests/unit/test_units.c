@@ -101,7 +101,8 @@ static void wrong_quantities_are_refused_with_their_fix(void **state) {
     (void)state;
     refused("solar", PERI_LENGTH, "3 km/s", "of speed, not of length");
     refused("solar", PERI_ANGLE, "3 au", "of length, not of angle");
-    refused("solar", PERI_NUMBER, "3 deg", "leave out \"deg\"");
+    refused("solar", PERI_NUMBER, "3 deg", "without \"deg\"");
+    refused("solar", PERI_NUMBER, "10k", "write its whole value without \"k\", like 2 or 1e6");
     refused("nbody", PERI_TIME, "3 yr", "set `units`");
     refused("solar", PERI_MASS, "1 Msnu", "did you mean \"Msun\"?");
     refused("solar", PERI_LENGTH, "1 mpc", "did you mean \"Mpc\"?");
