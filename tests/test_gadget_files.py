@@ -286,3 +286,11 @@ def test_validate_shows_what_was_understood(tmp_path):
         f"extent: x {low[0]:g} to {high[0]:g}, y {low[1]:g} to {high[1]:g}, z {low[2]:g} to",
     ):
         assert part in shown
+
+
+@pytest.mark.parametrize(("stated", "warnings"), [(0.25, 0), (0.75, 1)])
+def test_a_mass_table_that_disagrees_with_the_masses(run, tmp_path, stated, warnings):
+    path = write(tmp_path / "ics.hdf5", edit=header(MassTable=[0, 0.5, 0, 0, stated, 0]))
+    done = run(spec_for(path))
+    assert_rows(done.first.heavy, np.arange(8))
+    assert done.stderr.count("the dataset is used") == warnings

@@ -44,6 +44,20 @@ static void load_block(walk *w, peri_h5 *file, const peri_gadget_block *block) {
         peri_gadget_check_shapes(file, block, w->survey->catalog.hull_count, &rows);
 }
 
+/* GADGET prefers a positive MassTable, so its users may leave stale masses in the dataset. */
+static void compare_masses(const walk *w, peri_h5 *file, int type, const peri_h5_array *masses) {
+    double table[PERI_H5_MOST_NUMBERS] = {0}, first = 0;
+    peri_h5_get_numbers(file, "Header", "MassTable", table);
+    if (!(table[type] > 0))
+        return;
+    peri_h5_read_rows(file, masses, H5T_NATIVE_DOUBLE, 0, 1, &first);
+    if (peri_h5_ok(file) && fabs(first - table[type]) > 1e-6 * table[type])
+        peri_say(w->request->log, PERI_WARNING,
+                 "%s: MassTable[%d] is %g, but %s starts with %g; the dataset is used, so remove "
+                 "it if the table is meant",
+                 file->path, type, table[type], masses->path, first);
+}
+
 static void visit_file(walk *w, peri_h5 *file) {
     for (int type = 0; type < PERI_GADGET_TYPES; type++) {
         if (!peri_gadget_is_chosen(w->request->types, type))
@@ -53,6 +67,8 @@ static void visit_file(walk *w, peri_h5 *file) {
             peri_gadget_open_block(file, type, w->header.ours, w->request->light_types >> type & 1);
         if (w->into && block.count > 0)
             load_block(w, file, &block);
+        else if (block.count > 0 && block.mass.rows > 0 && w->of_type[type] == 0)
+            compare_masses(w, file, type, &block.mass);
         w->count[block.role] += block.count;
         w->with_ids += block.id.rows;
         w->of_type[type] += block.count;
