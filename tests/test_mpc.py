@@ -130,6 +130,12 @@ def test_no_body_enters_twice(run, write):
     assert f"{one.name}:4: this body has an earlier row" in done.stderr
 
 
+def test_a_body_keeps_its_name_from_horizons_in_other_files(run, write):
+    table = write("name,mass,x,y,vx,vy\nsun,1,0,0,0,0\n2 Rock2,1e-10,3,0,0,3\n")
+    done = run(scene(table, write(*ROWS[:3])))
+    assert light_names(done.first) == ["(1) Rock1", "(3) Rock3"]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

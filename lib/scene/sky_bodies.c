@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { PLUTO_BARYCENTRE = 9, PLANET = 99 };
+enum { PLUTO_BARYCENTRE = 9, PLANET = 99, LISTED_NAME_SIZE = 80 };
 
 /* Of each planet with its moons, in km^3/s^2 (DE440: Park et al. 2021). */
 static const double system_gm[PLUTO_BARYCENTRE + 1] = {
@@ -122,12 +122,23 @@ static bool is_designated(const char *name, const char *designation) {
            (designation[length - 1] == '/' || name[length] == ' ' || !name[length]);
 }
 
+/* A snapshot keeps Horizons' "1 Ceres" for what the list calls "(1) Ceres". */
+static const peri_label *find_row(const peri_catalog *own, const char *name) {
+    const peri_label *label = peri_catalog_find_label(own, name);
+    const size_t digits = strspn(name, "0123456789");
+    if (label || digits == 0 || digits > 8 || name[digits] != ' ')
+        return label;
+    char listed[LISTED_NAME_SIZE];
+    (void)snprintf(listed, sizeof listed, "(%.*s)%s", (int)digits, name, name + digits);
+    return peri_catalog_find_label(own, listed);
+}
+
 static void mark_doubles(const peri_catalog *own, const peri_entry *other, bool *doubles) {
     const peri_sky_body *body = peri_sky_target(other);
     for (size_t k = 0; body && body->designation[0] && k < own->label_count; k++)
         doubles[k] |= is_designated(own->labels[k].name, body->designation);
     for (size_t k = 0; k < other->parts.label_count; k++) {
-        const peri_label *label = peri_catalog_find_label(own, other->parts.labels[k].name);
+        const peri_label *label = find_row(own, other->parts.labels[k].name);
         if (label)
             doubles[label - own->labels] = true;
     }
