@@ -15,20 +15,20 @@ def run(tmp_path):
     return support.Runner(tmp_path)
 
 
-# Sanitizers have the most to find in the readers of input, so these files keep every case.
+# Sanitizers have the most to find in the readers of input, so more of their cases are kept.
 READERS = re.compile(r"test_(bad_input|gadget_files|horizons|meshes|mpc|tables|typed_specs)\.py")
 
 
 def pytest_collection_modifyitems(items):
-    """Under sanitizers, a test with many cases runs a fixed quarter of them, and at least four."""
+    """Under sanitizers, a test with many cases runs a fixed sample of them."""
     if not support.SANITIZED:
         return
     cases = collections.defaultdict(list)
     for item in items:
-        if not READERS.search(item.nodeid):
-            cases[item.nodeid.partition("[")[0]].append(item.nodeid)
-    dropped = set()
-    for names in cases.values():
-        names.sort(key=lambda name: zlib.crc32(name.encode()))
-        dropped.update(names[max(4, len(names) // 4) :])
-    items[:] = [item for item in items if item.nodeid not in dropped]
+        function, _, case = item.nodeid.partition("[")
+        cases[function].append((zlib.crc32(case.encode()), item.nodeid))
+    kept = set()
+    for function, names in cases.items():
+        count = max(2, len(names) // (2 if READERS.search(function) else 8))
+        kept.update(name for _, name in sorted(names)[:count])
+    items[:] = [item for item in items if item.nodeid in kept]

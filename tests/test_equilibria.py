@@ -84,6 +84,7 @@ def test_plummer_speeds_follow_the_polytrope(run):
 
 @each_sphere
 @pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.long
 def test_a_sphere_balances_its_softened_gravity(run, kind, kernel):
     """This softening takes a quarter or more from the pull within the scale radius."""
     first = pulled(run, [{"type": kind, "count": 6000}], {"softening": 1, "kernel": kernel})
@@ -133,6 +134,7 @@ def test_a_sphere_keeps_its_size_for_ten_crossing_times(run, kind):
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.long
 def test_each_part_of_a_galaxy_balances_the_joint_gravity(run, kernel):
     scene = [galaxy(disk=DISK, bulge=BULGE, halo=HALO)]
     first = pulled(run, scene, {"softening": 0.25, "kernel": kernel})

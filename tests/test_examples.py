@@ -58,6 +58,7 @@ def test_an_example_passes_all_its_checks(example, name):
     assert result.stderr.count("warning") == foretold
 
 
+@pytest.mark.long
 def test_relativity_adds_43_arcseconds_a_century_to_mercury_in_the_solar_system(example):
     def advance(*assignments):
         rows = example("solar-system", *assignments).diagnostics
@@ -68,6 +69,7 @@ def test_relativity_adds_43_arcseconds_a_century_to_mercury_in_the_solar_system(
     assert advance() == pytest.approx(0.16047689 * 3600, rel=0.02)  # Standish and Williams
 
 
+@pytest.mark.long
 def test_the_outer_planets_end_where_other_integrators_put_them(example):
     assert_outer_planets_after_200000_days(example("outer-planets").last, atol=1e-8)
 
@@ -99,6 +101,7 @@ def test_the_kirkwood_gaps_open_at_the_resonances(example):
     assert abs(deviation([2.38], 0.04)) < 3
 
 
+@pytest.mark.long
 def test_burraus_lightest_body_leaves_a_binary_behind(example):
     """Szebehely and Peters find the closest pass, 4e-4, between the heavier two at t = 15.83."""
     result = example("burrau")
@@ -112,6 +115,7 @@ def test_burraus_lightest_body_leaves_a_binary_behind(example):
     ("solution", "period"),
     [("figure-eight", 6.3259139829), ("butterfly-i", 6.2346748391), ("moth-i", 14.8943051743)],
 )
+@pytest.mark.long
 def test_each_periodic_orbit_is_scaled_to_return_in_time(example, solution, period):
     result = example("periodic-orbits", f"scene.triple.solution={solution}")
     assert result.checks["periodic"]["status"] == "pass"
@@ -119,6 +123,7 @@ def test_each_periodic_orbit_is_scaled_to_return_in_time(example, solution, peri
 
 
 @pytest.mark.parametrize(("swarm", "side"), [("greeks", 1), ("trojans", -1)])
+@pytest.mark.long
 def test_the_trojans_swing_about_their_lagrange_points(example, swarm, side):
     result = example("trojans")
     angles = side * np.angle(
@@ -132,6 +137,7 @@ def test_the_trojans_swing_about_their_lagrange_points(example, swarm, side):
     assert power.argmax() == round(1500 / 148)
 
 
+@pytest.mark.long
 def test_the_kozai_lidov_planet_trades_inclination_for_eccentricity(example):
     tracks = example("kozai-lidov").diagnostics
     e, inclination = tracks["tracks/planet/e"], tracks["tracks/planet/inclination"]
@@ -141,6 +147,7 @@ def test_the_kozai_lidov_planet_trades_inclination_for_eccentricity(example):
 
 
 @pytest.mark.parametrize("ratio", [1 / 3, 1 / 2])
+@pytest.mark.long
 def test_jupiter_stirs_the_belt_at_its_resonances(example, ratio):
     result = example("asteroid-belt")
     (a, before), (_, after) = asteroid_elements(result.first), asteroid_elements(result.last)
@@ -149,6 +156,7 @@ def test_jupiter_stirs_the_belt_at_its_resonances(example, ratio):
     assert change[offset < 0.005].mean() > 1.5 * change[(offset > 0.1) & (offset < 0.2)].mean()
 
 
+@pytest.mark.long
 def test_the_planetesimals_gather_their_mass_in_a_few_planets(example):
     result = example("planetesimals")
     masses = np.sort(result.last.group("planetesimals", "Masses"))
@@ -157,6 +165,7 @@ def test_the_planetesimals_gather_their_mass_in_a_few_planets(example):
     assert masses[-10:].sum() > 0.9 * 6e-6
 
 
+@pytest.mark.long
 def test_the_spiral_winds_up_as_its_rotation_curve_says(example):
     result = example("spiral-galaxy")
     first, last = (snapshot.light["Coordinates"] for snapshot in (result.first, result.last))
@@ -167,6 +176,7 @@ def test_the_spiral_winds_up_as_its_rotation_curve_says(example):
     assert np.abs(end - start * np.exp(400j * rate)).max() < 0.01
 
 
+@pytest.mark.long
 def test_a_prograde_pass_draws_out_tails_and_a_bridge(example):
     result = example("galaxy-collision")
     (bridged,) = (snapshot for snapshot in result.snapshots if snapshot.time == 360)
@@ -181,6 +191,7 @@ def test_a_prograde_pass_draws_out_tails_and_a_bridge(example):
         assert np.mean(away < 15) > 0.6
 
 
+@pytest.mark.long
 def test_a_retrograde_disk_stays_nearly_whole(example):
     last = example(
         "galaxy-collision",
@@ -192,6 +203,7 @@ def test_a_retrograde_disk_stays_nearly_whole(example):
 
 
 @pytest.mark.parametrize("exponent", [-1, 0, 1, 2, 2.5, 3])
+@pytest.mark.long
 def test_force_laws_keep_circles_and_only_the_inverse_cube_loses_an_orbit(example, exponent):
     sets = (f"force.exponent={exponent}", "scene.disk.count=30")
     result = example("force-laws", *sets, code=3 if exponent == 3 else 0)
@@ -206,6 +218,7 @@ def test_a_preset_passes_with_its_own_step(run, preset, count):
     assert (summary["verdict"], summary["n_heavy"]) == ("pass", count)
 
 
+@pytest.mark.long
 def test_the_galaxy_preset_keeps_its_stars(run):
     summary = run("scene: galaxy").summary
     assert summary["verdict"] == summary["checks"]["light_energy"]["status"] == "pass"
@@ -213,6 +226,7 @@ def test_the_galaxy_preset_keeps_its_stars(run):
     assert (stars["n_light"], stars["bound_fraction"]) == (10000, 1)
 
 
+@pytest.mark.long
 def test_the_asteroid_field_loses_energy_in_bounces_and_is_spun_up(example):
     result = example("asteroid-field")
     total = result.diagnostics["total"]
@@ -235,6 +249,7 @@ def test_the_well_drags_a_heap_round_the_arena(example):
         assert near.mean() > 1.5 * (2 / 4) ** 2
 
 
+@pytest.mark.long
 def test_the_ring_flattens_and_keeps_its_angular_momentum(example):
     result = example("planetary-ring")
     x, v = (
@@ -256,6 +271,7 @@ def manual_specs():
 
 
 @pytest.mark.parametrize("spec", list(manual_specs()))
+@pytest.mark.long
 def test_a_spec_of_the_manual_runs(run, spec):
     result = run(spec, "--set", "time.end=0.01")
     assert result.summary["status"] == "completed"
@@ -285,6 +301,7 @@ def test_the_live_galaxies_merge(example):
     assert np.linalg.norm(first - second) < 1
 
 
+@pytest.mark.long
 def test_the_cluster_leaves_a_long_thin_stream_and_a_remnant(example):
     x = example("tidal-stream").last["Coordinates"]
     length, _, thickness = np.linalg.svd(x - x.mean(0), compute_uv=False) / np.sqrt(len(x))

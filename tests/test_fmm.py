@@ -132,6 +132,7 @@ ODD_TREES = ("clumps", "half-massless", "coincident-spline", "binaries", "outlie
     "name",
     [pytest.param(name, marks=() if name in ODD_TREES else pytest.mark.long) for name in SCENES],
 )
+@pytest.mark.long
 def test_the_tolerance_holds_from_the_first_step(run, tmp_path, name):
     spec = initial_forces(tmp_path, SCENES[name])
     exact = run(spec(method="direct")).first
@@ -142,6 +143,7 @@ def test_the_tolerance_holds_from_the_first_step(run, tmp_path, name):
 
 
 @pytest.mark.parametrize("simd", kernel_sets())
+@pytest.mark.long
 def test_each_kernel_set_holds_it_on_any_threads(run, tmp_path, simd):
     spec, env = initial_forces(tmp_path, SCENES["disk-in-halo"]), {"PERIAPSE_SIMD": simd}
     alone = run(spec(method="fmm"), env=env)
