@@ -17,4 +17,4 @@ PERI_MUST_USE peri_status peri_settle(peri_settler **settler, const peri_couple 
 
 PERI_MUST_USE peri_status peri_settler_state(peri_settler **settler, const char *scope,
                                              peri_archive *archive, peri_error *error);
-void peri_settler_free(peri_settler *settler);
+void peri_settler_free(peri_settler *self);

@@ -36,7 +36,7 @@ typedef struct peri_input_survey {
     peri_catalog catalog; /* the groups, names and hulls of one of our snapshots; else empty */
     bool has_elements;    /* its states follow from orbits about a host, and are relative to that */
     struct peri_ephemeris *ephemeris; /* of a file from Horizons or the MPC; else NULL */
-    double file_mass[2];  /* by peri_role, of a table of elements, whose orbits depend on it */
+    double file_mass[2]; /* by peri_role, of a table of elements, whose orbits depend on it */
     /* For the user: the dialect, the columns and the units that were understood. */
     char understood[PERI_UNDERSTOOD_SIZE];
 } peri_input_survey;
