@@ -1,0 +1,46 @@
+"""What the package raises."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .runs import Run
+    from .sweeps import Sweep
+
+MOST_LISTED = 8
+
+
+class Error(Exception):
+    """Its message is one line. `exit_code` is what the program gave, or would give, for it.
+
+    `result` is the output so far, where `run` or `sweep` left any.
+    """
+
+    def __init__(self, message: str, exit_code: int = 2, result: Run | Sweep | None = None):
+        super().__init__("".join(c if c.isprintable() else ascii(c)[1:-1] for c in message))
+        self.exit_code = exit_code
+        self.result = result
+
+
+class CheckFailed(Error):
+    """The run's output is complete, and its verdict is `fail`."""
+
+
+class Interrupted(Error):
+    """A signal or the wall time ended the work, which can be resumed."""
+
+
+def unknown(place: object, kind: str, name: str, known: Iterable[str]) -> Error:
+    """The error for a name that does not exist, with those that do."""
+    names = list(known)
+    if guesses := difflib.get_close_matches(name, names, n=1):
+        advice = f'did you mean "{guesses[0]}"?'
+    elif names:
+        advice = "there are " + ", ".join(f'"{other}"' for other in names[:MOST_LISTED])
+        advice += ", ..." if len(names) > MOST_LISTED else ""
+    else:
+        advice = "there are none"
+    return Error(f'{place}: no {kind} is named "{name}"; {advice}')

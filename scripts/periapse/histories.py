@@ -1,0 +1,79 @@
+"""The tables of diagnostics.hdf5, as columns."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+from . import files
+from .orbits import Array
+
+Columns = dict[str, Array]
+
+FILE = "diagnostics.hdf5"
+# The columns of a series with three values in a row, unless they are NAME_x, NAME_y and NAME_z.
+SPLIT = {
+    "position": ["x", "y", "z"],
+    "velocity": ["vx", "vy", "vz"],
+    "lagrangian_radii": ["radius_10", "radius_50", "radius_90"],
+}
+EVENT_NUMBERS = "x", "y", "z", "speed", "energy", "distance"
+
+
+def series_of(folder: h5py.Group) -> Columns:
+    columns = {"time": folder["time"][()]}
+    for name, item in folder.items():
+        if not isinstance(item, h5py.Dataset) or name in ("time", "events"):
+            continue
+        if item.ndim == 1:
+            columns[name] = item[()]
+        else:
+            names = SPLIT.get(name, [f"{name}_{axis}" for axis in "xyz"])
+            columns.update(zip(names, item[()].T, strict=True))
+    return columns
+
+
+def read_series(directory: Path) -> Columns:
+    path = directory / FILE
+    if not path.exists():
+        return {"time": np.empty(0)}
+    with files.open_hdf5(path) as file:
+        files.require_format(path, file.attrs.get("format_version"))
+        return series_of(file)
+
+
+def read_family(directory: Path, family: str) -> dict[str, Columns]:
+    """The series of each member of /tracks or /groups, by its true name."""
+    path = directory / FILE
+    if not path.exists():
+        return {}
+    with files.open_hdf5(path) as file:
+        files.require_format(path, file.attrs.get("format_version"))
+        folders = file[family].values() if family in file else []
+        return {files.text(folder.attrs["name"]): series_of(folder) for folder in folders}
+
+
+def decode(texts: Array) -> Array:
+    """Events are many and their words few."""
+    words, index = np.unique(texts, return_inverse=True)
+    return np.array([files.text(word) for word in words.tolist()], object)[index]
+
+
+def read_events(directory: Path) -> Columns:
+    path = directory / FILE
+    numbers = [(name, float) for name in ("time", *EVENT_NUMBERS)]
+    table = np.empty(0, [*numbers, ("kind", "S1"), ("id", np.uint64), ("other_id", np.uint64)])
+    notes: Columns = {}
+    if path.exists():
+        with files.open_hdf5(path) as file:
+            files.require_format(path, file.attrs.get("format_version"))
+            table = file["events"][()]
+            if "epoch" in file.attrs:
+                notes["date"] = np.empty(0, object)
+            notes |= {key: decode(item[()]) for key, item in file.get("event_notes", {}).items()}
+    columns = {"time": table["time"], "kind": decode(table["kind"])}
+    columns |= {key: table[key] for key in ("id", "other_id")}
+    columns |= {key: np.full(len(table), "", object) for key in ("name", "other_name")}
+    return columns | notes | {key: table[key] for key in EVENT_NUMBERS}

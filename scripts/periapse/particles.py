@@ -1,0 +1,221 @@
+"""Some or all particles of a snapshot."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from .errors import Error, unknown
+from .orbits import Array
+from .primaries import Around, elements_about, listed
+from .store import Choice, Store
+from .units import Units
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# For each dataset, its columns in a data frame. Any other dataset keeps its own name.
+COLUMNS = {
+    "Masses": ["mass"],
+    "Coordinates": ["x", "y", "z"],
+    "Velocities": ["vx", "vy", "vz"],
+    "Radius": ["radius"],
+    "Spin": ["spin_x", "spin_y", "spin_z"],
+    "Shape": ["shape"],
+    "Orientation": ["orientation_w", "orientation_x", "orientation_y", "orientation_z"],
+    "Acceleration": ["ax", "ay", "az"],
+    "Potential": ["potential"],
+    "Megno": ["megno"],
+    "LyapunovTime": ["lyapunov_time"],
+}
+
+
+def as_id(value: object, place: object) -> int:
+    if isinstance(value, int | np.integer) and not isinstance(value, bool) and 0 <= value < 2**64:
+        return int(value)
+    raise Error(f"{place}: {value!r} is no id; give a whole number from 0")
+
+
+class Particles:
+    """Heavy ones come first, and each role ascends by id. An array is read at its first use."""
+
+    def __init__(self, store: Store, choice: Choice | None = None):
+        self._store = store
+        self._chosen = choice
+
+    @property
+    def _choice(self) -> Choice:
+        return self._chosen or self._store.everything
+
+    def _all(self) -> Particles:
+        return Particles(self._store)
+
+    def __len__(self) -> int:
+        return sum(map(len, self._choice))
+
+    def __repr__(self) -> str:
+        heavy, light = map(len, self._choice)
+        return f"<{type(self).__name__} at t = {self.time:g}: {heavy} heavy, {light} light>"
+
+    def __getitem__(self, dataset: str) -> Array:
+        """A dataset by its name in the file, such as "Potential"."""
+        if not isinstance(dataset, str):
+            raise TypeError(f"{dataset!r} is not the name of a dataset; select() picks particles")
+        return self._store.read(dataset, self._choice)
+
+    def __contains__(self, dataset: str) -> bool:
+        return dataset in self.datasets
+
+    def _read(self, dataset: str, default: object, kind: type = float) -> Array:
+        return self._store.read(dataset, self._choice, np.array(default, kind))
+
+    @property
+    def datasets(self) -> list[str]:
+        return list(self._store.datasets)
+
+    @cached_property
+    def time(self) -> float:
+        with self._store.open() as file:
+            return float(file["Header"].attrs["Time"])
+
+    @cached_property
+    def units(self) -> Units:
+        with self._store.open() as file:
+            return Units._read(file)
+
+    @property
+    def groups(self) -> list[str]:
+        """The names of all groups of the scene, which `group` indexes."""
+        return list(self._store.groups)
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """By id, for those particles that have a name."""
+        names = self._store.names
+        if self._chosen is None:
+            return dict(names)
+        named = self.id[np.isin(self.id, np.array(list(names), np.uint64))]
+        return {id: names[id] for id in named.tolist()}
+
+    @cached_property
+    def position(self) -> Array:
+        return self._read("Coordinates", [0, 0, 0])
+
+    @cached_property
+    def velocity(self) -> Array:
+        return self._read("Velocities", [0, 0, 0])
+
+    @cached_property
+    def mass(self) -> Array:
+        return self._read("Masses", 0)
+
+    @cached_property
+    def id(self) -> Array:
+        return self._read("ParticleIDs", 0, np.uint64)
+
+    @cached_property
+    def group(self) -> Array:
+        return self._read("Group", 0, np.int32)
+
+    @cached_property
+    def heavy(self) -> Array:
+        return np.repeat([True, False], [len(rows) for rows in self._choice])
+
+    @cached_property
+    def radius(self) -> Array:
+        return self._read("Radius", 0)
+
+    @cached_property
+    def spin(self) -> Array:
+        return self._read("Spin", [0, 0, 0])
+
+    @cached_property
+    def orientation(self) -> Array:
+        """Unit quaternions (w, x, y, z)."""
+        return self._read("Orientation", [1, 0, 0, 0])
+
+    @cached_property
+    def shape(self) -> Array:
+        """0 for a sphere, else the key of a hull."""
+        return self._read("Shape", 0, np.int32)
+
+    def select(
+        self,
+        *,
+        group: str | Iterable[str] | None = None,
+        name: str | Iterable[str] | None = None,
+        id: int | Iterable[int] | None = None,
+        role: Literal["heavy", "light"] | None = None,
+    ) -> Particles:
+        """Those that meet all conditions, in their order here. Absent ids are passed over."""
+        store, choice = self._store, self._choice
+        if role not in (None, "heavy", "light"):
+            raise unknown(store.path, "role", str(role), ["heavy", "light"])
+        if role:
+            choice = (choice[0], range(0)) if role == "heavy" else (range(0), choice[1])
+        if name is not None:
+            ids = self._look_up("particle", name, store.ids)
+            choice = store.matching("ParticleIDs", np.array(ids, np.uint64), choice)
+        if id is not None:
+            ids = [as_id(item, store.path) for item in listed(id)]
+            choice = store.matching("ParticleIDs", np.array(ids, np.uint64), choice)
+        if group is not None:
+            groups = self._look_up("group", group, {g: k for k, g in enumerate(store.groups)})
+            choice = store.matching("Group", np.array(groups, np.int32), choice)
+        return Particles(store, choice)
+
+    def _look_up(self, kind: str, names: object, numbers: dict[str, int]) -> list[int]:
+        wanted = [str(name) for name in listed(names)]
+        for name in wanted:
+            if name not in numbers:
+                raise unknown(self._store.path, kind, name, numbers)
+        return [numbers[name] for name in wanted]
+
+    def chunks(self, size: int = 1_000_000) -> Iterator[Particles]:
+        """The particles in turn, `size` at a time, for a snapshot that memory cannot hold."""
+        if not size >= 1:
+            raise Error(f"a chunk cannot hold {size} particles; give 1 or more")
+        (heavy, light), size = self._choice, int(size)
+        for first in range(0, len(self), size):
+            start, stop = (max(0, row - len(heavy)) for row in (first, first + size))
+            yield Particles(self._store, (heavy[first : first + size], light[start:stop]))
+
+    def _identity(self) -> dict[str, Array]:
+        names = np.full(len(self), "", object)
+        named = np.isin(self.id, np.array(list(self._store.names), np.uint64))
+        names[named] = [self._store.names[id] for id in self.id[named].tolist()]
+        groups = np.array(self.groups, object)[self.group]
+        return {"id": self.id, "name": names, "group": groups, "heavy": self.heavy}
+
+    def _columns(self) -> dict[str, Array]:
+        columns, present = self._identity(), self.datasets
+        for dataset in {**COLUMNS, **dict.fromkeys(present)}:
+            if dataset in present and dataset not in ("ParticleIDs", "Group"):
+                values = self[dataset]
+                rows = values.T if values.ndim > 1 else [values]
+                spare = (
+                    [dataset] if len(rows) == 1 else [f"{dataset}_{k}" for k in range(len(rows))]
+                )
+                columns.update(zip(COLUMNS.get(dataset, spare), rows, strict=True))
+        return columns
+
+    def _elements(self, around: Around | None) -> dict[str, Array]:
+        return self._identity() | elements_about(self, around)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each particle, with a column for each component of each dataset."""
+        import pandas as pd
+
+        return pd.DataFrame(self._columns())
+
+    def elements(self, around: Around | None = None) -> pd.DataFrame:
+        """Osculating elements in degrees, about the heavy barycentre of names, groups or ids.
+
+        The default is each particle's primary as the program takes it for tracks and checks.
+        """
+        import pandas as pd
+
+        return pd.DataFrame(self._elements(around))

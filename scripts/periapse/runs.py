@@ -1,0 +1,126 @@
+"""A run directory."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import files, histories
+from .errors import Error
+from .lineage import Lineage, stack
+from .primaries import Around
+from .snapshots import Snapshots
+from .units import Units
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+SUMMARY = "summary.json"
+SPEC = "spec.yaml"
+
+
+def frame(columns: histories.Columns) -> pd.DataFrame:
+    import pandas as pd
+
+    return pd.DataFrame(columns)
+
+
+class Run:
+    """Each attribute reads the files as they are now, so it keeps up with a run that is going."""
+
+    def __init__(self, path: str | os.PathLike[str]):
+        self.path = Path(path).absolute()
+
+    def __repr__(self) -> str:
+        return f"<Run {self.path}: {self.status}, verdict {self.verdict}>"
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        path = self.path / SUMMARY
+        if not path.exists() and (self.path / SPEC).exists():
+            return {"status": "running", "verdict": "unchecked", "checks": {}}
+        summary = files.read_json(path)
+        files.require_format(path, summary.get("format_version"))
+        if not {"status", "verdict", "checks"} <= summary.keys():
+            raise Error(f"{path}: Periapse did not write this file")
+        return summary
+
+    @property
+    def status(self) -> str:
+        """`running`, `completed`, `stopped`, `interrupted` or `failed`."""
+        return str(self.summary["status"])
+
+    @property
+    def verdict(self) -> str:
+        """`pass`, `fail` or `unchecked`."""
+        return str(self.summary["verdict"])
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """A row for each check, indexed by its name."""
+        import pandas as pd
+
+        checks = self.summary["checks"]
+        keys = ["status", "value", "limit", *(key for check in checks.values() for key in check)]
+        index = pd.Index(list(checks), name="check")
+        table = pd.DataFrame(list(checks.values()), index, list(dict.fromkeys(keys)))
+        return table.astype({"value": float, "limit": float})
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        """The resolved spec, which repeats the run."""
+        from . import specs
+
+        return specs.load(files.read_bytes(self.path / SPEC), self.path / SPEC)
+
+    @property
+    def snapshots(self) -> Snapshots:
+        return Snapshots._find(self.path)
+
+    def _first(self) -> Any:
+        snapshots = self.snapshots
+        if not snapshots:
+            raise Error(f"{self.path}: there is no snapshot yet")
+        return snapshots[0]
+
+    @property
+    def units(self) -> Units:
+        units: Units = self._first().units
+        return units
+
+    @property
+    def groups(self) -> list[str]:
+        return list(self._first().groups)
+
+    @property
+    def diagnostics(self) -> pd.DataFrame:
+        return frame(histories.read_series(self.path))
+
+    @property
+    def group_diagnostics(self) -> dict[str, pd.DataFrame]:
+        return {k: frame(v) for k, v in histories.read_family(self.path, "groups").items()}
+
+    @property
+    def tracks(self) -> dict[str, pd.DataFrame]:
+        """By name, for the bodies of `output.track`."""
+        return {k: frame(v) for k, v in histories.read_family(self.path, "tracks").items()}
+
+    @property
+    def events(self) -> pd.DataFrame:
+        return frame(histories.read_events(self.path))
+
+    def _lineage(self) -> Lineage:
+        return Lineage(self.path, self.snapshots, histories.read_events(self.path))
+
+    def particle(self, particle: str | int, *, mergers: bool = True) -> pd.DataFrame:
+        """A row for each snapshot that holds the particle, or the one that it has merged into."""
+        found = self._lineage().follow(particle, mergers)
+        return frame(stack([(snapshot.time, one._columns()) for snapshot, one in found]))
+
+    def elements(
+        self, particle: str | int, around: Around | None = None, *, mergers: bool = True
+    ) -> pd.DataFrame:
+        """The particle's osculating elements, in the rows that `particle` gives."""
+        found = self._lineage().follow(particle, mergers)
+        return frame(stack([(snapshot.time, one._elements(around)) for snapshot, one in found]))

@@ -1,0 +1,139 @@
+"""One snapshot file: what it says of itself, and chosen rows of its datasets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from . import files
+from .errors import Error, unknown
+from .orbits import Array
+
+PARTS = "PartType1", "PartType2"  # heavy, light
+BLOCK = 1 << 18  # Rows read at a time where only some of them are wanted.
+
+Rows = range | Array  # ascending, within one part
+Choice = tuple[Rows, Rows]
+
+
+def read_rows(dataset: h5py.Dataset, rows: Rows, into: Array) -> None:
+    """HDF5's own selection of scattered rows is a hundred times slower than this."""
+    if isinstance(rows, range):
+        dataset.read_direct(into, np.s_[rows.start : rows.stop])
+        return
+    done = 0
+    while done < len(rows):
+        first, end = int(rows[done]), int(np.searchsorted(rows, rows[done] + BLOCK))
+        into[done:end] = dataset[first : int(rows[end - 1]) + 1][rows[done:end] - first]
+        done = end
+
+
+@lru_cache(maxsize=4)
+def parse_spec(source: bytes, folder: Path) -> dict[str, Any]:
+    """The snapshots of a run share their spec, and YAML is slow to read."""
+    from . import specs
+
+    return specs.load(source, folder)
+
+
+class Store:
+    def __init__(self, path: Path):
+        self.path = path
+        self.stamp = files.stamp(path)
+        self.checked = False
+
+    def __reduce__(self) -> tuple[type[Store], tuple[Path]]:
+        return Store, (self.path,)
+
+    @contextmanager
+    def open(self) -> Iterator[h5py.File]:
+        with files.open_hdf5(self.path) as file:
+            if files.stamp(self.path) != self.stamp:
+                raise Error(f"{self.path}: the file has been replaced; take the snapshot anew")
+            if not self.checked:
+                files.require_format(self.path, file["Periapse"].attrs.get("format_version"))
+                self.checked = True
+            yield file
+
+    @cached_property
+    def counts(self) -> tuple[int, int]:
+        with self.open() as file:
+            _, heavy, light, *_ = file["Header"].attrs["NumPart_ThisFile"].tolist()
+        return heavy, light
+
+    @property
+    def everything(self) -> Choice:
+        return range(self.counts[0]), range(self.counts[1])
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        with self.open() as file:
+            return list({name: 0 for part in PARTS for name in file.get(part, ())})
+
+    @cached_property
+    def groups(self) -> list[str]:
+        with self.open() as file:
+            return files.texts(file["Periapse/group_names"])
+
+    @cached_property
+    def names(self) -> dict[int, str]:
+        with self.open() as file:
+            own = file["Periapse"]
+            ids, names = own["particle_ids"][()].tolist(), files.texts(own["particle_names"])
+        return dict(zip(ids, names, strict=True))
+
+    @cached_property
+    def ids(self) -> dict[str, int]:
+        return {name: id for id, name in self.names.items()}
+
+    @cached_property
+    def spec(self) -> dict[str, Any]:
+        with self.open() as file:
+            return parse_spec(file["Periapse/spec"][()], self.path.parent)
+
+    def read(self, name: str, choice: Choice, default: Array | None = None) -> Array:
+        """Heavy rows, then light ones. `default` is one row, for a dataset that is absent."""
+        with self.open() as file:
+            found = [file.get(f"{part}/{name}") for part in PARTS]
+            model = next((dataset for dataset in found if dataset is not None), None)
+            if model is not None:
+                default = np.full(model.shape[1:], 0 if default is None else default, model.dtype)
+            elif default is None:
+                raise unknown(self.path, "dataset", name, self.datasets)
+            whole = np.empty((sum(map(len, choice)), *default.shape), default.dtype)
+            pieces = np.split(whole, [len(choice[0])])
+            for dataset, rows, piece in zip(found, choice, pieces, strict=True):
+                if dataset is None:
+                    piece[...] = default
+                elif len(rows):
+                    read_rows(dataset, rows, piece)
+        return whole
+
+    def matching(self, name: str, wanted: Array, choice: Choice) -> Choice:
+        """The rows of `choice` at which a dataset has one of the values `wanted`."""
+        with self.open() as file:
+            heavy, light = (
+                match_rows(file[part][name], wanted, rows) if len(rows) else rows
+                for part, rows in zip(PARTS, choice, strict=True)
+            )
+        return heavy, light
+
+
+def match_rows(dataset: h5py.Dataset, wanted: Array, rows: Rows) -> Rows:
+    found = []
+    for first in range(0, len(rows), BLOCK):
+        some = rows[first : first + BLOCK]
+        values = np.empty(len(some), dataset.dtype)
+        read_rows(dataset, some, values)
+        hits = np.flatnonzero(np.isin(values, wanted))
+        found.append(hits + some.start if isinstance(some, range) else some[hits])
+    kept = np.concatenate(found)
+    if len(kept) and kept[-1] - kept[0] + 1 == len(kept):
+        return range(int(kept[0]), int(kept[-1]) + 1)
+    return kept

@@ -1,0 +1,38 @@
+"""A run's units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import h5py
+
+from .files import text
+
+
+@dataclass(frozen=True)
+class Units:
+    """`length`, `mass`, `time` and `velocity` are names, and are empty in `nbody` units."""
+
+    system: str
+    length: str
+    mass: str
+    time: str
+    G: float
+    _si: tuple[float, float, float] = field(repr=False)  # of length, mass and time
+
+    @classmethod
+    def _read(cls, snapshot: h5py.File) -> Units:
+        own, header = snapshot["Periapse"].attrs, snapshot["Header"].attrs
+        length, mass, time = (text(own.get(f"{k}_unit", "")) for k in ("length", "mass", "time"))
+        cm, g = float(header["UnitLength_in_cm"]), float(header["UnitMass_in_g"])
+        si = cm / 100, g / 1000, cm / float(header["UnitVelocity_in_cm_per_s"])
+        return cls(text(own["units"]), length, mass, time, float(own["G"]), si)
+
+    @property
+    def velocity(self) -> str:
+        if not self.length:
+            return ""
+        if (self.length, self.time) == ("kpc", "kpc/(km/s)"):
+            return "km/s"
+        names = self.length, self.time
+        return "/".join(f"({name})" if set(name) & set(" /*^") else name for name in names)
