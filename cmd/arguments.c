@@ -30,6 +30,7 @@ static const option options[] = {
     {OPTION_OVERWRITE, "--overwrite", NULL, NULL, "replace earlier results in DIR"},
     {OPTION_QUIET, "--quiet", "-q", NULL, "no progress and no notes; warnings and the report stay"},
     {OPTION_REFERENCE, "--reference", NULL, NULL, "print every key of a spec, as Markdown"},
+    {OPTION_SCHEMA, "--schema", NULL, NULL, "print a JSON Schema of the spec, for editors"},
     {OPTION_HELP, "--help", "-h", NULL, "show this text"},
     {0},
 };

@@ -17,7 +17,8 @@ enum {
     OPTION_WALLTIME = 1 << 8,
     OPTION_JOBS = 1 << 9,
     OPTION_SHARD = 1 << 10,
-    OPTION_TABLE_ONLY = 1 << 11
+    OPTION_TABLE_ONLY = 1 << 11,
+    OPTION_SCHEMA = 1 << 12
 };
 
 typedef struct arguments {

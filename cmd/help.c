@@ -4,6 +4,13 @@
 
 static peri_status add_help(peri_text *text, const arguments *given, peri_error *error) {
     const command *about = given->operand ? find_command(given->operand) : NULL;
+    if (given->flags & OPTION_SCHEMA) {
+        if (given->operand || given->flags & OPTION_REFERENCE)
+            return PERI_REFUSE(error, "--schema prints the schema of a whole spec; leave out %s",
+                               given->operand ? given->operand : "--reference");
+        peri_help_schema(text, &peri_config_table);
+        return PERI_OK;
+    }
     if (given->flags & OPTION_REFERENCE) {
         peri_help_reference(text, &peri_config_table);
         return PERI_OK;

@@ -5,25 +5,43 @@
 
 void peri_json_key(peri_json *json, const char *key) {
     peri_text_add(json->text, "%s\n%*s", json->has_members ? "," : "", 2 * json->depth, "");
-    peri_text_add_quoted(json->text, key);
-    peri_text_add(json->text, ": ");
+    if (key) {
+        peri_text_add_quoted(json->text, key);
+        peri_text_add(json->text, ": ");
+    }
     json->has_members = true;
 }
 
-void peri_json_open(peri_json *json, const char *key) {
-    if (key)
+static void open_with(peri_json *json, const char *key, char bracket) {
+    if (json->depth)
         peri_json_key(json, key);
-    peri_text_add(json->text, "{");
+    peri_text_add(json->text, "%c", bracket);
     json->depth++;
     json->has_members = false;
 }
 
-void peri_json_close(peri_json *json) {
+static void close_with(peri_json *json, char bracket) {
     json->depth--;
     if (json->has_members)
         peri_text_add(json->text, "\n%*s", 2 * json->depth, "");
-    peri_text_add(json->text, json->depth ? "}" : "}\n");
+    peri_text_add(json->text, "%c%s", bracket, json->depth ? "" : "\n");
     json->has_members = true;
+}
+
+void peri_json_open(peri_json *json, const char *key) {
+    open_with(json, key, '{');
+}
+
+void peri_json_close(peri_json *json) {
+    close_with(json, '}');
+}
+
+void peri_json_open_list(peri_json *json, const char *key) {
+    open_with(json, key, '[');
+}
+
+void peri_json_close_list(peri_json *json) {
+    close_with(json, ']');
 }
 
 void peri_json_string(peri_json *json, const char *key, const char *value) {

@@ -1,4 +1,5 @@
-/* Writes nested JSON objects, one member a line. */
+/* Writes nested JSON, one member a line. The outermost object and an item of a list have a NULL
+ * key. */
 #pragma once
 
 #include "base/text.h"
@@ -12,8 +13,10 @@ typedef struct peri_json {
     bool has_members;
 } peri_json;
 
-void peri_json_open(peri_json *json, const char *key); /* NULL for the outermost */
+void peri_json_open(peri_json *json, const char *key);
 void peri_json_close(peri_json *json);
+void peri_json_open_list(peri_json *json, const char *key);
+void peri_json_close_list(peri_json *json);
 void peri_json_key(peri_json *json, const char *key); /* the caller adds the value */
 void peri_json_string(peri_json *json, const char *key, const char *value);
 void peri_json_integer(peri_json *json, const char *key, int64_t value);

@@ -27,3 +27,6 @@ PERI_MUST_USE peri_status peri_measure_read(const char *text, peri_measure *meas
 
 /* Adds a line for each dimension, with the names of its units. */
 void peri_measure_add_names(peri_text *text, const char *bullet);
+
+/* The names of the unit systems, nbody first; NULL after the last. */
+const char *peri_system_name(size_t index);

@@ -40,6 +40,12 @@ static const struct {
     {"si", "m", "kg", "s"},
 };
 
+const char *peri_system_name(size_t index) {
+    if (index == 0)
+        return "nbody";
+    return index <= PERI_COUNT_OF(systems) ? systems[index - 1].name : NULL;
+}
+
 peri_exponents peri_dimension_exponents(peri_dimension dimension) {
     return dimensions[dimension].exponents;
 }

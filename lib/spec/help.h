@@ -10,3 +10,6 @@ PERI_MUST_USE peri_status peri_help_topic(peri_text *text, const peri_table *roo
 
 /* Adds the whole reference page, in Markdown. */
 void peri_help_reference(peri_text *text, const peri_table *root);
+
+/* Adds a JSON Schema (draft 7) of the whole spec. */
+void peri_help_schema(peri_text *text, const peri_table *root);
