@@ -1,0 +1,5 @@
+"""Pictures of runs and sweeps. See docs/plots.md."""
+
+from periapse.plot.kinds import figure
+
+__all__ = ["figure"]

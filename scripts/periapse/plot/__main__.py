@@ -1,0 +1,5 @@
+import sys
+
+from periapse.plot.cli import main
+
+sys.exit(main())

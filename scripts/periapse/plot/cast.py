@@ -1,0 +1,132 @@
+"""Who appears in the pictures of a run, under which name and in which colour."""
+
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.colors import to_rgba_array
+
+from periapse import Particles, Run, Snapshot
+from periapse.errors import Error, unknown
+from periapse.plot import sample
+from periapse.plot.options import Options
+from periapse.plot.sample import Sample
+from periapse.plot.style import COLOURS, Array, colour, dot, with_unit
+
+MOST_SAMPLES_KEPT = 8
+MOST_FOLLOWED = 40
+
+
+class Cast:
+    """A colour goes with an entry of the legend: a group, or a member of a small named group."""
+
+    def __init__(self, run: Run, options: Options) -> None:
+        self.run = run
+        self.options = options
+        self.snapshots = run.snapshots
+        if not self.snapshots:
+            raise Error(f"{run.path}: there is no snapshot yet; wait for the run to write one")
+        self.first, self.last = self.snapshots[0], self.snapshots[-1]
+        self.units = self.first.units
+        self.groups = self.first.groups
+        for name in options.group:
+            if name not in self.groups:
+                raise unknown("--group", "group", name, self.groups)
+        self.names = self.last.names | self.first.names
+        self._samples: dict[Path, Sample] = {}
+        self.labels: list[str] = []
+        self._of_group = np.zeros(len(self.groups), int)
+        self._of_id: dict[int, int] = {}
+        self._assign_colours()
+
+    def _assign_colours(self) -> None:
+        members: dict[int, list[int]] = {}
+        if set(self.first.names.values()) - set(self.groups):
+            named = self.first.select(id=list(self.first.names))
+            sizes = sample.count_parts(self.first).reshape(-1, 2).sum(axis=1)
+            for group in np.flatnonzero((sizes > 0) & (sizes <= len(COLOURS))):
+                if len(ids := named.id[named.group == group].tolist()) == sizes[group]:
+                    members[int(group)] = ids
+        for index, name in enumerate(self.groups):
+            self._of_group[index] = len(self.labels)
+            ids = members.get(index, [])
+            self._of_id |= {id: len(self.labels) + k for k, id in enumerate(ids)}
+            self.labels += [self.names[id] for id in ids] or [name]
+
+    def entries_of(self, some: Sample) -> Array:
+        """For each particle, its index in `labels`."""
+        entries = self._of_group[some.group]
+        for id, entry in self._of_id.items():
+            entries[some.id == id] = entry
+        return entries
+
+    def colours_of(self, some: Sample) -> Array:
+        return np.asarray(to_rgba_array(COLOURS)[self.entries_of(some) % len(COLOURS)])
+
+    def colour_of_group(self, group: int) -> str:
+        return colour(int(self._of_group[group]))
+
+    def legend(self, samples: list[Sample]) -> list[tuple[str, Artist]]:
+        entries = sorted({int(k) for some in samples for k in np.unique(self.entries_of(some))})
+        return [(self.labels[entry], dot(colour(entry))) for entry in entries]
+
+    def chosen(self, snapshot: Snapshot) -> Particles:
+        return snapshot.select(group=self.options.group) if self.options.group else snapshot
+
+    def sample(self, snapshot: Snapshot) -> Sample:
+        if snapshot.path not in self._samples:
+            if len(self._samples) >= MOST_SAMPLES_KEPT:
+                self._samples.popitem()
+            self._samples[snapshot.path] = sample.take(self.chosen(snapshot))
+        return self._samples[snapshot.path]
+
+    def id_of(self, flag: str, word: str) -> int:
+        ids = {name: id for id, name in self.names.items()}
+        if word in ids:
+            return ids[word]
+        if word.isdecimal() and int(word) < 2**64:
+            return int(word)
+        raise unknown(flag, "particle", word, ids)
+
+    def name_of(self, id: int) -> str:
+        return self.names.get(id, f"id {id}")
+
+    @cached_property
+    def bodies(self) -> dict[int, str]:
+        """The colours, by id, of those that are followed one by one."""
+        if self.options.body:
+            return self._asked_for()
+        found: dict[int, str] = {}
+        tracked = [id for id, name in self.names.items() if name in self.tracks]
+        for snapshot in self.first, self.last:
+            some = self.sample(snapshot)
+            some = some[~some.in_crowd | np.isin(some.id, np.array(tracked, np.uint64))]
+            found |= zip(some.id.tolist(), map(colour, self.entries_of(some)), strict=True)
+        return dict(list(found.items())[:MOST_FOLLOWED])
+
+    def _asked_for(self) -> dict[int, str]:
+        """Each has its usual colour, unless an earlier one has taken that."""
+        found: dict[int, str] = {}
+        for word in self.options.body:
+            id = self.id_of("--body", word)
+            holders = (one for snapshot in self.snapshots if len(one := snapshot.select(id=id)))
+            if (one := next(holders, None)) is None:
+                raise Error(f"--body {word}: no snapshot holds that particle; choose another")
+            usual = colour(self._of_id.get(id, self._of_group[one.group[0]]))
+            spare = (c for c in (usual, *COLOURS[len(self.labels) :]) if c not in found.values())
+            found[id] = next(spare, usual)
+        return found
+
+    @cached_property
+    def tracks(self) -> dict[str, dict[str, Array]]:
+        tracks = self.run.tracks.items()
+        return {name: {key: table[key].to_numpy() for key in table} for name, table in tracks}
+
+    def caption(self, snapshot: Snapshot) -> str:
+        date = f" ({snapshot.date[:10]})" if snapshot.date else ""
+        return f"t = {snapshot.time:.6g} {self.units.time}".strip() + date
+
+    @property
+    def time_label(self) -> str:
+        return with_unit("time", self.units.time)

@@ -1,0 +1,134 @@
+"""How far a run can be trusted: its conservation errors and its verdict."""
+
+import textwrap
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+
+from periapse.plot import sample, style
+from periapse.plot.cast import Cast
+from periapse.plot.style import Array
+
+STATUS_COLOURS = {"pass": style.PASSED, "fail": style.FAILED}
+
+
+def is_isolated(cast: Cast, table: pd.DataFrame) -> bool:
+    """Whether nothing gives the heavy particles momentum, or takes it."""
+    spec, counts = cast.run.spec, table["n_heavy"].to_numpy()
+    response = (spec.get("collisions") or {}).get("response")
+    escape = spec["checks"].get("escape")
+    only_merges = response == "merge" and not (isinstance(escape, dict) and escape.get("remove"))
+    changes = np.diff(counts.astype(int))
+    return not (
+        spec.get("fields")
+        or spec.get("walls")
+        or counts[0] < 2
+        or response == "bounce"  # Parting overlaps changes the angular momentum.
+        or (response and table["n_light"].any())
+        or (changes > 0).any()
+        or (changes.any() and not only_merges)
+    )
+
+
+def momentum_errors(cast: Cast, table: pd.DataFrame) -> dict[str, Array]:
+    """Totals may be zero, so the scales are sums of magnitudes at the start or the end."""
+    sums = np.zeros((2, 2))
+    for row, snapshot in zip(sums, (cast.first, cast.last), strict=True):
+        for chunk in snapshot.select(role="heavy").chunks(sample.CHUNK):
+            x, v = (
+                np.linalg.norm(a.astype(float), axis=1) for a in (chunk.position, chunk.velocity)
+            )
+            row[:] += chunk.mass @ v, chunk.mass @ (x * v)
+    errors = {}
+    for key, scale in zip(("momentum", "angular_momentum"), sums.max(axis=0), strict=True):
+        total = table[[f"{key}_{axis}" for axis in "xyz"]].to_numpy()
+        initial = np.linalg.norm(total[0])
+        divisor = initial if key == "angular_momentum" and initial > 0.01 * scale else scale
+        if divisor > 0:
+            errors[key.replace("_", " ")] = np.linalg.norm(total - total[0], axis=1) / divisor
+    return errors
+
+
+def errors_of(cast: Cast) -> dict[str, tuple[Array, Array]]:
+    table, checks = cast.run.diagnostics, cast.run.summary["checks"]
+    if not len(table):
+        return {}
+    errors = {"energy": table["energy_error"].abs().to_numpy()}
+    if is_isolated(cast, table):
+        errors |= momentum_errors(cast, table)
+    series = {name: (table["time"].to_numpy(), values) for name, values in errors.items()}
+    if checks.get("light_energy", {}).get("status", "skipped") != "skipped":
+        for name, group in cast.run.group_diagnostics.items():
+            if "energy_drift" in group:
+                drift = group["energy_drift"].abs().to_numpy()
+                series[f"energy of {name}"] = group["time"].to_numpy(), drift
+    return {name: pair for name, pair in series.items() if (pair[1] > 0).any()}
+
+
+def draw_errors(axes: Axes, cast: Cast) -> None:
+    errors = errors_of(cast)
+    style.label_axes(axes, cast.time_label, "relative error")
+    if not errors:
+        style.say_instead(axes, "no error to show")
+        return
+    entries: list[tuple[str, Artist]] = []
+    for index, (name, (time, values)) in enumerate(errors.items()):
+        shown = values > 0
+        (line,) = axes.plot(time[shown], values[shown], color=style.colour(index), gid=name)
+        line.set(linewidth=0.9, marker="." if shown.sum() < 30 else "", zorder=3 - index / 100)
+        entries.append((name, line))
+    limit = cast.run.summary["checks"].get("energy", {}).get("limit")
+    if limit and "energy" in errors:
+        line = axes.axhline(
+            limit, color=style.colour(0), linestyle="--", linewidth=0.8, gid="limit"
+        )
+        entries.append(("energy limit", line))
+    axes.set_yscale("log")
+    axes.margins(x=0)
+    style.plain_axes(axes)
+    style.add_legend(axes, entries)
+
+
+def number(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, int | float) else ""
+
+
+def draw_table(
+    axes: Axes, heading: str, tint: str, lines: Sequence[str], rows: Sequence[Sequence[str]]
+) -> None:
+    """A heading, some lines, and four columns under a header."""
+
+    def write(x: float, row: float, text: str, **look: Any) -> None:
+        look = {"fontsize": 9 * min(1, 11 / height), "color": style.INK} | look
+        axes.text(x, 1 - row / height, text, va="top", parse_math=False, in_layout=False, **look)
+
+    height = max(9, len(lines) + len(rows) + 2)
+    axes.set_axis_off()
+    write(0, 0, heading, color=tint, fontsize=12, fontweight="bold", gid="verdict")
+    for k, line in enumerate(lines):
+        write(0, 1.5 + k, line)
+    for k, cells in enumerate(rows):
+        for x, cell in zip((0, 0.5, 0.76, 1.02), cells, strict=True):
+            ink = STATUS_COLOURS.get(cell, style.INK) if k else style.GREY
+            write(x, len(lines) + 2 + k, cell, color=ink)
+
+
+def draw_verdict(axes: Axes, cast: Cast) -> None:
+    summary = cast.run.summary
+    lines = [summary["status"]]
+    if "steps" in summary:
+        lines[0] += f" after {summary['steps']:,} steps of {summary['integrator']}"
+        counts = f"{summary['n_heavy']:,} heavy and {summary['n_light']:,} light particles"
+        lines.append(f"{counts}; force: {summary['force']}")
+    lines += textwrap.wrap(summary.get("error") or "", 60, max_lines=3)
+    rows = [
+        (name, number(check.get("value")), number(check.get("limit")), check["status"])
+        for name, check in summary["checks"].items()
+    ]
+    verdict = summary["verdict"]
+    rows = [("check", "value", "limit", "status"), *rows] if rows else []
+    draw_table(axes, f"Verdict: {verdict}", STATUS_COLOURS.get(verdict, style.GREY), lines, rows)

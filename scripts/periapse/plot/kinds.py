@@ -1,0 +1,118 @@
+"""The kinds of picture, and the options that each takes."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+import periapse
+from periapse import Error, Run, Snapshot, Sweep
+from periapse.errors import unknown
+from periapse.plot import elements, layouts, masses, sweeps
+from periapse.plot.cast import Cast
+from periapse.plot.options import Options
+from periapse.plot.style import Painter, styled
+from periapse.plot.table import Table
+
+
+@dataclass(frozen=True)
+class Kind:
+    """It draws one snapshot at a time, or a whole run, or a sweep."""
+
+    doc: str
+    options: str
+    of_snapshots: Callable[[Cast, Sequence[Snapshot]], Painter] | None = None
+    of_run: Callable[[Cast], Figure] | None = None
+    of_sweep: Callable[[Table, Options], Figure] | None = None
+
+
+SPACE = "time group center width"
+SCENE = f"{SPACE} view body trail"
+RUNS = {
+    "overview": Kind("the scene, the errors and the verdict", SCENE, layouts.overview),
+    "scene": Kind("the particles in one view", SCENE, layouts.one_view),
+    "views": Kind("top, front, side and perspective", f"{SPACE} body trail", layouts.four_views),
+    "orbits": Kind("bodies with their trails", SCENE, layouts.orbits),
+    "density": Kind("surface density, on a log scale", f"{SPACE} view", layouts.density),
+    "a-e": Kind("eccentricity against semi-major axis", "time group around", elements.a_against_e),
+    "elements": Kind(
+        "a, e and inclination against time", "group body around", of_run=elements.against_time
+    ),
+    "masses": Kind("the mass spectrum over time", "group", of_run=masses.over_time),
+    "errors": Kind("the conservation errors against time", "", of_run=layouts.errors),
+}
+SWEEPS = {
+    "overview": Kind("lines or a map, and the verdicts", "x y value", of_sweep=sweeps.overview),
+    "lines": Kind("a result against one swept key", "x value", of_sweep=sweeps.lines),
+    "map": Kind("a result over two swept keys", "x y value", of_sweep=sweeps.heat_map),
+}
+
+
+def choose(source: Run | Sweep, name: str, options: Options) -> Kind:
+    kinds, what = (RUNS, "run") if isinstance(source, Run) else (SWEEPS, "sweep")
+    if name in RUNS and name not in kinds:
+        raise Error(f'{source.path}: "{name}" needs a run; give a folder of cases/, or draw lines')
+    if name in SWEEPS and name not in kinds:
+        raise Error(f'{source.path}: "{name}" needs a sweep, and this is a run')
+    if name not in kinds:
+        raise unknown(source.path, "picture", name, kinds)
+    allowed = [*kinds[name].options.split(), "size"]
+    for option in options.given():
+        if option not in allowed:
+            flags = ", ".join(f"--{word}" for word in allowed)
+            raise Error(f'--{option}: "{name}" of a {what} does not take it; it takes {flags}')
+    return kinds[name]
+
+
+def still(source: Run | Sweep, name: str, options: Options) -> Figure:
+    kind = choose(source, name, options)
+    with styled():
+        if isinstance(source, Sweep):
+            assert kind.of_sweep
+            return kind.of_sweep(Table(source), options)
+        cast = Cast(source, options)
+        if kind.of_run:
+            return kind.of_run(cast)
+        assert kind.of_snapshots
+        snapshot = cast.last if options.time is None else cast.snapshots.at(options.time)
+        return kind.of_snapshots(cast, [snapshot])(snapshot)
+
+
+def frames(
+    source: Run | Sweep, name: str, options: Options, every: int
+) -> tuple[int, Iterator[Figure]]:
+    """How many there are, and each in turn. All have the same limits and the same layout."""
+    kind = choose(source, name, options)
+    if not (kind.of_snapshots and isinstance(source, Run)):
+        moving = ", ".join(key for key, other in RUNS.items() if other.of_snapshots)
+        raise Error(f'"{name}" of {source.path} does not move; for a run, these do: {moving}')
+    if options.time is not None:
+        raise Error("--time: a movie shows all times; leave it out, or write a still picture")
+    cast = Cast(source, options)
+    shown = cast.snapshots[::every]
+    paint = kind.of_snapshots(cast, shown)
+
+    def each() -> Iterator[Figure]:
+        places = None
+        for snapshot in shown:
+            with styled():
+                figure = paint(snapshot)
+                if places is None:
+                    figure.draw_without_rendering()
+                    places = [axes.get_position(original=True) for axes in figure.axes]
+                figure.set_layout_engine("none")
+                for axes, place in zip(figure.axes, places, strict=True):
+                    axes.set_position(place)
+            yield figure
+
+    return len(shown), each()
+
+
+def figure(
+    source: Run | Sweep | str | os.PathLike[str], kind: str = "overview", **options: Any
+) -> Figure:
+    """What `periapse-plot` draws, as a Matplotlib figure. Options are named as its flags are."""
+    opened = source if isinstance(source, Run | Sweep) else periapse.open(source)
+    return still(opened, kind, Options(**options))

@@ -1,0 +1,80 @@
+"""How the masses grow in a run with mergers."""
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from periapse import Error, Snapshot
+from periapse.plot import sample, style
+from periapse.plot.cast import Cast
+from periapse.plot.style import Array
+
+SPECTRA = 6
+MOST_TIMES = 200
+
+
+def groups_of(cast: Cast) -> list[str]:
+    """The crowds with mass, since their star would dwarf them; or else all."""
+    if cast.options.group:
+        return list(cast.options.group)
+    crowds: set[int] = set()
+    for some in map(cast.sample, (cast.first, cast.last)):
+        crowds.update(some.group[some.in_crowd & (some.mass > 0)].tolist())
+    return [cast.groups[k] for k in sorted(crowds)] or cast.groups
+
+
+def spectrum(snapshot: Snapshot, groups: list[str]) -> tuple[Array, Array]:
+    """The distinct masses above 0 in rising order, and how many particles have each."""
+    chunks = snapshot.select(group=groups).chunks(sample.CHUNK)
+    found = [np.unique(chunk.mass[chunk.mass > 0], return_counts=True) for chunk in chunks]
+    masses, index = np.unique(np.concatenate([[], *(m for m, _ in found)]), return_inverse=True)
+    return masses, np.bincount(index, np.concatenate([[], *(n for _, n in found)]))
+
+
+def spread(count: int, most: int) -> list[int]:
+    return sorted({round(k) for k in np.linspace(0, count - 1, most).tolist()})
+
+
+def draw_spectra(axes: Axes, cast: Cast, groups: list[str]) -> None:
+    chosen = [cast.snapshots[k] for k in spread(len(cast.snapshots), SPECTRA)]
+    tints = matplotlib.colormaps["viridis"](np.linspace(0.88, 0, len(chosen)))
+    entries: list[tuple[str, Artist]] = []
+    for snapshot, tint in zip(chosen, tints, strict=True):
+        masses, counts = spectrum(snapshot, groups)
+        at_least = counts[::-1].cumsum()[::-1]
+        (line,) = axes.plot(masses, at_least, color=tint, drawstyle="steps-pre", gid="spectrum")
+        line.set(marker="o" if len(masses) < 60 else "", markersize=3)
+        entries.append((cast.caption(snapshot), line))
+    style.log_scale(axes, "x")
+    style.log_scale(axes, "y")
+    label = style.with_unit("mass", cast.units.mass)
+    style.label_axes(axes, label, "number with at least this mass")
+    style.add_legend(axes, entries)
+
+
+def over_time(cast: Cast) -> Figure:
+    groups, rows = groups_of(cast), []
+    for k in spread(len(cast.snapshots), MOST_TIMES):
+        masses, counts = spectrum(cast.snapshots[k], groups)
+        if len(masses):
+            rows.append((cast.snapshots.times[k], masses[-1], np.average(masses, weights=counts)))
+    if not rows:
+        raise Error(f"{cast.run.path}: no particle to show has a mass; choose another --group")
+    figure = style.new_figure(cast.options.size or (7.0, 6.0))
+    above, below = figure.subplots(2, height_ratios=[3, 2])
+    draw_spectra(above, cast, groups)
+    style.add_title(above, ", ".join(groups[:4]) + (", ..." if len(groups) > 4 else ""))
+    time, *series = np.array(rows).T
+    entries: list[tuple[str, Artist]] = []
+    for k, (name, values) in enumerate(zip(("largest", "mean"), series, strict=True)):
+        (line,) = below.plot(time, values, marker=".", color=style.colour(k), gid=name)
+        entries.append((name, line))
+    style.log_scale(below, "y")
+    style.label_axes(below, cast.time_label, style.with_unit("mass", cast.units.mass))
+    style.add_legend(below, entries)
+    for axes in above, below:
+        style.plain_axes(axes)
+    figure.align_ylabels()
+    return figure

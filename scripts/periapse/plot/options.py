@@ -1,0 +1,47 @@
+"""What a user may ask of a picture. The fields are named as the flags are."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+from periapse.errors import Error, unknown
+from periapse.plot.camera import VIEWS
+
+LARGEST_INCHES = 100
+
+
+@dataclass(frozen=True)
+class Options:
+    time: float | None = None
+    group: Sequence[str] = ()
+    body: Sequence[str] = ()
+    view: str | None = None
+    center: str | None = None
+    width: float | None = None
+    trail: float | None = None
+    around: Sequence[str] = ()
+    x: str | None = None
+    y: str | None = None
+    value: str | None = None
+    size: Sequence[float] = ()
+
+    def __post_init__(self) -> None:
+        for key in "group", "body", "around":
+            given = getattr(self, key)
+            names = [given] if isinstance(given, str | int) else given
+            object.__setattr__(self, key, tuple(dict.fromkeys(map(str, names))))
+        object.__setattr__(self, "size", tuple(self.size))
+        if self.view not in (None, *VIEWS):
+            raise unknown("--view", "view", str(self.view), VIEWS)
+        if self.time is not None and not math.isfinite(self.time):
+            raise Error(f"--time {self.time:g}: give a finite number")
+        if self.width is not None and not 0 < self.width < 1e150:
+            raise Error(f"--width {self.width:g}: give a length above 0")
+        if self.trail is not None and not self.trail >= 0:
+            raise Error(f"--trail {self.trail:g}: give a span of time, or 0 for no trails")
+        if len(self.size) not in (0, 2) or not all(2 <= n <= LARGEST_INCHES for n in self.size):
+            given = " ".join(f"{inches:g}" for inches in self.size)
+            raise Error(f"--size {given}: give a width and a height, 2 to {LARGEST_INCHES} inches")
+
+    def given(self) -> list[str]:
+        return [field.name for field in fields(self) if getattr(self, field.name) != field.default]

@@ -1,0 +1,134 @@
+"""What stays the same in all frames of a scene: its origin, its box and its legend."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+
+from periapse import Error, Snapshot
+from periapse.errors import unknown
+from periapse.plot import scenery
+from periapse.plot.camera import PLANES, Box
+from periapse.plot.cast import Cast
+from periapse.plot.sample import Sample
+from periapse.plot.style import GREY, Array, dot
+from periapse.plot.trails import Trails
+
+KEY_FRAMES = 5
+STRAGGLERS = 0.01  # The share of a crowd that may lie beyond each face of the box.
+MARGIN = 1.1
+THINNEST = 0.45  # side of the box, over the longest
+
+
+def key_frames(shown: Sequence[Snapshot]) -> list[Snapshot]:
+    return [shown[k] for k in sorted({int(k) for k in np.linspace(0, len(shown) - 1, KEY_FRAMES)})]
+
+
+def extent_of(some: Sample) -> list[Array]:
+    """Points that the box must hold. A few far members must not shrink their crowd to a dot."""
+    some = some[np.isfinite(some.position).all(axis=1)]
+    low, high = (some.position + sign * some.radius[:, None] for sign in (-1, 1))
+    points = [low[~some.in_crowd], high[~some.in_crowd]]
+    for group in np.unique(some.group[some.in_crowd]):
+        rows = some.in_crowd & (some.group == group)
+        inner_low = np.quantile(low[rows], STRAGGLERS, axis=0, method="higher")
+        inner_high = np.quantile(high[rows], 1 - STRAGGLERS, axis=0, method="lower")
+        slack = 0.15 * (inner_high - inner_low).max()
+        points.append(np.maximum(low[rows].min(axis=0), inner_low - slack)[None])
+        points.append(np.minimum(high[rows].max(axis=0), inner_high + slack)[None])
+    return points
+
+
+class Stage:
+    def __init__(self, cast: Cast, shown: Sequence[Snapshot], trail: float = 0) -> None:
+        self.cast = cast
+        self.options = cast.options
+        self.keys = key_frames(shown)
+        self.walls = scenery.walls_of(cast.run.spec)
+        span = trail if self.options.trail is None else self.options.trail
+        if self.options.body and self.options.trail is None:
+            span = math.inf
+        self.trails = Trails(cast, self.origin, span)
+
+    def origin(self, snapshot: Snapshot) -> Array:
+        """Position and velocity."""
+        name = self.options.center
+        if name is None:
+            return np.zeros(6)
+        names = self.cast.names.values()
+        if name in self.cast.groups and name not in names:
+            members = snapshot.select(group=name)
+            heavy = members.select(role="heavy")
+            members = heavy if len(heavy) else members
+        elif name in names or name.isdecimal():
+            members = snapshot.select(id=self.cast.id_of("--center", name))
+        else:
+            raise unknown("--center", "particle or group", name, {*names, *self.cast.groups})
+        if not len(members):
+            raise Error(f"--center {name}: absent at {self.cast.caption(snapshot)}; choose another")
+        weights = members.mass.astype(float) if members.mass.any() else None
+        return np.asarray(np.average(np.hstack([members.position, members.velocity]), 0, weights))
+
+    def sample(self, snapshot: Snapshot) -> Sample:
+        return self.cast.sample(snapshot).about(self.origin(snapshot)[:3])
+
+    @cached_property
+    def contents(self) -> Box:
+        """The least box about what is to be seen."""
+        points = [np.empty((0, 3))]
+        for snapshot in self.keys:
+            origin = self.origin(snapshot)[:3]
+            points += extent_of(self.sample(snapshot))
+            points += [path for _, path in self.trails.at(snapshot)]
+            points += [path for _, path in self.trails.ellipses(snapshot)]
+            points += [well.position[None] - origin for well in snapshot.wells]
+        every = np.vstack(points)
+        every = every if len(every) else np.zeros((1, 3))
+        box = Box(every.min(axis=0), every.max(axis=0))
+        for wall in self.walls if self.options.center is None else []:
+            box = wall.widen(box)
+        return box
+
+    def box(self, view: str | None = None) -> Box:
+        """For one view, or with a square base for all of them together."""
+        box = self.contents
+        if self.options.center is not None:
+            reach = np.maximum(abs(box.low), abs(box.high))
+            box = Box(-reach, reach)
+        if self.options.width is not None:
+            return box.resized(self.options.width)
+        size = MARGIN * box.size
+        seen = size[list(PLANES.get(view or "", range(3)))].max()
+        # A lone point has no size, and one far from the origin needs room for distinct ticks.
+        distance = float(abs(box.middle).max())
+        longest = seen if seen > 1e-9 * distance else distance or 2.0
+        size = np.maximum(size, THINNEST * longest if longest == seen else longest)
+        if view is None:
+            size[:2] = longest
+        return box.resized(size)
+
+    @cached_property
+    def view(self) -> str:
+        """Face on to a flat scene, in perspective where there are walls, else from the top."""
+        if self.options.view:
+            return self.options.view
+        x, y, z = size = self.contents.size
+        thickness = 2 * self.cast.sample(self.keys[-1]).radius.max(initial=0)
+        if self.walls and size.min() > 1.01 * thickness:
+            return "perspective"
+        return "front" if y < 0.3 * min(x, z) else "side" if x < 0.3 * min(y, z) else "top"
+
+    @cached_property
+    def legend(self) -> list[tuple[str, Artist]]:
+        cast = self.cast
+        entries = cast.legend([cast.sample(snapshot) for snapshot in self.keys])
+        for id, colour in cast.bodies.items() if self.options.body else []:
+            if cast.name_of(id) not in cast.labels:
+                entries.append((cast.name_of(id), dot(colour)))
+        if any(self.trails.ellipses(snapshot) for snapshot in self.keys):
+            line = Line2D([], [], color=GREY, linestyle="--", linewidth=0.8)
+            entries.append(("osculating orbit", line))
+        return entries + scenery.legend(self.walls, [w for key in self.keys for w in key.wells])

@@ -1,0 +1,198 @@
+"""A sweep as lines or as a map."""
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from periapse import Error
+from periapse.plot import health, layouts, style
+from periapse.plot.options import Options
+from periapse.plot.style import Array
+from periapse.plot.table import Column, Table
+
+FEWEST_MAP_LEVELS = 5
+MOST_MARKS = 2500
+MOST_TICKS = 25
+NO_VALUE = "#d9d9d9"
+
+
+def by_preference(columns: list[Column]) -> list[Column]:
+    """Numbers before text, then those with many values, then the later."""
+    return sorted(columns, key=lambda c: (c.words is None, len(c.levels)))[::-1]
+
+
+def scale_axis(axes: Axes, which: str, column: Column, logarithmic: bool) -> None:
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_label_text(column.label, parse_math=False)
+    if column.words:
+        stride = -(-len(column.words) // MOST_TICKS)
+        words = column.words[::stride]
+        axis.set_ticks(range(0, len(column.words), stride), words, parse_math=False)
+        if which == "x" and sum(map(len, words)) > 40:
+            for text in axis.get_ticklabels():
+                text.set(rotation=30, ha="right", rotation_mode="anchor")
+    elif logarithmic:
+        style.log_scale(axes, which)
+    elif len(column.levels) <= 8 and (column.levels % 1 == 0).all() and which == "x":
+        axis.set_ticks(column.levels)
+
+
+def mark_failures(axes: Axes, table: Table, x: Array, y: Array) -> list[tuple[str, Artist]]:
+    failed = (table.rows["verdict"] == "fail").to_numpy()
+    if not failed.any() or len(failed) > MOST_MARKS:
+        return []
+    (marks,) = axes.plot(x[failed], y[failed], "x", color=style.INK, ms=6, mew=0.8, gid="failed")
+    return [("verdict: fail", marks)]
+
+
+def draw_lines(axes: Axes, table: Table, options: Options) -> None:
+    value = table.result(options.value)
+    free = by_preference(table.free_axes()) or [table.column("case")]
+    x = table.column(options.x, "--x") if options.x else free[0]
+    others = table.free_axes(x)
+    shown = np.where(value.spans_decades & (value.values == 0), np.nan, value.values)
+    keys = np.column_stack([np.zeros(len(shown)), *(other.values for other in others)])
+    families, family = np.unique(keys, axis=0, return_inverse=True)
+    graded = len(families) > len(style.COLOURS) and not others[0].words
+    scale = colour_scale(others[0], others[0].geometric) if graded else None
+    entries: list[tuple[str, Artist]] = []
+    for index, key in enumerate(families):
+        rows = np.flatnonzero(family.ravel() == index)
+        rows = rows[np.argsort(x.values[rows], kind="stable")]
+        tint = scale.to_rgba(key[1]) if scale else style.colour(index)
+        (line,) = axes.plot(x.values[rows], shown[rows], color=tint, gid="cases", markersize=4)
+        line.set(marker="o" if len(rows) <= 60 or x.words else "", linestyle="" if x.words else "-")
+        if others and not scale:
+            entries.append((", ".join(map(Column.spell, others, key[1:])), line))
+    scale_axis(axes, "x", x, x.geometric)
+    scale_axis(axes, "y", value, value.spans_decades)
+    style.plain_axes(axes)
+    if x.words:
+        axes.set_xlim(-0.5, len(x.words) - 0.5)
+    if scale:
+        style.add_colour_bar(axes, scale, others[0].label)
+    else:
+        entries += mark_failures(axes, table, x.values, shown)
+        style.add_legend(axes, entries, ",\n".join(other.name for other in others))
+
+
+def colour_scale(column: Column, logarithmic: bool) -> ScalarMappable:
+    levels = column.levels
+    if column.words:
+        tints = [
+            health.STATUS_COLOURS.get(word, style.colour(k)) for k, word in enumerate(column.words)
+        ]
+        return ScalarMappable(Normalize(-0.5, len(tints) - 0.5), ListedColormap(tints))
+    colours = matplotlib.colormaps["viridis"].with_extremes(bad=NO_VALUE)
+    if logarithmic:
+        return ScalarMappable(LogNorm(levels[levels > 0][0], levels[-1]), colours)
+    return ScalarMappable(Normalize(levels[0], levels[-1]), colours)
+
+
+def edges_of(column: Column) -> Array:
+    levels = np.log(column.levels) if column.geometric else column.levels
+    if len(levels) == 1:
+        return np.asarray(levels + np.array([-0.5, 0.5]) * (abs(levels) or 1))
+    middles = (levels[1:] + levels[:-1]) / 2
+    edges = np.array([2 * levels[0] - middles[0], *middles, 2 * levels[-1] - middles[-1]])
+    return np.exp(edges) if column.geometric else edges
+
+
+def map_axes(table: Table, options: Options) -> tuple[Column, Column]:
+    x = table.column(options.x, "--x") if options.x else None
+    y = table.column(options.y, "--y") if options.y else None
+    free = by_preference(table.free_axes(*filter(None, (x, y))))
+    if len(free) < (x is None) + (y is None):
+        raise Error(f"{table.sweep.path}: a map needs two axes; draw lines, or give --x and --y")
+    x = x or free.pop(0)
+    return x, y or free[0]
+
+
+def draw_map(axes: Axes, table: Table, options: Options) -> None:
+    value, (x, y) = table.result(options.value), map_axes(table, options)
+    table.require_rows(value)
+    scale = colour_scale(value, value.spans_decades)
+    values = np.maximum(value.values, scale.norm.vmin or 0)  # 0 is not missing, but the lowest
+    grouped = pd.Series(values).groupby([y.values, x.values])
+    cells = grouped.quantile(0.5, interpolation="lower") if value.words else grouped.median()
+    if len(x.levels) * len(y.levels) > 2 * len(cells):  # Cases from a file lie on no grid.
+        axes.scatter(x.values, y.values, 16, values, cmap=scale.cmap, norm=scale.norm, gid="cases")
+    else:
+        grid = cells.unstack().reindex(index=y.levels, columns=x.levels).to_numpy()
+        mesh = axes.pcolormesh(edges_of(x), edges_of(y), grid, cmap=scale.cmap, norm=scale.norm)
+        mesh.set(rasterized=True, gid="cases")
+    scale_axis(axes, "x", x, x.geometric)
+    scale_axis(axes, "y", y, y.geometric)
+    label = value.label + (", median" if len(cells) < len(values) else "")
+    bar = style.add_colour_bar(axes, scale, label)
+    if value.words:
+        bar.set_ticks(range(len(value.words)), labels=value.words, parse_math=False)
+
+
+def lines(table: Table, options: Options) -> Figure:
+    table.require_rows(table.result(options.value))
+    figure = style.new_figure(options.size or (7.8, 4.4))
+    draw_lines(figure.add_subplot(), table, options)
+    return figure
+
+
+def heat_map(table: Table, options: Options) -> Figure:
+    figure = style.new_figure(options.size or (6.4, 4.8), "constrained")
+    draw_map(figure.add_subplot(), table, options)
+    return figure
+
+
+def draw_case_errors(axes: Axes, table: Table) -> None:
+    entries: list[tuple[str, Artist]] = []
+    for index, key in enumerate(("energy", "momentum", "angular_momentum", "light_energy")):
+        if f"{key}.value" in table.rows and (shown := table.rows[f"{key}.value"] > 0).any():
+            rows = table.rows[shown]
+            line = Line2D(rows["case"], rows[f"{key}.value"], color=style.colour(index), gid=key)
+            axes.add_line(line).set(linestyle="", marker=".", rasterized=len(rows) > MOST_MARKS)
+            entries.append((key.replace("_", " "), line))
+    style.label_axes(axes, "case", "largest relative error")
+    if not entries:
+        style.say_instead(axes, "no error to show")
+        return
+    axes.set_yscale("log")
+    axes.autoscale()
+    axes.locator_params(axis="x", integer=True)
+    style.plain_axes(axes)
+    style.add_legend(axes, entries)
+
+
+def draw_verdicts(axes: Axes, table: Table) -> None:
+    def tally(column: str) -> str:
+        return ", ".join(
+            f"{n:,} {word}" for word, n in table.rows[column].value_counts().items() if word
+        )
+
+    rows = [("check", "pass", "fail", "other")]
+    for name in table.rows.columns:
+        if name.endswith(".status") and name not in table.paths:
+            passed, failed = ((table.rows[name] == word).sum() for word in ("pass", "fail"))
+            counts = passed, failed, len(table.rows) - passed - failed
+            rows.append((name.removesuffix(".status"), *(f"{n:,}" for n in counts)))
+    lines = [f"{len(table.rows):,} cases: {tally('status')}"]
+    tint = style.PASSED if (table.rows["verdict"] == "pass").all() else style.INK
+    health.draw_table(axes, f"Verdicts: {tally('verdict') or 'none'}", tint, lines, rows)
+
+
+def overview(table: Table, options: Options) -> Figure:
+    figure, main, upper, lower = layouts.three_panels(table.sweep.path.name, options.size)
+    wide = [c for c in table.free_axes() if not c.words and len(c.levels) >= FEWEST_MAP_LEVELS]
+    if not len(table.result(options.value).levels):
+        style.say_instead(main, "no case has a result")
+    elif options.y or len(wide) >= 2:
+        draw_map(main, table, options)
+    else:
+        draw_lines(main, table, options)
+    draw_case_errors(upper, table)
+    draw_verdicts(lower, table)
+    return figure

@@ -1,0 +1,128 @@
+"""Where bodies have been: from their tracks, or else from the snapshots."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from periapse import Error, Snapshot
+from periapse.plot.cast import Cast
+from periapse.plot.style import Array
+
+MISMATCH = 0.35  # of a chord and the mean velocity: a turn of about 100 degrees on a circle
+RESOLVED_SHARE = 0.8
+SMOOTH_POINTS = 20_000
+
+
+@dataclass(frozen=True)
+class Trail:
+    """`joined` is false where the samples are too far apart to say what lay between them."""
+
+    id: int
+    colour: str
+    time: Array
+    position: Array
+    joined: bool
+
+    def until(self, now: float, start: float, span: float) -> Array:
+        age = (now - self.time) * (1 if now >= start else -1)
+        if now == start:
+            return self.position[:0]
+        return np.asarray(self.position[(age >= 0) & (age <= span)])
+
+
+def smooth(time: Array, states: Array) -> tuple[Array, Array, bool]:
+    """Cubics through positions and velocities, wherever the two agree on the way between."""
+    x, v, dt = states[:, :3], states[:, 3:], np.diff(time)[:, None]
+    chord, lead, lag = np.diff(x, axis=0), v[:-1] * dt, v[1:] * dt
+    mismatch = np.linalg.norm(chord - (lead + lag) / 2, axis=1)
+    turn = np.linalg.norm(lead - lag, axis=1)
+    length = np.linalg.norm(chord, axis=1)
+    resolved = (mismatch <= MISMATCH * length) & (turn <= 2 * length)
+    if len(time) < 2 or resolved.mean() < RESOLVED_SHARE:
+        return time, x, False
+    s = np.linspace(0, 1, np.clip(SMOOTH_POINTS // len(time), 1, 12), endpoint=False)[:, None, None]
+    bend = s * (1 - s) * ((1 - s) * (lead - chord) - s * (lag - chord))
+    curve = (x[:-1] + s * chord + bend * resolved[:, None]).swapaxes(0, 1).reshape(-1, 3)
+    times = (time[:-1, None] + s.ravel() * dt).ravel()
+    return np.append(times, time[-1]), np.vstack([curve, x[-1]]), True
+
+
+def osculating(elements: dict[str, float]) -> Array:
+    """The points of a closed orbit, measured from the body's present place on it."""
+    a, e = elements["a"], elements["e"]
+    tilt, node, argument, now = np.radians(
+        [elements[key] for key in ("inclination", "node", "argument", "true_anomaly")]
+    )
+    eccentric = np.linspace(0, 2 * np.pi, 361)
+    flat = a * (np.cos(eccentric) - e + 1j * np.sqrt(1 - e * e) * np.sin(eccentric))
+    flat = (flat - a * (1 - e * e) / (1 + e * np.cos(now)) * np.exp(1j * now)) * np.exp(
+        1j * argument
+    )
+    level = (flat.real + 1j * flat.imag * np.cos(tilt)) * np.exp(1j * node)
+    return np.column_stack([level.real, level.imag, flat.imag * np.sin(tilt)])
+
+
+class Trails:
+    """`origin` gives the state that is subtracted from those of a snapshot."""
+
+    def __init__(self, cast: Cast, origin: Callable[[Snapshot], Array], span: float) -> None:
+        self.cast = cast
+        self.origin = origin
+        self.span = span
+
+    @cached_property
+    def all(self) -> list[Trail]:
+        if self.span == 0:
+            return []
+        bodies = self.cast.bodies
+        found = {id: history for id in bodies if (history := self._tracked(id))}
+        found |= self._from_snapshots([id for id in bodies if id not in found])
+        return [Trail(id, bodies[id], *smooth(*found[id])) for id in bodies if id in found]
+
+    def _tracked(self, id: int) -> tuple[Array, Array] | None:
+        def states(name: str) -> Array:
+            return np.column_stack([tracks[name][k] for k in ("x", "y", "z", "vx", "vy", "vz")])
+
+        tracks, name, center = self.cast.tracks, self.cast.name_of(id), self.cast.options.center
+        if name not in tracks or (center is not None and center not in tracks):
+            return None
+        relative = states(name) - (0 if center is None else states(center))
+        present = np.isfinite(relative).all(axis=1)
+        return tracks[name]["time"][present], relative[present]
+
+    def _from_snapshots(self, ids: list[int]) -> dict[int, tuple[Array, Array]]:
+        if not ids:
+            return {}
+        rows: dict[int, list[Array]] = {}
+        # Looking among the heavy ones alone spares reading the ids of millions.
+        all_heavy = len(self.cast.first.select(role="heavy", id=ids)) == len(ids)
+        for snapshot in self.cast.snapshots:
+            some = snapshot.select(role="heavy" if all_heavy else None, id=ids)
+            states = np.hstack([some.position, some.velocity]) - self.origin(snapshot)
+            for id, state in zip(some.id.tolist(), states, strict=True):
+                rows.setdefault(id, []).append(np.append(snapshot.time, state))
+        return {id: (np.array(r)[:, 0], np.array(r)[:, 1:]) for id, r in rows.items()}
+
+    def at(self, snapshot: Snapshot) -> list[tuple[Trail, Array]]:
+        start = self.cast.first.time
+        return [(trail, trail.until(snapshot.time, start, self.span)) for trail in self.all]
+
+    def ellipses(self, snapshot: Snapshot) -> list[tuple[Trail, Array]]:
+        """For the bound bodies whose trails cannot be joined."""
+        loose = {trail.id: trail for trail in self.all if not trail.joined}
+        if not loose:
+            return []
+        some = snapshot.select(id=list(loose))
+        try:
+            table = some.elements()
+        except Error:  # The primary was not written.
+            return []
+        places = some.position - self.origin(snapshot)[:3]
+        rows = [{str(k): v for k, v in row.items()} for row in table.to_dict("records")]
+        return [
+            (loose[row["id"]], place + osculating(row))
+            for row, place in zip(rows, places, strict=True)
+            if row["e"] < 1 and row["a"] > 0
+        ]
