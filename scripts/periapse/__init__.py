@@ -1,12 +1,18 @@
 """Runs Periapse, and reads what it wrote. See docs/python.md."""
 
-from .directories import open
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .errors import CheckFailed, Error, Interrupted
-from .particles import Particles
-from .runs import Run
-from .snapshots import Hull, Snapshot, Snapshots, Well
-from .sweeps import Sweep
-from .units import Units
+
+if TYPE_CHECKING:
+    from .commands import run, sweep
+    from .directories import open
+    from .particles import Particles
+    from .runs import Run
+    from .snapshots import Hull, Snapshot, Snapshots, Well
+    from .sweeps import Sweep
+    from .units import Units
 
 __all__ = [
     "CheckFailed",
@@ -21,4 +27,20 @@ __all__ = [
     "Units",
     "Well",
     "open",
+    "run",
+    "sweep",
 ]
+
+_MODULES = "units", "particles", "snapshots", "runs", "sweeps", "directories", "commands"
+
+# The `periapse` command of a pip install passes through here, and must not wait for NumPy and h5py.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module in _MODULES if name in __all__ else ():
+            if found := getattr(import_module(f".{module}", __name__), name, None):
+                return found
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import files
 from .errors import Error
-from .runs import SPEC, SUMMARY, Run
+from .runs import LOCK, SPEC, SUMMARY, Run
 from .sweeps import MANIFEST, Sweep
 
 ADVICE = "give the directory that `periapse run` or `periapse sweep` wrote"
@@ -23,7 +23,7 @@ def open(directory: str | os.PathLike[str]) -> Run | Sweep:
     if MANIFEST in names:
         return Sweep(path)
     # A run that is just starting has no summary yet.
-    if SUMMARY in names or (SPEC in names and ".lock" in names):
+    if SUMMARY in names or (LOCK in names and (SPEC in names or files.is_locked(path / LOCK))):
         run = Run(path)
         _ = run.summary
         return run

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -45,10 +46,21 @@ def stamp(path: Path) -> Stamp | None:
 def list_folder(path: Path) -> list[str]:
     try:
         return os.listdir(path)
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
     except OSError as problem:
         raise Error(f"{path}: cannot read the directory: {problem.strerror}") from None
+
+
+def is_locked(path: Path) -> bool:
+    """Whether another process has a lock on any part of the file. Takes none."""
+    try:
+        with path.open("rb") as file:
+            os.lockf(file.fileno(), os.F_TEST, 0)
+    except OSError as problem:
+        # A failure to open the file comes with its name.
+        return problem.filename is None and problem.errno in (errno.EACCES, errno.EAGAIN)
+    return False
 
 
 def read_bytes(path: Path) -> bytes:

@@ -17,16 +17,18 @@ class Lineage:
     def __init__(self, directory: Path, snapshots: Snapshots, events: Columns):
         self.directory = directory
         self.snapshots = snapshots
-        self.events = events
         merged = events["kind"] == "merge"
-        gone, kept = (events[key][merged].tolist() for key in ("id", "other_id"))
+        keys = "id", "other_id", "time", "name"
+        gone, kept, times, names = (events[key][merged].tolist() for key in keys)
         self.heirs: dict[int, int] = dict(zip(gone, kept, strict=True))
+        self.ends: dict[int, float] = dict(zip(gone, times, strict=True))
+        self.ids: dict[str, int] = {name: id for name, id in zip(names, gone, strict=True) if name}
 
     def id_of(self, particle: object) -> int:
-        """Looks in the first snapshot before all else, since few particles are born later."""
+        """Stops at the first snapshot that has the name, since few particles enter later."""
         if not isinstance(particle, str):
             return as_id(particle, self.directory)
-        known: dict[str, int] = {}
+        known = dict(self.ids)
         for snapshot in self.snapshots:
             known |= snapshot._store.ids
             if particle in known:
@@ -40,21 +42,35 @@ class Lineage:
             line.append(self.heirs[line[-1]])
         return line
 
+    def has_merged(self, id: int, snapshot: Snapshot) -> bool:
+        """Measured from the start, since a run may go backwards."""
+        if id not in self.ends:
+            return False
+        start = snapshot._store.spec["time"].get("start", 0)
+        return bool(abs(snapshot.time - start) >= abs(self.ends[id] - start))
+
     def follow(self, particle: object, mergers: bool) -> Iterator[tuple[Snapshot, Particles]]:
+        if not self.snapshots:
+            raise Error(f"{self.directory}: there is no snapshot yet")
         id = self.id_of(particle)
         line, seen = self.line_of(id) if mergers else [id], False
         for snapshot in self.snapshots:
-            present = snapshot.select(id=line)
-            if len(present) > 1:
-                ids = present.id.tolist()
-                present = present.select(id=next(other for other in line if other in ids))
-            if len(present):
-                seen = True
-                yield snapshot, present
+            with snapshot._store.hold():
+                # One that has yet to enter the scene has no heir.
+                wanted = line if seen or self.has_merged(id, snapshot) else [id]
+                present = snapshot.select(id=wanted)
+                if len(present) > 1:
+                    ids = present.id.tolist()
+                    present = present.select(id=next(other for other in line if other in ids))
+                if len(present):
+                    seen = True
+                    yield snapshot, present
         if not seen:
-            raise Error(f"{self.directory}: no snapshot holds a particle with the id {id}")
+            raise Error(f"{self.directory}: no snapshot holds the particle {particle}")
 
 
 def stack(rows: list[tuple[float, Columns]]) -> Columns:
-    columns = {"time": np.array([time for time, _ in rows])}
-    return columns | {key: np.concatenate([row[key] for _, row in rows]) for key in rows[0][1]}
+    """A dataset that only some snapshots have is NaN in the others."""
+    keys = dict.fromkeys(key for _, row in rows for key in row)
+    columns = {key: np.concatenate([row.get(key, [np.nan]) for _, row in rows]) for key in keys}
+    return {"time": np.array([time for time, _ in rows])} | columns

@@ -30,7 +30,7 @@ def dot(one: Array, other: Array) -> Array:
 
 def wrap(degrees: Array) -> Array:
     """Into [0, 360). The first remainder of a tiny negative angle rounds to 360."""
-    return degrees % 360 % 360
+    return np.asarray(degrees % 360 % 360)
 
 
 def plane_of(x: Array, h: Array) -> tuple[Array, Array]:

@@ -191,10 +191,12 @@ class Particles:
         return {"id": self.id, "name": names, "group": groups, "heavy": self.heavy}
 
     def _columns(self) -> dict[str, Array]:
-        columns, present = self._identity(), self.datasets
+        # A snapshot without particles has no datasets.
+        known = {"Masses": self.mass, "Coordinates": self.position, "Velocities": self.velocity}
+        columns, present = self._identity(), [*known, *self.datasets]
         for dataset in {**COLUMNS, **dict.fromkeys(present)}:
             if dataset in present and dataset not in ("ParticleIDs", "Group"):
-                values = self[dataset]
+                values = known[dataset] if dataset in known else self[dataset]
                 rows = values.T if values.ndim > 1 else [values]
                 spare = (
                     [dataset] if len(rows) == 1 else [f"{dataset}_{k}" for k in range(len(rows))]

@@ -98,7 +98,7 @@ def members_of(heavy: Particles, around: Around) -> Array:
 def constant_of(particles: Particles) -> float:
     """G, or 0 under a force law that has no conic orbits."""
     force = particles._store.spec["force"]
-    return particles.units.G * (force["method"] != "none" and force.get("exponent", 2) == 2)
+    return particles.units.G if force["method"] != "none" and force.get("exponent", 2) == 2 else 0
 
 
 def elements_about(particles: Particles, around: Around | None) -> dict[str, Array]:

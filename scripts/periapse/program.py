@@ -32,6 +32,10 @@ def find() -> Path:
         if not is_executable(path):
             raise Error(f"PERIAPSE={chosen}: no such program; give its path, or unset PERIAPSE", 1)
         return path
+    return find_compiled()
+
+
+def find_compiled() -> Path:
     places = [PACKAGE / "bin"]
     if PACKAGE.parent.name == "scripts":
         places.append(PACKAGE.parent.parent / "build")
@@ -47,7 +51,7 @@ def main() -> None:
     try:
         path = find()
         if os.path.exists(sys.argv[0]) and path.samefile(sys.argv[0]):
-            raise Error(f"PERIAPSE={path} is this script; name the compiled program, or unset it")
+            path = find_compiled()
         # Python ignores these, and a program inherits that.
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
         signal.signal(signal.SIGXFSZ, signal.SIG_DFL)

@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import files, histories
+from . import files, histories, specs
 from .errors import Error
 from .lineage import Lineage, stack
 from .primaries import Around
-from .snapshots import Snapshots
+from .snapshots import Snapshot, Snapshots
 from .units import Units
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SUMMARY = "summary.json"
 SPEC = "spec.yaml"
+LOCK = ".lock"
 
 
 def frame(columns: histories.Columns) -> pd.DataFrame:
@@ -38,8 +39,9 @@ class Run:
     @property
     def summary(self) -> dict[str, Any]:
         path = self.path / SUMMARY
-        if not path.exists() and (self.path / SPEC).exists():
-            return {"status": "running", "verdict": "unchecked", "checks": {}}
+        if not path.exists():
+            status = "running" if (self.path / LOCK).exists() else "missing"
+            return {"status": status, "verdict": "unchecked", "checks": {}}
         summary = files.read_json(path)
         files.require_format(path, summary.get("format_version"))
         if not {"status", "verdict", "checks"} <= summary.keys():
@@ -48,8 +50,13 @@ class Run:
 
     @property
     def status(self) -> str:
-        """`running`, `completed`, `stopped`, `interrupted` or `failed`."""
+        """`running`, `completed`, `stopped`, `interrupted`, `failed`, or `missing` if not begun."""
         return str(self.summary["status"])
+
+    @property
+    def live(self) -> bool:
+        """Whether a process is at work here. A killed run is `running`, but not live."""
+        return files.is_locked(self.path / LOCK)
 
     @property
     def verdict(self) -> str:
@@ -70,15 +77,13 @@ class Run:
     @property
     def spec(self) -> dict[str, Any]:
         """The resolved spec, which repeats the run."""
-        from . import specs
-
         return specs.load(files.read_bytes(self.path / SPEC), self.path / SPEC)
 
     @property
     def snapshots(self) -> Snapshots:
         return Snapshots._find(self.path)
 
-    def _first(self) -> Any:
+    def _first(self) -> Snapshot:
         snapshots = self.snapshots
         if not snapshots:
             raise Error(f"{self.path}: there is no snapshot yet")
@@ -86,12 +91,11 @@ class Run:
 
     @property
     def units(self) -> Units:
-        units: Units = self._first().units
-        return units
+        return self._first().units
 
     @property
     def groups(self) -> list[str]:
-        return list(self._first().groups)
+        return self._first().groups
 
     @property
     def diagnostics(self) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import os
 import re
 from collections.abc import Sequence
@@ -98,7 +99,7 @@ class Snapshots(Sequence[Snapshot]):
     def __getitem__(self, index: int | slice) -> Snapshot | Snapshots:
         if isinstance(index, slice):
             return Snapshots(self._directory, self._names[index])
-        if isinstance(index, float):
+        if isinstance(index, float | np.floating):
             raise TypeError(f"{index} is no index; for a time, write snapshots.at({index})")
         if not -len(self) <= index < len(self):
             raise IndexError(f"{self._directory}: no snapshot {index}; there are {len(self)}")
@@ -119,7 +120,7 @@ class Snapshots(Sequence[Snapshot]):
         """The snapshot nearest to a time."""
         if not self:
             raise Error(f"{self._directory}: there is no snapshot yet")
-        if np.isnan(time):
-            raise Error(f"{self._directory}: nan is no time; give a number")
+        if not isinstance(time, numbers.Real) or np.isnan(time):
+            raise Error(f"{self._directory}: {time!r} is no time; give a number in the run's units")
         within = np.clip(time, self.times.min(), self.times.max())
         return self[int(np.argmin(abs(self.times - within)))]

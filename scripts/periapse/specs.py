@@ -1,102 +1,129 @@
-"""Between Python's values and the text of a spec."""
+"""Reads a spec that the program wrote, which is in a small part of YAML.
+
+A general reader would be one more dependency, and would take 1e-4 for text and `off` for a flag.
+"""
 
 from __future__ import annotations
 
-import datetime
-import math
-import os
+import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import yaml
-
 from .errors import Error
-from .files import unreadable
 
-DEEPEST = 64
 INTEGER = re.compile(r"[-+]?[0-9]+")
 REAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
-WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+WORDS = {"true": True, "false": False, "null": None}
+TOKEN = re.compile(
+    r'(?P<quoted>"[^"\\]*(?:\\.[^"\\]*)*")'
+    r"|(?P<bare>[-+]?[\w/](?:[-\w+./^ ]*[-\w+./^])?)"
+    r"|(?P<comment>#.*)"
+    r"|\S"
+)
 
-_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+class Bare(str):
+    """A scalar without quotes."""
 
 
-def compose(source: bytes, path: Path) -> yaml.Node:
+def tokens_of(source: str) -> Iterator[tuple[str, str, int]]:
+    """Each one's kind, text and column. A mark is its own kind."""
+    for line in source.split("\n"):
+        for found in TOKEN.finditer(line):
+            if found.lastgroup != "comment":
+                yield found.lastgroup or found[0], found[0], found.start()
+
+
+class Parser:
+    """Raises ValueError for anything else."""
+
+    def __init__(self, source: str):
+        self.tokens = tokens_of(source)
+        self.advance()
+
+    def advance(self) -> None:
+        self.kind, self.text, self.column = next(self.tokens, ("end", "", -1))
+
+    def take(self, kind: str) -> bool:
+        found = self.kind == kind
+        if found:
+            self.advance()
+        return found
+
+    def expect(self, kind: str) -> None:
+        if not self.take(kind):
+            raise ValueError
+
+    def scalar(self) -> str:
+        text = self.text
+        if self.take("quoted"):
+            return str(json.loads(text))
+        self.expect("bare")
+        return Bare(text)
+
+    def flow(self) -> Any:
+        closer = "]" if self.take("[") else "}" if self.take("{") else ""
+        if not closer:
+            return self.scalar()
+        items: list[Any] = []
+        while not self.take(closer):
+            if items:
+                self.expect(",")
+            if closer == "]":
+                items.append(self.flow())
+            else:
+                key = str(self.scalar())
+                self.expect(":")
+                items.append((key, self.flow()))
+        return items if closer == "]" else dict(items)
+
+    def block(self, outer: int) -> Any:
+        """What stands further right than the column `outer`."""
+        column = self.column
+        if column <= outer:
+            raise ValueError
+        if self.kind == "-":
+            items = []
+            while self.column == column and self.take("-"):
+                items.append(self.block(column))
+            return items
+        first = self.flow()
+        if not isinstance(first, str) or not self.take(":"):
+            return first
+        mapping = {str(first): self.block(column)}
+        while self.column == column:
+            key = str(self.scalar())
+            self.expect(":")
+            mapping[key] = self.block(column)
+        return mapping
+
+
+def parse(source: bytes, path: Path) -> dict[str, Any]:
     """The document with its scalars as they are spelled."""
     try:
-        node = yaml.compose(source, _Loader)
-    except yaml.YAMLError as problem:
-        raise unreadable(path, problem) from None
-    if not isinstance(node, yaml.MappingNode):
-        raise Error(f"{path}: Periapse did not write this file")
-    return node
+        parser = Parser(source.decode())
+        document = parser.block(-1)
+        parser.expect("end")
+    except (ValueError, RecursionError):
+        document = None
+    if not isinstance(document, dict):
+        raise Error(f"{path}: Periapse did not write this file, or it has been edited")
+    return document
 
 
-def number_or_text(word: str) -> int | float | str:
-    if INTEGER.fullmatch(word) and word != "-0":
-        return int(word)
-    return float(word) if REAL.fullmatch(word) else word
-
-
-def value_of(node: yaml.Node) -> Any:
-    """PyYAML's own rules would take 1e-4 for text, 1:30 for a number and `off` for a flag."""
-    if isinstance(node, yaml.MappingNode):
-        return {key.value: value_of(value) for key, value in node.value}
-    if isinstance(node, yaml.SequenceNode):
-        return [value_of(item) for item in node.value]
-    if getattr(node, "style", None):
-        return node.value
-    return WORDS[node.value] if node.value in WORDS else number_or_text(node.value)
+def value_of(node: Any) -> Any:
+    if isinstance(node, dict):
+        return {key: value_of(value) for key, value in node.items()}
+    if isinstance(node, list):
+        return [value_of(item) for item in node]
+    if not isinstance(node, Bare):
+        return node
+    if INTEGER.fullmatch(node) and node != "-0":
+        return int(node)
+    return float(node) if REAL.fullmatch(node) else WORDS.get(node, str(node))
 
 
 def load(source: bytes, path: Path) -> dict[str, Any]:
-    return dict(value_of(compose(source, path)))
-
-
-def quote(word: str) -> str:
-    """JSON's escapes will not do: YAML has no surrogate pairs."""
-    escaped = (c if c.isprintable() and c not in '"\\' else f"\\U{ord(c):08x}" for c in word)
-    return '"' + "".join(escaped) + '"'
-
-
-def spell(value: object, place: str = "", depth: int = 0) -> str:
-    """One line of YAML. Numbers keep their bits."""
-    if depth > DEEPEST:
-        raise Error(f"the spec contains itself, or is nested over {DEEPEST} deep")
-    if isinstance(value, np.datetime64 | datetime.date):
-        return quote(value.isoformat() if isinstance(value, datetime.date) else str(value))
-    if hasattr(value, "unit") or hasattr(value, "units"):
-        raise Error(f'{place}: the unit of {value} would be lost; write text, as in "1.5 au"')
-    if isinstance(value, np.ndarray | np.generic):
-        value = float(value) if isinstance(value, np.floating) else value.tolist()
-    if value is None or isinstance(value, bool):
-        return "null" if value is None else str(value).lower()
-    if isinstance(value, int):
-        return str(int(value))
-    if isinstance(value, float):
-        if not math.isfinite(value):
-            raise Error(f"{place}: {value} is not a finite number; give one, or None for no value")
-        return repr(float(value))
-    if isinstance(value, str | os.PathLike):
-        return quote(os.fsdecode(value))
-    return spell_collection(value, place, depth)
-
-
-def spell_collection(value: object, place: str, depth: int) -> str:
-    def inner(key: object, item: object) -> str:
-        return spell(item, f"{place}.{key}" if place else str(key), depth + 1)
-
-    if isinstance(value, Mapping):
-        pairs = (f"{quote(str(key))}: {inner(key, item)}" for key, item in value.items())
-        return "{" + ", ".join(pairs) + "}"
-    # A set has no order, and the rows of a table are not what iterating it gives.
-    unfit = isinstance(value, bytes | bytearray | set | frozenset) or hasattr(value, "columns")
-    if isinstance(value, Iterable) and not unfit:
-        return "[" + ", ".join(inner(k, item) for k, item in enumerate(value)) + "]"
-    raise Error(
-        f"{place}: a spec cannot hold a {type(value).__name__}; "
-        "give a number, text, a path, a list, an array or a dict"
-    )
+    return dict(value_of(parse(source, path)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
@@ -11,7 +12,7 @@ from typing import Any
 import h5py
 import numpy as np
 
-from . import files
+from . import files, specs
 from .errors import Error, unknown
 from .orbits import Array
 
@@ -36,9 +37,7 @@ def read_rows(dataset: h5py.Dataset, rows: Rows, into: Array) -> None:
 
 @lru_cache(maxsize=4)
 def parse_spec(source: bytes, folder: Path) -> dict[str, Any]:
-    """The snapshots of a run share their spec, and YAML is slow to read."""
-    from . import specs
-
+    """The snapshots of a run share their spec, which may be long."""
     return specs.load(source, folder)
 
 
@@ -47,12 +46,16 @@ class Store:
         self.path = path
         self.stamp = files.stamp(path)
         self.checked = False
+        self.held: h5py.File | None = None
 
     def __reduce__(self) -> tuple[type[Store], tuple[Path]]:
         return Store, (self.path,)
 
     @contextmanager
     def open(self) -> Iterator[h5py.File]:
+        if self.held is not None:
+            yield self.held
+            return
         with files.open_hdf5(self.path) as file:
             if files.stamp(self.path) != self.stamp:
                 raise Error(f"{self.path}: the file has been replaced; take the snapshot anew")
@@ -60,6 +63,16 @@ class Store:
                 files.require_format(self.path, file["Periapse"].attrs.get("format_version"))
                 self.checked = True
             yield file
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        """Keeps the file open for many small reads. Only for a store that no other thread has."""
+        with self.open() as file:
+            self.held = file
+            try:
+                yield
+            finally:
+                self.held = None
 
     @cached_property
     def counts(self) -> tuple[int, int]:
@@ -117,12 +130,22 @@ class Store:
 
     def matching(self, name: str, wanted: Array, choice: Choice) -> Choice:
         """The rows of `choice` at which a dataset has one of the values `wanted`."""
+        match = match_ids if name == "ParticleIDs" else match_rows
         with self.open() as file:
             heavy, light = (
-                match_rows(file[part][name], wanted, rows) if len(rows) else rows
+                match(file[part][name], wanted, rows) if len(rows) else rows
                 for part, rows in zip(PARTS, choice, strict=True)
             )
         return heavy, light
+
+
+def match_ids(dataset: h5py.Dataset, wanted: Array, rows: Rows) -> Rows:
+    """Ids ascend, so a few among millions are found without reading the rest."""
+    if not isinstance(rows, range) or len(rows) <= BLOCK * len(wanted):
+        return match_rows(dataset, wanted, rows)
+    ids = np.unique(wanted)
+    places = [bisect_left(dataset, id, rows.start, rows.stop - 1) for id in ids]
+    return np.array([row for row, id in zip(places, ids, strict=True) if dataset[row] == id], int)
 
 
 def match_rows(dataset: h5py.Dataset, wanted: Array, rows: Rows) -> Rows:

@@ -7,44 +7,82 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from . import files
+import numpy as np
+
+from . import axes, files, journals, specs
 from .errors import Error
-from .runs import Run
+from .histories import Columns
+from .runs import Run, frame
 
 if TYPE_CHECKING:
     import pandas as pd
 
 MANIFEST = "sweep.spec.yaml"
 TABLE = "results.hdf5"
+LOCK = ".sweep.lock"
+
+
+def read_table(path: Path, swept: list[str]) -> Columns:
+    true_names = {name.replace("/", "|"): name for name in swept}
+    columns = {}
+    with files.open_hdf5(path) as file:
+        files.require_format(path, file.attrs.get("format_version"))
+        for name in map(files.text, file.attrs["columns"]):
+            item = file[name]
+            cells = np.array(files.texts(item), object) if item.dtype.kind in "OS" else item[()]
+            columns[true_names.get(name, name)] = cells
+    return columns
 
 
 class Sweep:
-    def __init__(self, path: str | os.PathLike[str]):
-        from . import specs
+    """A sequence of runs, one for each case."""
 
+    def __init__(self, path: str | os.PathLike[str]):
         self.path = Path(path).absolute()
-        self.spec = specs.load(files.read_bytes(self.path / MANIFEST), self.path / MANIFEST)
-        self._own: dict[str, Any] = self.spec.pop("x-sweep")
-        self.axes: list[str] = self._own["paths"]
+        manifest = self.path / MANIFEST
+        document = specs.parse(files.read_bytes(manifest), manifest)
+        try:
+            own = specs.value_of(document.pop("x-sweep"))
+            files.require_format(manifest, own["format_version"])
+            self._count, self._table_only = int(own["cases"]), bool(own["table_only"])
+            self._section = dict(document["sweep"])
+            self.axes: list[str] = list(map(axes.heading, own["paths"]))
+        except (KeyError, TypeError, ValueError):
+            raise Error(f"{manifest}: Periapse did not write this file") from None
+        self.spec: dict[str, Any] = specs.value_of(document)
+
+    def __repr__(self) -> str:
+        return f"<Sweep {self.path}: {len(self)} cases over {', '.join(self.axes)}>"
 
     def __len__(self) -> int:
-        return int(self._own["cases"])
+        return self._count
 
     def __getitem__(self, case: int) -> Run:
-        if self._own["table_only"]:
+        if self._table_only:
             raise Error(f"{self.path}: the sweep ran with --table-only, so it has only its results")
+        if not isinstance(case, int | np.integer):
+            raise TypeError(f"{case!r} is not the number of a case; `results` has the columns")
+        if not -len(self) <= case < len(self):
+            raise IndexError(f"{self.path}: no case {case}; there are {len(self)}")
         digits = max(4, len(str(len(self) - 1)))
-        return Run(self.path / "cases" / f"{range(len(self))[case]:0{digits}}")
+        return Run(self.path / "cases" / f"{int(case) % len(self):0{digits}}")
 
     def __iter__(self) -> Iterator[Run]:
         return (self[case] for case in range(len(self)))
 
     @property
-    def results(self) -> pd.DataFrame:
-        import pandas as pd
+    def live(self) -> bool:
+        """Whether a process is at work on any case."""
+        return files.is_locked(self.path / LOCK)
 
-        with files.open_hdf5(self.path / TABLE) as file:
-            items = {name: file[name] for name in map(files.text, file.attrs["columns"])}
-            return pd.DataFrame(
-                {k: files.texts(v) if v.dtype.kind in "OS" else v[()] for k, v in items.items()}
-            )
+    @property
+    def results(self) -> pd.DataFrame:
+        """A row for each case. A table is written only as a job ends, so journals may know more."""
+        table = read_table(self.path / TABLE, self.axes) if (self.path / TABLE).exists() else {}
+        # Whoever copies the results of a sweep may leave its journals behind.
+        journalled = (self.path / journals.FOLDER).exists()
+        if table and (not journalled or {"completed", "stopped"}.issuperset(table["status"])):
+            return frame(table)
+        swept = table or axes.swept_columns(self._section)
+        columns = {"case": np.arange(len(self))} | {name: swept[name] for name in self.axes}
+        return frame(columns | journals.read_outcomes(self.path, len(self)))

@@ -1,0 +1,74 @@
+"""Takes the program to its end, and collects what it said."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from . import program
+from .errors import Error
+
+ERROR = "error: "
+# A dict is sent as one line of standard input, which is no place that its author knows.
+STDIN_PLACE = re.compile(r"^(error: |warning: )<stdin>(:[0-9]+)*: ")
+
+
+@dataclass(frozen=True)
+class Ending:
+    code: int  # negative after a signal
+    report: str
+    error: str
+
+
+def relay(lines: Iterable[bytes]) -> str:
+    """Through sys.stderr, where a notebook shows it. Returns the error, which comes last."""
+    error: list[str] = []
+    for raw in lines:
+        line = STDIN_PLACE.sub(r"\1", raw.decode(errors="replace"))
+        if error or line.startswith(ERROR):
+            error.append(line.strip())
+        elif sys.stderr:
+            with contextlib.suppress(OSError, ValueError):  # A lost log must not end the run.
+                print(line, end="", file=sys.stderr, flush=True)
+    return "; ".join(error).removeprefix(ERROR)
+
+
+def stop(process: subprocess.Popen[bytes]) -> None:
+    """Lets it write a checkpoint, unless a second Ctrl-C comes."""
+    try:
+        process.terminate()
+        process.communicate()
+    finally:
+        process.kill()
+        process.wait()
+
+
+def execute(words: list[str], spec: str) -> Ending:
+    path = program.find()
+    # With files at the other two ends, reading one pipe cannot block the program.
+    with tempfile.TemporaryFile() as stdin, tempfile.TemporaryFile() as stdout:
+        stdin.write(spec.encode())
+        stdin.seek(0)
+        try:
+            process = subprocess.Popen(
+                [os.fspath(path), *words], stdin=stdin, stdout=stdout, stderr=subprocess.PIPE
+            )
+        except OSError as problem:
+            raise Error(f"{path}: cannot start the program: {problem.strerror}", 1) from None
+        except ValueError:
+            raise Error("a path or an option holds a NUL or is not text; remove that") from None
+        with process:
+            try:
+                error = relay(process.stderr or ())
+                process.wait()
+            except BaseException:
+                stop(process)
+                raise
+        stdout.seek(0)
+        return Ending(process.returncode, os.fsdecode(stdout.read()), error)
