@@ -117,10 +117,12 @@ $(BUILD)/flags.txt: FORCE
 $(BUILD)/objects.txt: FORCE
 	@$(call refresh,echo $(OBJECTS))
 
-# Without a .git of its own, git would report the commit of an enclosing repository.
+# Without a .git of its own, git would report the commit of an enclosing repository. A tarball
+# has its commit in .commit.
 $(BUILD)/commit.c: FORCE
 	@$(call refresh,printf '#include "base/version.h"\nconst char peri_commit[] = "%s";\n' \
-	    "$$(test -e .git && git rev-parse -q --verify --short=12 HEAD 2>/dev/null || echo unknown)")
+	    "$$(test -e .git && git rev-parse -q --verify --short=12 HEAD 2>/dev/null || \
+	    cat .commit 2>/dev/null || echo unknown)")
 
 # The lowest order serves the first pass of the fmm, and lib/force/fmm.c chooses among the others.
 $(BUILD)/generated/expansions.h: scripts/expansions.awk Makefile
@@ -177,6 +179,8 @@ docs: $(BUILD)/periapse
 clean:
 	rm -rf $(BUILD)
 
+include scripts/package/rules.mk
+
 # Fuzzing. Only the folders that parse are instrumented; the ordinary library supplies the rest.
 
 FUZZ_CC ?= $(call program,clang-14 clang)
@@ -230,7 +234,7 @@ lint-python: FORCE
 	$(VENV)/bin/mypy
 
 lint-shell: FORCE
-	$(SHELLCHECK) $$(grep -rlE '^#!.*sh$$' scripts .ci tests/cluster tests/fuzz)
+	$(SHELLCHECK) $$(grep -rlE '^#(!| shellcheck shell=).*sh$$' scripts .ci tests/cluster tests/fuzz tests/packages)
 
 lint-layers: FORCE
 	$(VENV)/bin/python scripts/check_layers.py

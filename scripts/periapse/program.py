@@ -7,6 +7,7 @@ import signal
 import sys
 from pathlib import Path
 
+from . import libraries
 from .errors import Error
 
 PACKAGE = Path(__file__).resolve().parent
@@ -42,6 +43,8 @@ def find_compiled() -> Path:
     for place in (*places, *map(Path, filter(None, os.get_exec_path()))):
         path = place / "periapse"
         if is_executable(path) and is_compiled(path):
+            if place == PACKAGE / "bin":
+                libraries.require(path)
             return path.absolute()
     raise Error("cannot find the program `periapse`; run make, or set PERIAPSE to its path", 1)
 
