@@ -12,6 +12,7 @@ from bench import (
     machine,
     megno,
     memory,
+    reading,
     rocks,
     sweep,
     tables,
@@ -34,6 +35,7 @@ SUITES = (
     wisdom_holman.rows,
     rocks.rows,
     collisions.rows,
+    reading.rows,
 )
 
 
