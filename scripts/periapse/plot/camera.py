@@ -37,7 +37,7 @@ class Box:
 
     def edges(self) -> Array:
         pairs = [(i, i | bit) for i in range(8) for bit in (1, 2, 4) if not i & bit]
-        return self.corners()[np.array(pairs)]
+        return np.asarray(self.corners()[np.array(pairs)])
 
     def holds(self, points: Array) -> Array:
         return np.asarray(np.all((points >= self.low) & (points <= self.high), axis=-1))
@@ -86,7 +86,7 @@ class Camera:
         if self.plane is not None:
             return low, high
         room = (high - low).max()  # for the labels along the edges
-        return low - room * np.array([0.17, 0.12]), high + room * np.array([0.12, 0.01])
+        return low - room * np.array([0.13, 0.06]), high + room * np.array([0.05, 0.01])
 
     def aspect(self) -> float:
         low, high = self.window()

@@ -1,5 +1,6 @@
 """Who appears in the pictures of a run, under which name and in which colour."""
 
+import itertools
 from functools import cached_property
 from pathlib import Path
 
@@ -93,6 +94,15 @@ class Cast:
         return self.names.get(id, f"id {id}")
 
     @cached_property
+    def crowds(self) -> Array:
+        """The parts that are crowds at the start or at the end."""
+        first, last = (sample.count_parts(snapshot) for snapshot in (self.first, self.last))
+        return np.flatnonzero(np.maximum(first, last) > sample.MOST_BODIES)
+
+    def in_crowds(self, some: Sample) -> Array:
+        return np.isin(sample.parts_of(some), self.crowds)
+
+    @cached_property
     def bodies(self) -> dict[int, str]:
         """The colours, by id, of those that are followed one by one."""
         if self.options.body:
@@ -106,22 +116,23 @@ class Cast:
         return dict(list(found.items())[:MOST_FOLLOWED])
 
     def _asked_for(self) -> dict[int, str]:
-        """Each has its usual colour, unless an earlier one has taken that."""
+        """One without an entry of its own in the legend gets a colour that no entry has."""
         found: dict[int, str] = {}
+        spare = itertools.count(len(self.labels))
         for word in self.options.body:
             id = self.id_of("--body", word)
-            holders = (one for snapshot in self.snapshots if len(one := snapshot.select(id=id)))
-            if (one := next(holders, None)) is None:
+            if not any(len(snapshot.select(id=id)) for snapshot in self.snapshots):
                 raise Error(f"--body {word}: no snapshot holds that particle; choose another")
-            usual = colour(self._of_id.get(id, self._of_group[one.group[0]]))
-            spare = (c for c in (usual, *COLOURS[len(self.labels) :]) if c not in found.values())
-            found[id] = next(spare, usual)
+            name = self.name_of(id)
+            found[id] = colour(self.labels.index(name) if name in self.labels else next(spare))
         return found
 
     @cached_property
     def tracks(self) -> dict[str, dict[str, Array]]:
         tracks = self.run.tracks.items()
-        return {name: {key: table[key].to_numpy() for key in table} for name, table in tracks}
+        return {
+            name: {key: table[key].to_numpy() for key in table.columns} for name, table in tracks
+        }
 
     def caption(self, snapshot: Snapshot) -> str:
         date = f" ({snapshot.date[:10]})" if snapshot.date else ""

@@ -45,38 +45,47 @@ def no_orbits(cast: Cast) -> Error:
 
 
 def body_histories(cast: Cast) -> list[History]:
-    tracks = {} if cast.options.around else cast.tracks
+    tracks, bodies = {} if cast.options.around else cast.tracks, dict(cast.bodies)
+    # The last survivors of a crowd stay in its band.
+    for some in [] if cast.options.body else map(cast.sample, (cast.first, cast.last)):
+        for id in some.id[cast.in_crowds(some) & ~some.in_crowd].tolist():
+            if cast.name_of(id) not in cast.tracks:
+                bodies.pop(id, None)
     found = {
         id: np.column_stack([tracks[name][key] for key in ("time", *KEYS)])
-        for id in cast.bodies
+        for id in bodies
         if (name := cast.name_of(id)) in tracks
     }
-    if others := [id for id in cast.bodies if id not in found]:
+    if others := [id for id in bodies if id not in found]:
         ids = np.array(others, np.uint64)
         tables = [elements_of(cast, one, ids).assign(time=one.time) for one in cast.snapshots]
         table = pd.concat(tables)
         found |= {id: table.loc[table["id"] == id, ["time", *KEYS]].to_numpy() for id in others}
     return [
         History(cast.name_of(id), colour, found[id][:, 0], found[id][:, 1:])
-        for id, colour in cast.bodies.items()
+        for id, colour in bodies.items()
     ]
 
 
 def crowd_histories(cast: Cast) -> list[History]:
     """Quantiles of the bound members."""
-    if cast.options.body or not any(cast.sample(s).in_crowd.any() for s in (cast.first, cast.last)):
+    if cast.options.body or not len(cast.crowds):
         return []
     rows: dict[int, list[tuple[float, Array]]] = {}
     for snapshot in cast.snapshots[:: -(-len(cast.snapshots) // MOST_CROWD_TIMES)]:
         some = cast.sample(snapshot)
-        some = some[some.in_crowd]
+        some = some[cast.in_crowds(some)]
         values = elements_of(cast, snapshot, some.id)[KEYS].to_numpy()
         bound = values[:, 1] < 1
         for group in np.unique(some.group[bound]).tolist():
             quantiles = np.quantile(values[bound & (some.group == group)], BAND, axis=0)
             rows.setdefault(group, []).append((snapshot.time, quantiles))
     return [
-        History(cast.groups[k], cast.colour_of_group(k), *map(np.array, zip(*pairs, strict=True)))
+        History(
+            f"{cast.groups[k]}, median",
+            cast.colour_of_group(k),
+            *map(np.array, zip(*pairs, strict=True)),
+        )
         for k, pairs in sorted(rows.items())
     ]
 

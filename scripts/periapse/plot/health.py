@@ -13,25 +13,17 @@ from periapse.plot import sample, style
 from periapse.plot.cast import Cast
 from periapse.plot.style import Array
 
+ROUNDING = 1e-17  # Smaller errors are accidents, and would only stretch the axis.
+INDENT = 0.12  # of the verdict, which then lines up with the axes above
 STATUS_COLOURS = {"pass": style.PASSED, "fail": style.FAILED}
 
 
 def is_isolated(cast: Cast, table: pd.DataFrame) -> bool:
-    """Whether nothing gives the heavy particles momentum, or takes it."""
+    """Otherwise momenta are booked, and the diagnostics do not say how much."""
     spec, counts = cast.run.spec, table["n_heavy"].to_numpy()
-    response = (spec.get("collisions") or {}).get("response")
-    escape = spec["checks"].get("escape")
-    only_merges = response == "merge" and not (isinstance(escape, dict) and escape.get("remove"))
-    changes = np.diff(counts.astype(int))
-    return not (
-        spec.get("fields")
-        or spec.get("walls")
-        or counts[0] < 2
-        or response == "bounce"  # Parting overlaps changes the angular momentum.
-        or (response and table["n_light"].any())
-        or (changes > 0).any()
-        or (changes.any() and not only_merges)
-    )
+    touched = any(spec.get(key) for key in ("fields", "walls", "collisions"))
+    written = len(cast.first.select(role="heavy"))
+    return not touched and bool(counts.min() == counts.max() == written > 1)
 
 
 def momentum_errors(cast: Cast, table: pd.DataFrame) -> dict[str, Array]:
@@ -88,7 +80,12 @@ def draw_errors(axes: Axes, cast: Cast) -> None:
         )
         entries.append(("energy limit", line))
     axes.set_yscale("log")
-    axes.margins(x=0)
+    axes.set_xlim(
+        min(t.min() for t, _ in errors.values()), max(t.max() for t, _ in errors.values())
+    )
+    low, high = axes.get_ylim()
+    if low < ROUNDING < min(high / 100, limit or high):
+        axes.set_ylim(bottom=ROUNDING)
     style.plain_axes(axes)
     style.add_legend(axes, entries)
 
@@ -103,8 +100,10 @@ def draw_table(
     """A heading, some lines, and four columns under a header."""
 
     def write(x: float, row: float, text: str, **look: Any) -> None:
-        look = {"fontsize": 9 * min(1, 11 / height), "color": style.INK} | look
-        axes.text(x, 1 - row / height, text, va="top", parse_math=False, in_layout=False, **look)
+        cell = axes.text(
+            INDENT + x, 1 - row / height, text, va="top", parse_math=False, in_layout=False
+        )
+        cell.set(**{"fontsize": 9 * min(1, 11 / height), "color": style.INK} | look)
 
     height = max(9, len(lines) + len(rows) + 2)
     axes.set_axis_off()
@@ -112,7 +111,7 @@ def draw_table(
     for k, line in enumerate(lines):
         write(0, 1.5 + k, line)
     for k, cells in enumerate(rows):
-        for x, cell in zip((0, 0.5, 0.76, 1.02), cells, strict=True):
+        for x, cell in zip((0, 0.34, 0.51, 0.66), cells, strict=True):
             ink = STATUS_COLOURS.get(cell, style.INK) if k else style.GREY
             write(x, len(lines) + 2 + k, cell, color=ink)
 

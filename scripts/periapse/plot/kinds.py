@@ -13,7 +13,7 @@ from periapse.errors import unknown
 from periapse.plot import elements, layouts, masses, sweeps
 from periapse.plot.cast import Cast
 from periapse.plot.options import Options
-from periapse.plot.style import Painter, styled
+from periapse.plot.style import Painter, copy_layout, laid_out, styled
 from periapse.plot.table import Table
 
 
@@ -95,16 +95,12 @@ def frames(
     paint = kind.of_snapshots(cast, shown)
 
     def each() -> Iterator[Figure]:
-        places = None
+        model = None
         for snapshot in shown:
             with styled():
                 figure = paint(snapshot)
-                if places is None:
-                    figure.draw_without_rendering()
-                    places = [axes.get_position(original=True) for axes in figure.axes]
-                figure.set_layout_engine("none")
-                for axes, place in zip(figure.axes, places, strict=True):
-                    axes.set_position(place)
+                model = model or laid_out(figure)
+                copy_layout(model, figure)
             yield figure
 
     return len(shown), each()

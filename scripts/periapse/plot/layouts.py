@@ -15,6 +15,7 @@ from periapse.plot.stage import Stage
 from periapse.plot.style import Painter
 
 OVERVIEW_SIZE = 12.0, 5.4
+TRAIL_SNAPSHOTS = 300  # An overview is to be quick, and each one takes a while to open.
 
 
 def single(stage: Stage, camera: Camera) -> tuple[Figure, Axes]:
@@ -50,7 +51,7 @@ def four_views(cast: Cast, shown: Sequence[Snapshot]) -> Painter:
     flatness = box.size[2] / box.size[0]
 
     def paint(snapshot: Snapshot) -> Figure:
-        figure = style.new_figure(cast.options.size or (9.4, 3.4 * (1 + flatness) + 1.7))
+        figure = style.new_figure(cast.options.size or (10.0, 3.6 * (1 + flatness) + 1.6))
         panels = figure.subplot_mosaic(
             [["top", "perspective"], ["front", "side"]], height_ratios=[1, flatness]
         )
@@ -81,15 +82,18 @@ def three_panels(title: str, size: Sequence[float]) -> tuple[Figure, Axes, Axes,
     """A large one on the left, and two on the right."""
     figure = style.new_figure(size or OVERVIEW_SIZE, "constrained")
     figure.suptitle(title, parse_math=False, fontweight="bold")
-    left, right = figure.subfigures(1, 2, width_ratios=[1.2, 1])
-    upper, lower = right.subplots(2, 1)
-    return figure, left.add_subplot(), upper, lower
+    grid = figure.add_gridspec(2, 2, width_ratios=[1.2, 1], height_ratios=[1.2, 1])
+    cells = grid[:, 0], grid[0, 1], grid[1, 1]
+    main, upper, lower = (figure.add_subfigure(cell).add_subplot() for cell in cells)
+    return figure, main, upper, lower
 
 
 def overview(cast: Cast, shown: Sequence[Snapshot]) -> Painter:
     dense = len(cast.chosen(shown[-1])) > 2 * sample.MOST_DRAWN
     dense &= cast.options.view != "perspective"
-    stage = Stage(cast, shown, 0 if dense else math.inf)
+    times = cast.snapshots.times[: TRAIL_SNAPSHOTS + 1]
+    span = abs(times[-1] - times[0]) if len(times) > TRAIL_SNAPSHOTS else math.inf
+    stage = Stage(cast, shown, 0 if dense else span)
     image = Density(stage) if dense else None
 
     def paint(snapshot: Snapshot) -> Figure:

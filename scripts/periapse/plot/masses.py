@@ -21,7 +21,7 @@ def groups_of(cast: Cast) -> list[str]:
         return list(cast.options.group)
     crowds: set[int] = set()
     for some in map(cast.sample, (cast.first, cast.last)):
-        crowds.update(some.group[some.in_crowd & (some.mass > 0)].tolist())
+        crowds.update(some.group[cast.in_crowds(some) & (some.mass > 0)].tolist())
     return [cast.groups[k] for k in sorted(crowds)] or cast.groups
 
 

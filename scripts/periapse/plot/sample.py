@@ -30,14 +30,14 @@ class Sample:
     def __len__(self) -> int:
         return len(self.id)
 
-    def __getitem__(self, rows: Array) -> "Sample":
+    def __getitem__(self, rows: Array | np.bool_) -> "Sample":
         return Sample(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def about(self, origin: Array) -> "Sample":
         return replace(self, position=self.position - origin)
 
 
-def parts_of(particles: Particles) -> Array:
+def parts_of(particles: Particles | Sample) -> Array:
     """A number for each pair of a group and a role."""
     return np.asarray(2 * particles.group + particles.heavy)
 

@@ -62,7 +62,11 @@ def draw_scale(axes: Axes, camera: Camera, axis: int, unit: str) -> None:
     for tick, place in zip(ticks, places, strict=True):
         write(f"{round(tick / 10.0**power, 10) + 0:.10g}".replace("-", "\N{MINUS SIGN}"), place, 12)
     factor = "10" + str(power).translate(str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"))
-    write(with_unit("xyz"[axis], f"{factor if power else ''} {unit}".strip()), ends.mean(0), 30)
+    write(
+        with_unit("xyz"[axis], f"{factor if power else ''} {unit}".strip()),
+        ends.mean(0),
+        29 if axis == 0 else 34,
+    )
 
 
 def draw_crowd(axes: Axes, flat: Array, colours: Array, total: int, zorder: float = 2) -> None:
@@ -128,6 +132,16 @@ def draw_trails(axes: Axes, camera: Camera, stage: Stage, snapshot: Snapshot) ->
         axes.plot(*flat(path), "--", color=trail.colour, linewidth=0.8, zorder=4, gid="ellipse")
 
 
+def draw_followed(axes: Axes, camera: Camera, stage: Stage, snapshot: Snapshot) -> None:
+    """Picks out the members of crowds that `--body` names."""
+    cast = stage.cast
+    if ids := [id for id in cast.bodies if cast.name_of(id) not in cast.labels]:
+        some = snapshot.select(id=ids)
+        flat = camera.project(some.position - stage.origin(snapshot)[:3])
+        for id, (x, y) in zip(some.id.tolist(), flat, strict=True):
+            axes.plot(x, y, "o", color=cast.bodies[id], mec=INK, ms=5, zorder=6, gid="followed")
+
+
 def draw_scenery(axes: Axes, camera: Camera, stage: Stage, snapshot: Snapshot) -> None:
     origin = stage.origin(snapshot)[:3]
     scenery.draw_walls(axes, camera, stage.walls, origin)
@@ -139,3 +153,5 @@ def draw(axes: Axes, camera: Camera, stage: Stage, snapshot: Snapshot) -> None:
     draw_scenery(axes, camera, stage, snapshot)
     draw_trails(axes, camera, stage, snapshot)
     draw_particles(axes, camera, stage, snapshot)
+    if stage.options.body:
+        draw_followed(axes, camera, stage, snapshot)

@@ -1,6 +1,5 @@
 """Walls and wells."""
 
-import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,7 @@ from matplotlib.patches import Circle
 
 from periapse import Well
 from periapse.plot.camera import Box, Camera
-from periapse.plot.style import INK, Array
+from periapse.plot.style import Array
 
 WALL = "#555555"
 # By the sign of a well's strength: its name, marker and colour.
@@ -36,7 +35,7 @@ class Plane:
             return box
         return Box(np.minimum(box.low, foot), np.maximum(box.high, foot))
 
-    def outline(self, box: Box) -> list[Array]:
+    def outline(self, box: Box, view: str) -> list[Array]:
         """The polygon in which it cuts the box."""
         edges = box.edges()
         height = (edges - self.point) @ self.normal
@@ -59,11 +58,18 @@ class Tube:
         r = self.radius
         return Box(np.minimum(box.low, [-r, -r, np.inf]), np.maximum(box.high, [r, r, -np.inf]))
 
-    def outline(self, box: Box) -> list[Array]:
+    def outline(self, box: Box, view: str) -> list[Array]:
         angle = np.linspace(0, 2 * np.pi, 97)
         x, y = self.radius * np.cos(angle), self.radius * np.sin(angle)
         rims = [np.column_stack([x, y, np.full_like(x, z)]) for z in (box.low[2], box.high[2])]
-        return [*rims, *np.stack(rims, axis=1)[:-1:8]]
+        uprights = np.stack(rims, axis=1)
+        if view == "perspective":
+            return [*rims, *uprights[:-1:8]]
+        return {
+            "top": rims[:1],
+            "front": list(uprights[[0, 48]]),
+            "side": list(uprights[[24, 72]]),
+        }[view]
 
 
 @dataclass(frozen=True)
@@ -74,7 +80,7 @@ class Crate:
         half = np.where(self.size > 0, self.size / 2, -np.inf)
         return Box(np.minimum(box.low, -half), np.maximum(box.high, half))
 
-    def outline(self, box: Box) -> list[Array]:
+    def outline(self, box: Box, view: str) -> list[Array]:
         """Along an axis without faces, it runs through the whole picture."""
         closed, half = self.size > 0, self.size / 2
         if not closed.any():
@@ -110,7 +116,8 @@ def above_floors(box: Box, walls: list[Wall]) -> Box:
 def draw_walls(axes: Axes, camera: Camera, walls: list[Wall], origin: Array) -> None:
     box = Box(camera.box.low + origin, camera.box.high + origin)
     for wall in walls:
-        outline = wall.outline(box if isinstance(wall, Plane) else above_floors(box, walls))
+        room = box if isinstance(wall, Plane) else above_floors(box, walls)
+        outline = wall.outline(room, camera.view)
         lines = [camera.project(line - origin) for line in outline]
         if isinstance(wall, Plane):
             axes.add_collection(PolyCollection(lines, facecolors=WALL, alpha=0.08, zorder=0.5))
@@ -121,7 +128,14 @@ def draw_walls(axes: Axes, camera: Camera, walls: list[Wall], origin: Array) -> 
 
 def well_marker(sign: int) -> dict[str, Any]:
     _, marker, colour = WELLS[sign]
-    return {"marker": marker, "color": colour, "mec": INK, "mew": 0.5, "ms": 7, "linestyle": ""}
+    return {
+        "marker": marker,
+        "color": colour,
+        "mec": "white",
+        "mew": 0.8,
+        "ms": 10,
+        "linestyle": "",
+    }
 
 
 def draw_wells(axes: Axes, camera: Camera, wells: list[Well], origin: Array) -> None:
@@ -136,9 +150,7 @@ def draw_wells(axes: Axes, camera: Camera, wells: list[Well], origin: Array) -> 
 
 def legend(walls: list[Wall], wells: list[Well]) -> list[tuple[str, Artist]]:
     signs = sorted({int(np.sign(well.strength)) for well in wells}, key=list(WELLS).index)
-    return list(
-        itertools.chain(
-            [("wall", Line2D([], [], color=WALL, linewidth=0.7))] if walls else [],
-            [(WELLS[sign][0], Line2D([], [], **well_marker(sign))) for sign in signs],
-        )
-    )
+    entries: list[tuple[str, Artist]] = []
+    if walls:
+        entries.append(("wall", Line2D([], [], color=WALL, linewidth=0.7)))
+    return entries + [(WELLS[sign][0], Line2D([], [], **well_marker(sign))) for sign in signs]

@@ -20,7 +20,7 @@ from periapse.plot.trails import Trails
 KEY_FRAMES = 5
 STRAGGLERS = 0.01  # The share of a crowd that may lie beyond each face of the box.
 MARGIN = 1.1
-THINNEST = 0.45  # side of the box, over the longest
+THINNEST = 0.5  # side of the box, over the longest
 
 
 def key_frames(shown: Sequence[Snapshot]) -> list[Snapshot]:
@@ -51,7 +51,7 @@ class Stage:
         span = trail if self.options.trail is None else self.options.trail
         if self.options.body and self.options.trail is None:
             span = math.inf
-        self.trails = Trails(cast, self.origin, span)
+        self.trails = Trails(cast, self.origin, span, [key.time for key in self.keys])
 
     def origin(self, snapshot: Snapshot) -> Array:
         """Position and velocity."""
@@ -92,6 +92,16 @@ class Stage:
             box = wall.widen(box)
         return box
 
+    @cached_property
+    def heart(self) -> Array:
+        """Where a close view looks: at the median of a crowd, or the barycentre of a few."""
+        some = self.sample(self.keys[-1])
+        if some.in_crowd.any():
+            return np.asarray(np.nanmedian(some.position, axis=0))
+        if some.mass.any():
+            return np.asarray(np.average(some.position, 0, some.mass))
+        return self.contents.middle
+
     def box(self, view: str | None = None) -> Box:
         """For one view, or with a square base for all of them together."""
         box = self.contents
@@ -99,7 +109,8 @@ class Stage:
             reach = np.maximum(abs(box.low), abs(box.high))
             box = Box(-reach, reach)
         if self.options.width is not None:
-            return box.resized(self.options.width)
+            middle = box.middle if self.options.center else self.heart
+            return Box(middle, middle).resized(self.options.width)
         size = MARGIN * box.size
         seen = size[list(PLANES.get(view or "", range(3)))].max()
         # A lone point has no size, and one far from the origin needs room for distinct ticks.
@@ -108,7 +119,12 @@ class Stage:
         size = np.maximum(size, THINNEST * longest if longest == seen else longest)
         if view is None:
             size[:2] = longest
-        return box.resized(size)
+        box = box.resized(size)
+        if self.options.center is not None:
+            return box
+        floor = scenery.above_floors(box, self.walls).low[2]
+        lift = np.array([0, 0, max(0, floor - box.low[2] - 0.05 * size[2])])
+        return Box(box.low + lift, box.high + lift)
 
     @cached_property
     def view(self) -> str:
@@ -124,7 +140,11 @@ class Stage:
     @cached_property
     def legend(self) -> list[tuple[str, Artist]]:
         cast = self.cast
-        entries = cast.legend([cast.sample(snapshot) for snapshot in self.keys])
+        samples = [cast.sample(snapshot) for snapshot in self.keys]
+        if ids := [trail.id for trail in self.trails.all]:  # A trail may outlive its body.
+            first = cast.sample(cast.first)
+            samples.append(first[np.isin(first.id, np.array(ids, np.uint64))])
+        entries = cast.legend(samples)
         for id, colour in cast.bodies.items() if self.options.body else []:
             if cast.name_of(id) not in cast.labels:
                 entries.append((cast.name_of(id), dot(colour)))

@@ -67,6 +67,20 @@ def new_figure(
     return figure
 
 
+def laid_out(figure: Figure) -> Figure:
+    figure.draw_without_rendering()
+    return figure
+
+
+def copy_layout(model: Figure, figure: Figure) -> None:
+    """Keeps the frames of a movie from trembling, and saves half of their time."""
+    figure.set_layout_engine("none")
+    for part, other in zip(figure.subfigs, model.subfigs, strict=True):
+        part.bbox_relative.set_points(other.bbox_relative.get_points())
+    for axes, like in zip(figure.axes, model.axes, strict=True):
+        axes.set_position(like.get_position(original=True))
+
+
 def colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
@@ -121,6 +135,7 @@ def add_note(axes: Axes, notes: Sequence[str], top: bool = False) -> None:
         note = axes.text(0.99, 0.99 if top else 0.01, "; ".join(notes), transform=axes.transAxes)
         note.set(ha="right", va="top" if top else "bottom", color=GREY, fontsize=7)
         note.set(gid="note", zorder=7, in_layout=False)
+        note.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1})
 
 
 def add_colour_bar(axes: Axes, scale: ScalarMappable, label: str) -> Colorbar:

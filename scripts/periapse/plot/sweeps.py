@@ -1,5 +1,7 @@
 """A sweep as lines or as a map."""
 
+from typing import Any
+
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -20,6 +22,7 @@ FEWEST_MAP_LEVELS = 5
 MOST_MARKS = 2500
 MOST_TICKS = 25
 NO_VALUE = "#d9d9d9"
+VERDICTS = {"pass": "#a6d4f0", "fail": style.FAILED}  # distinct in grey too
 
 
 def by_preference(columns: list[Column]) -> list[Column]:
@@ -85,9 +88,7 @@ def draw_lines(axes: Axes, table: Table, options: Options) -> None:
 def colour_scale(column: Column, logarithmic: bool) -> ScalarMappable:
     levels = column.levels
     if column.words:
-        tints = [
-            health.STATUS_COLOURS.get(word, style.colour(k)) for k, word in enumerate(column.words)
-        ]
+        tints = [VERDICTS.get(word, style.colour(k)) for k, word in enumerate(column.words)]
         return ScalarMappable(Normalize(-0.5, len(tints) - 0.5), ListedColormap(tints))
     colours = matplotlib.colormaps["viridis"].with_extremes(bad=NO_VALUE)
     if logarithmic:
@@ -119,13 +120,14 @@ def draw_map(axes: Axes, table: Table, options: Options) -> None:
     table.require_rows(value)
     scale = colour_scale(value, value.spans_decades)
     values = np.maximum(value.values, scale.norm.vmin or 0)  # 0 is not missing, but the lowest
+    tints: dict[str, Any] = {"cmap": scale.cmap, "norm": scale.norm}
     grouped = pd.Series(values).groupby([y.values, x.values])
     cells = grouped.quantile(0.5, interpolation="lower") if value.words else grouped.median()
     if len(x.levels) * len(y.levels) > 2 * len(cells):  # Cases from a file lie on no grid.
-        axes.scatter(x.values, y.values, 16, values, cmap=scale.cmap, norm=scale.norm, gid="cases")
+        axes.scatter(x.values, y.values, 16, values, gid="cases", **tints)
     else:
         grid = cells.unstack().reindex(index=y.levels, columns=x.levels).to_numpy()
-        mesh = axes.pcolormesh(edges_of(x), edges_of(y), grid, cmap=scale.cmap, norm=scale.norm)
+        mesh = axes.pcolormesh(edges_of(x), edges_of(y), grid, **tints)
         mesh.set(rasterized=True, gid="cases")
     scale_axis(axes, "x", x, x.geometric)
     scale_axis(axes, "y", y, y.geometric)
@@ -173,7 +175,7 @@ def draw_verdicts(axes: Axes, table: Table) -> None:
             f"{n:,} {word}" for word, n in table.rows[column].value_counts().items() if word
         )
 
-    rows = [("check", "pass", "fail", "other")]
+    rows: list[tuple[str, ...]] = [("check", "pass", "fail", "other")]
     for name in table.rows.columns:
         if name.endswith(".status") and name not in table.paths:
             passed, failed = ((table.rows[name] == word).sum() for word in ("pass", "fail"))

@@ -1,6 +1,6 @@
 """Where bodies have been: from their tracks, or else from the snapshots."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from periapse.plot.style import Array
 
 MISMATCH = 0.35  # of a chord and the mean velocity: a turn of about 100 degrees on a circle
 RESOLVED_SHARE = 0.8
+DRIFT = 0.1  # The speed of a primary, over that of the orbit, up to which an ellipse is drawn.
 SMOOTH_POINTS = 20_000
 
 
@@ -49,26 +50,32 @@ def smooth(time: Array, states: Array) -> tuple[Array, Array, bool]:
     return np.append(times, time[-1]), np.vstack([curve, x[-1]]), True
 
 
-def osculating(elements: dict[str, float]) -> Array:
-    """The points of a closed orbit, measured from the body's present place on it."""
+def osculating(elements: dict[str, float]) -> tuple[Array, Array]:
+    """The points of a closed orbit, measured from the body, and the body's velocity on it."""
+
+    def in_space(flat: Array) -> Array:
+        flat = flat * np.exp(1j * argument)
+        level = (flat.real + 1j * flat.imag * np.cos(tilt)) * np.exp(1j * node)
+        return np.stack([level.real, level.imag, flat.imag * np.sin(tilt)], axis=-1)
+
     a, e = elements["a"], elements["e"]
-    tilt, node, argument, now = np.radians(
-        [elements[key] for key in ("inclination", "node", "argument", "true_anomaly")]
-    )
-    eccentric = np.linspace(0, 2 * np.pi, 361)
-    flat = a * (np.cos(eccentric) - e + 1j * np.sqrt(1 - e * e) * np.sin(eccentric))
-    flat = (flat - a * (1 - e * e) / (1 + e * np.cos(now)) * np.exp(1j * now)) * np.exp(
-        1j * argument
-    )
-    level = (flat.real + 1j * flat.imag * np.cos(tilt)) * np.exp(1j * node)
-    return np.column_stack([level.real, level.imag, flat.imag * np.sin(tilt)])
+    angles = [elements[key] for key in ("inclination", "node", "argument", "true_anomaly")]
+    tilt, node, argument, now = np.radians(angles)
+    eccentric, squash = np.linspace(0, 2 * np.pi, 361), np.sqrt(1 - e * e)
+    ellipse = a * (np.cos(eccentric) - e + 1j * squash * np.sin(eccentric))
+    place = a * squash**2 / (1 + e * np.cos(now)) * np.exp(1j * now)
+    velocity = 2j * np.pi * a / (elements["period"] * squash) * (e + np.exp(1j * now))
+    return in_space(ellipse - place), in_space(velocity)
 
 
 class Trails:
-    """`origin` gives the state that is subtracted from those of a snapshot."""
+    """`origin` gives the state that is subtracted from those of a snapshot; `shown`, the times."""
 
-    def __init__(self, cast: Cast, origin: Callable[[Snapshot], Array], span: float) -> None:
+    def __init__(
+        self, cast: Cast, origin: Callable[[Snapshot], Array], span: float, shown: Sequence[float]
+    ) -> None:
         self.cast = cast
+        self.shown = shown
         self.origin = origin
         self.span = span
 
@@ -92,13 +99,21 @@ class Trails:
         present = np.isfinite(relative).all(axis=1)
         return tracks[name]["time"][present], relative[present]
 
+    def _needed(self) -> Sequence[Snapshot]:
+        """Those that a trail reaches, and one before."""
+        snapshots, start = self.cast.snapshots, self.cast.first.time
+        since = abs(snapshots.times - start)
+        first = np.searchsorted(since, abs(self.shown[0] - start) - self.span) - 1
+        last = np.searchsorted(since, abs(self.shown[-1] - start))
+        return snapshots[max(0, int(first)) : int(last) + 1]
+
     def _from_snapshots(self, ids: list[int]) -> dict[int, tuple[Array, Array]]:
         if not ids:
             return {}
         rows: dict[int, list[Array]] = {}
         # Looking among the heavy ones alone spares reading the ids of millions.
         all_heavy = len(self.cast.first.select(role="heavy", id=ids)) == len(ids)
-        for snapshot in self.cast.snapshots:
+        for snapshot in self._needed():
             some = snapshot.select(role="heavy" if all_heavy else None, id=ids)
             states = np.hstack([some.position, some.velocity]) - self.origin(snapshot)
             for id, state in zip(some.id.tolist(), states, strict=True):
@@ -110,7 +125,7 @@ class Trails:
         return [(trail, trail.until(snapshot.time, start, self.span)) for trail in self.all]
 
     def ellipses(self, snapshot: Snapshot) -> list[tuple[Trail, Array]]:
-        """For the bound bodies whose trails cannot be joined."""
+        """For bodies whose trails cannot be joined, if bound to a primary that all but rests."""
         loose = {trail.id: trail for trail in self.all if not trail.joined}
         if not loose:
             return []
@@ -119,10 +134,11 @@ class Trails:
             table = some.elements()
         except Error:  # The primary was not written.
             return []
-        places = some.position - self.origin(snapshot)[:3]
-        rows = [{str(k): v for k, v in row.items()} for row in table.to_dict("records")]
-        return [
-            (loose[row["id"]], place + osculating(row))
-            for row, place in zip(rows, places, strict=True)
-            if row["e"] < 1 and row["a"] > 0
-        ]
+        states = np.hstack([some.position, some.velocity]) - self.origin(snapshot)
+        found = []
+        for row, state in zip(table.to_dict("records"), states, strict=True):
+            if row["e"] < 1 and row["a"] > 0:
+                path, velocity = osculating({str(key): value for key, value in row.items()})
+                if np.linalg.norm(state[3:] - velocity) < DRIFT * np.linalg.norm(velocity):
+                    found.append((loose[row["id"]], state[:3] + path))
+        return found
