@@ -108,8 +108,9 @@ def against_time(cast: Cast) -> Figure:
     histories = [history for history in histories if np.isfinite(history.values).any()]
     if not histories:
         raise no_orbits(cast)
-    figure = style.new_figure(cast.options.size or (7.5, 6.0))
-    panels = figure.subplots(len(KEYS), sharex=True)
+    figure = style.new_figure(cast.options.size or (7.5, 6.0), "constrained")
+    grid = figure.add_gridspec(len(KEYS))
+    panels = grid.subplots(sharex=True)
     for column, (axes, label) in enumerate(zip(panels, labels_of(cast), strict=True)):
         for history in histories:
             draw_history(axes, history, column)
@@ -124,8 +125,10 @@ def against_time(cast: Cast) -> Figure:
     ]
     if any(history.values.ndim == 3 for history in histories):
         entries.append(("10% to 90%", Patch(color=style.GREY, alpha=0.25, linewidth=0)))
-    style.add_legend(panels[0], entries, whole_height=True)
-    figure.align_ylabels()
+    # A long legend would push the panels apart, if it belonged to the first.
+    backdrop = figure.add_subplot(grid[:], frameon=False, xticks=[], yticks=[])
+    style.add_legend(backdrop, entries)
+    figure.align_ylabels(panels)
     return figure
 
 

@@ -98,9 +98,7 @@ def dot(fill: str) -> Line2D:
     return Line2D([], [], marker="o", markersize=6, linestyle="", color=fill)
 
 
-def add_legend(
-    axes: Axes, entries: Sequence[tuple[str, Artist]], title: str = "", whole_height: bool = False
-) -> Legend | None:
+def add_legend(axes: Axes, entries: Sequence[tuple[str, Artist]], title: str = "") -> Legend | None:
     """To the right of the axes, where it covers no data."""
     most = len(COLOURS) + 4
     if not entries:
@@ -108,11 +106,12 @@ def add_legend(
     if len(entries) > most:
         entries = [*entries[: most - 1], (f"and {len(entries) - most + 1} more", dot("none"))]
     # Matplotlib drops a label that starts with "_", so the names go in afterwards.
-    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.02, 1), "borderaxespad": 0}
-    legend = (axes.figure if whole_height else axes).legend(
+    legend = axes.legend(
         [handle for _, handle in entries],
         ["name"] * len(entries),
-        **({"loc": "outside right upper"} if whole_height else place),
+        loc="upper left",
+        bbox_to_anchor=(1.02, 1),
+        borderaxespad=0,
         handletextpad=0.5,
         handlelength=1.5,
         title=title or None,

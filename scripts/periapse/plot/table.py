@@ -70,7 +70,7 @@ class Table:
     def __init__(self, sweep: Sweep) -> None:
         self.sweep = sweep
         self.rows = sweep.results
-        self.paths = ["sweep.time" if path == "time" else path for path in sweep.axes]
+        self.paths = sweep.axes
         units = sweep.spec.get("units")
         keys = "length", "mass", "time"
         if not isinstance(units, dict):
