@@ -101,11 +101,11 @@ def draw_table(
 
     def write(x: float, row: float, text: str, **look: Any) -> None:
         cell = axes.text(
-            INDENT + x, 1 - row / height, text, va="top", parse_math=False, in_layout=False
+            INDENT + x, 1 - (row + 1) / height, text, parse_math=False, in_layout=False
         )
         cell.set(**{"fontsize": 9 * min(1, 11 / height), "color": style.INK} | look)
 
-    height = max(9, len(lines) + len(rows) + 2)
+    height = max(9, len(lines) + len(rows) + 2.5)
     axes.set_axis_off()
     write(0, 0, heading, color=tint, fontsize=12, fontweight="bold", gid="verdict")
     for k, line in enumerate(lines):
