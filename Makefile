@@ -6,7 +6,7 @@ JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all demo test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
+.PHONY: all demo pictures test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
 
 # Tools and flags
 
@@ -138,14 +138,24 @@ $(BUILD)/examples.c: FORCE
 # Targets that install first go on in a second make, which looks the libraries up afresh.
 
 PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
+PLOT = PYTHONPATH=scripts $(VENV)/bin/python -m periapse.plot
 
 demo:
 	@scripts/install-deps build
 	@$(MAKE) -s $(PARALLEL) all
 	$(BUILD)/periapse run configs/galaxy-collision.yaml -o results/galaxy-collision --overwrite
 	$(BUILD)/periapse run configs/figure-eight.yaml -o results/figure-eight --overwrite
-	@echo "The results are in results/galaxy-collision and results/figure-eight."
-	@echo "Open run.hdf.series in ParaView, or snapshots/*.hdf5 in h5py, yt or pynbody."
+	@scripts/install-deps plot
+	$(PLOT) results/figure-eight -o results/figure-eight.png
+	$(PLOT) results/galaxy-collision -o results/galaxy-collision.png
+	@echo "Look at results/galaxy-collision.png and results/figure-eight.png."
+	@echo "The runs are beside them, for ParaView, h5py, yt or pynbody."
+
+pictures:
+	@scripts/install-deps build plot
+	@$(MAKE) -s $(PARALLEL) all
+	PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
+	    $(VENV)/bin/python scripts/pictures.py docs/pictures
 
 test:
 	@scripts/install-deps test

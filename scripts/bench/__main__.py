@@ -12,6 +12,7 @@ from bench import (
     machine,
     megno,
     memory,
+    plotting,
     reading,
     rocks,
     sweep,
@@ -36,6 +37,7 @@ SUITES = (
     rocks.rows,
     collisions.rows,
     reading.rows,
+    plotting.rows,
 )
 
 
