@@ -11,6 +11,7 @@ int command_sweep(const arguments *given);
 int command_validate(const arguments *given);
 int command_example(const arguments *given);
 int command_info(const arguments *given);
+int command_play(const arguments *given);
 int command_help(const arguments *given);
 
 /* Loads the spec and applies each --set. */

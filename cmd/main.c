@@ -19,6 +19,8 @@ const command commands[] = {
     {"example", "NAME", "list the built-in specs, or print one", false, 0, command_example},
     {"info", "DIR", "show the state, progress and verdict of a run or a sweep", true, 0,
      command_info},
+    {"play", "DIR", "play the snapshots back in the terminal, where ? lists the keys", true, 0,
+     command_play},
     {"help", "TOPIC", "explain a section, scene type or method of a spec", false,
      OPTION_REFERENCE | OPTION_SCHEMA, command_help},
     {0},

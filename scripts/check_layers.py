@@ -12,7 +12,7 @@ LAYERS = (
     ("force",),
     ("integrate", "collide", "scene", "check"),
     ("run",),
-    ("sweep",),
+    ("sweep", "view"),
     ("cmd",),
 )
 LEVELS = {folder: level for level, folders in enumerate(LAYERS) for folder in folders}

@@ -15,7 +15,7 @@ import yaml
 from support import PROGRAM, ROOT, TIMEOUT, assert_same_data, environment, periapse, write_spec
 
 EIGHT = "scene: figure-eight\n"
-COMMANDS = ["run", "sweep", "validate", "example", "info", "help"]
+COMMANDS = ["run", "sweep", "validate", "example", "info", "play", "help"]
 SOLAR = """
 units: solar
 seed: 1

@@ -37,17 +37,34 @@ double peri_h5_get_number(peri_h5 *file, const char *group, const char *name, do
     return peri_h5_get_numbers(file, group, name, values) ? values[0] : fallback;
 }
 
-bool peri_h5_text_equals(peri_h5 *file, const char *group, const char *name, const char *text) {
+/* NULL where it is missing. H5free_memory frees it. */
+static char *read_text(peri_h5 *file, const char *group, const char *name) {
     const size_t mark = file->held;
     size_t count;
     const hid_t attribute = open_attribute(file, group, name, &count);
     char *found = NULL;
     if (count == 1)
         peri_h5_check(file, H5Aread(attribute, peri_h5_text_type(file), (void *)&found));
+    peri_h5_release(file, mark);
+    return found;
+}
+
+bool peri_h5_text_equals(peri_h5 *file, const char *group, const char *name, const char *text) {
+    char *found = read_text(file, group, name);
     const bool equal = found && strcmp(found, text) == 0;
     (void)H5free_memory(found);
-    peri_h5_release(file, mark);
     return equal;
+}
+
+const char *peri_h5_get_text(peri_h5 *file, const char *group, const char *name,
+                             peri_arena *arena) {
+    char *found = read_text(file, group, name);
+    const size_t size = found ? strlen(found) + 1 : 0;
+    char *copy = found ? peri_h5_alloc(file, arena, size, 1) : NULL;
+    if (copy)
+        memcpy(copy, found, size);
+    (void)H5free_memory(found);
+    return copy ? copy : "";
 }
 
 peri_h5_array peri_h5_open_array(peri_h5 *file, const char *group, const char *name, size_t width) {

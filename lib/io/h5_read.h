@@ -14,6 +14,9 @@ double peri_h5_get_number(peri_h5 *file, const char *group, const char *name, do
 
 bool peri_h5_text_equals(peri_h5 *file, const char *group, const char *name, const char *text);
 
+/* A copy in memory from `arena`; "" where it is missing, and after a failure. */
+const char *peri_h5_get_text(peri_h5 *file, const char *group, const char *name, peri_arena *arena);
+
 /* A held dataset of `rows` rows with `width` numbers each. */
 typedef struct peri_h5_array {
     hid_t dataset;

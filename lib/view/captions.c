@@ -1,0 +1,124 @@
+#include "view/captions.h"
+
+#include <string.h>
+
+enum { LONGEST_BAR = 14 };
+
+static const char *const key_list[] = {
+    "space          pause, or play",
+    "left  right    step back, step on (also , and .)",
+    "g  G           go to the first, to the newest snapshot (also Home and End)",
+    "down  up       slower, faster (also < and >)",
+    "-  +           zoom out, zoom in",
+    "a  d  w  s     turn about z, and tilt",
+    "x  y  z        look along an axis",
+    "h  j  k  l     move left, down, up, right",
+    "f  F           follow the next, the previous body",
+    "/              follow a body by name or id",
+    "0              back to the first view",
+    "q              quit",
+    "",
+    "O heavy body   X followed   W well that attracts   M well that repels",
+};
+
+typedef struct line {
+    peri_screen *screen;
+    int column, row;
+} line;
+
+/* Adds a phrase, two spaces after the last. */
+PERI_PRINTF(3, 4) static void add(line *to, peri_colour colour, const char *format, ...) {
+    char phrase[1024];
+    PERI_FORMAT_ARGUMENTS(phrase, format);
+    to->column = peri_screen_write(to->screen, to->column, to->row, colour, phrase) + 2;
+}
+
+static const char *space_before(const char *unit) {
+    return *unit ? " " : "";
+}
+
+static const char *state_of(const peri_player *player) {
+    if (player->paused)
+        return "paused";
+    if (player->index + 1 < player->reel.count)
+        return "playing";
+    return player->reel.live ? "waiting for the job" : "end";
+}
+
+static void write_heading(const peri_player *player, bool found, line *to) {
+    const peri_sample *sample = &player->sample;
+    add(to, PERI_PLAIN, "%zu/%zu%s", player->index + 1, player->reel.count,
+        player->reel.live ? "+" : "");
+    add(to, PERI_PLAIN, "t = %.7g%s%s", sample->time, space_before(sample->time_unit),
+        sample->time_unit);
+    if (*sample->date)
+        add(to, PERI_PLAIN, "%.*s", (int)strcspn(sample->date, "T"), sample->date);
+    if (player->interactive)
+        add(to, PERI_PLAIN, "%s  %g/s", state_of(player), player->rate);
+    if (player->following)
+        add(to, PERI_PLAIN, "%s %s", found ? "following" : "missing", player->followed_name);
+    if (sample->count < sample->total)
+        add(to, PERI_PLAIN, "%zu of %zu particles", sample->count, sample->total);
+    else
+        add(to, PERI_PLAIN, "%zu particle%s", sample->total, sample->total == 1 ? "" : "s");
+}
+
+/* The bar spans the length from the middle of its first character to that of its last. */
+static void write_scale(const peri_player *player, line *to) {
+    const double column = PERI_DOTS_ACROSS * player->camera.dot, most = LONGEST_BAR * column;
+    if (!isnormal(most))
+        return;
+    double length = pow(10, floor(log10(most)));
+    if (2 * length <= most)
+        length *= 5 * length <= most ? 5 : 2;
+    const char *unit = player->sample.length_unit;
+    add(to, PERI_PLAIN, "|%.*s| %g%s%s", (int)lround(length / column) - 1, "----------------",
+        length, space_before(unit), unit);
+}
+
+static void write_attitude(peri_attitude attitude, line *to) {
+    if (attitude.turn == 0 && attitude.tilt == 0)
+        add(to, PERI_PLAIN, "x-y");
+    else if (attitude.tilt == 90 && (attitude.turn == 0 || attitude.turn == 90))
+        add(to, PERI_PLAIN, attitude.turn ? "y-z" : "x-z");
+    else
+        add(to, PERI_PLAIN, "turn %d tilt %d", attitude.turn, attitude.tilt);
+}
+
+/* The first name is cut to the line, and later ones are left out unless they fit. */
+static void write_groups(const peri_sample *sample, line *to) {
+    for (size_t i = 0; i < sample->group_count; i++) {
+        if (i > 0 && to->column + peri_printed_width(sample->groups[i]) > to->screen->columns)
+            return;
+        add(to, peri_group_colour(i), "%s", sample->groups[i]);
+    }
+}
+
+static void write_footing(const peri_player *player, line *to) {
+    if (player->asking) {
+        add(to, PERI_PLAIN, "follow (name or id): %s_", player->typed);
+    } else if (*player->notice) {
+        add(to, PERI_PLAIN, "%s", player->notice);
+    } else {
+        if (player->interactive)
+            add(to, PERI_PLAIN, "? keys");
+        if (!player->loaded)
+            return;
+        write_scale(player, to);
+        write_attitude(player->view.attitude, to);
+        write_groups(&player->sample, to);
+    }
+}
+
+void peri_captions_write(const peri_player *player, bool found, peri_screen *screen) {
+    line top = {screen, 0, 0}, bottom = {screen, 0, screen->rows - 1};
+    if (player->loaded)
+        write_heading(player, found, &top);
+    else
+        add(&top, PERI_PLAIN, "waiting for the first snapshot");
+    if (screen->rows > 1)
+        write_footing(player, &bottom);
+    const int count = (int)PERI_COUNT_OF(key_list), first = screen->rows > count + 2 ? 2 : 1;
+    for (int i = 0; player->helping && i < count && first + i < bottom.row; i++)
+        (void)peri_screen_write(screen, 2, first + i, PERI_PLAIN, key_list[i]);
+}

@@ -1,0 +1,145 @@
+#include "view/keys.h"
+
+#include "view/follow.h"
+
+#include <string.h>
+
+enum { ESCAPE = 27, DELETE = 127, TURN_DEGREES = 15 };
+
+/* States of an escape sequence. Past its opening, the state also holds its first digit. */
+enum { OUTSIDE, AFTER_ESCAPE, OPENED };
+
+#define ZOOM_STEP 1.4142135623730951
+#define MOST_ZOOM 1e15
+#define LEAST_RATE 0.25
+#define MOST_RATE 4096.0
+
+static double clamp(double value, double low, double high) {
+    return peri_min(high, peri_max(low, value));
+}
+
+static void control_time(peri_player *player, char key) {
+    const size_t last = player->reel.count - 1;
+    if (key == ' ' && player->index == last && !player->reel.live) {
+        player->index = 0;
+        player->paused = false;
+        player->last_move = NAN;
+    } else if (key == ' ') {
+        player->paused = !player->paused;
+        player->last_move = NAN;
+    } else if (key == '.' || key == ',') {
+        player->paused = true;
+        player->index += key == '.' && player->index < last;
+        player->index -= key == ',' && player->index > 0;
+    } else if (key == 'g' || key == 'G') {
+        player->index = key == 'g' ? 0 : last;
+        player->paused = player->paused && key == 'g';
+        player->last_move = NAN;
+    } else if (key == '<' || key == '>') {
+        player->rate = clamp(player->rate * (key == '>' ? 2 : 0.5), LEAST_RATE, MOST_RATE);
+    }
+}
+
+static void turn(peri_attitude *attitude, char key) {
+    if (key == 'x' || key == 'y' || key == 'z')
+        *attitude = (peri_attitude){key == 'x' ? 90 : 0, key == 'z' ? 0 : 90};
+    attitude->turn = (attitude->turn + 360 + TURN_DEGREES * ((key == 'a') - (key == 'd'))) % 360;
+    attitude->tilt = (attitude->tilt + 360 + TURN_DEGREES * ((key == 'w') - (key == 's'))) % 360;
+}
+
+static void move(peri_player *player, char key) {
+    const peri_camera facing = peri_camera_facing(player->view.attitude);
+    const peri_vec3 way = peri_add(peri_scale((key == 'l') - (key == 'h'), facing.right),
+                                   peri_scale((key == 'k') - (key == 'j'), facing.up));
+    const double step = player->camera.dot * player->camera.middle.y / 4;
+    player->view.centre = peri_add_scaled(player->view.centre, step, way);
+    player->view.chosen = true;
+    player->following = false;
+}
+
+static void zoom(peri_player *player, double factor) {
+    const double before = player->view.zoom;
+    player->view.zoom = clamp(before * factor, 1 / MOST_ZOOM, MOST_ZOOM);
+    player->view.chosen = true;
+    player->camera.dot *= before / player->view.zoom; /* for a move before the next picture */
+}
+
+static peri_status edit_name(peri_player *player, char key, peri_error *error) {
+    size_t length = strlen(player->typed);
+    if (key == '\r' || key == '\n') {
+        player->asking = false;
+        return peri_follow_by_name(player, player->typed, error);
+    }
+    if (key == DELETE || key == '\b') {
+        while (length > 0 && (player->typed[--length] & 0xc0) == 0x80)
+            continue;
+    } else if ((unsigned char)key >= ' ' && length + 1 < sizeof player->typed) {
+        player->typed[length++] = key;
+    }
+    player->typed[length] = '\0';
+    return PERI_OK;
+}
+
+static peri_status press(peri_player *player, char key, peri_error *error) {
+    player->notice[0] = '\0';
+    if (player->asking)
+        return edit_name(player, key, error);
+    player->quitting |= key == 'q' || key == 'Q';
+    player->helping = key == '?' && !player->helping;
+    if (player->reel.count == 0 || !player->framed)
+        return PERI_OK;
+    control_time(player, key);
+    turn(&player->view.attitude, key);
+    if (key == '+' || key == '=' || key == '-')
+        zoom(player, key == '-' ? 1 / ZOOM_STEP : ZOOM_STEP);
+    else if (key == 'h' || key == 'j' || key == 'k' || key == 'l')
+        move(player, key);
+    else if (key == '0')
+        peri_player_reset_view(player);
+    else if (key == 'f' || key == 'F')
+        return peri_follow_next(player, key == 'f', error);
+    player->asking = key == '/';
+    player->typed[0] = '\0';
+    return PERI_OK;
+}
+
+/* The plain key that does the same as an arrow, Home or End; 0 for any other sequence. */
+static char translate(int first_digit, char final) {
+    static const char finals[] = "ABCDHF", keys[] = "><.,gG";
+    if (final == '~' && (first_digit == '1' || first_digit == '7'))
+        return 'g';
+    if (final == '~' && (first_digit == '4' || first_digit == '8'))
+        return 'G';
+    const char *found = strchr(finals, final);
+    return (char)(found ? keys[found - finals] : 0);
+}
+
+/* Returns the key that `byte` completes, or 0. */
+static char decode(peri_player *player, char byte) {
+    const int state = player->escape;
+    player->escape = OUTSIDE;
+    if (byte == ESCAPE) {
+        player->escape = AFTER_ESCAPE;
+    } else if (state == AFTER_ESCAPE && (byte == '[' || byte == 'O')) {
+        player->escape = OPENED;
+    } else if (state < OPENED) {
+        return byte;
+    } else if (byte < '@') {
+        player->escape = state == OPENED && byte >= '0' ? byte : '?'; /* F5 is 15~, Home 1~ */
+    } else if (!player->asking) {
+        return translate(state, byte);
+    }
+    return 0;
+}
+
+peri_status peri_keys_take(peri_player *player, const char *bytes, size_t count,
+                           peri_error *error) {
+    for (size_t i = 0; i < count && !player->quitting; i++) {
+        if (bytes[i] == ESCAPE && (i + 1 == count || (bytes[i + 1] != '[' && bytes[i + 1] != 'O')))
+            player->asking = player->helping = false;
+        const char key = decode(player, bytes[i]);
+        if (key)
+            PERI_TRY(press(player, key, error));
+    }
+    return PERI_OK;
+}

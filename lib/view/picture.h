@@ -1,0 +1,20 @@
+/* One snapshot as characters. */
+#pragma once
+
+#include "view/backdrop.h"
+
+/* The first and the last row of the screen are left to the captions. */
+enum { PERI_CAPTION_ROWS = 2 };
+
+typedef struct peri_shot {
+    const peri_sample *sample;
+    const peri_backdrop *backdrop;
+    peri_camera camera;
+    const peri_sampled *followed; /* may be NULL */
+    bool braille;
+} peri_shot;
+
+peri_colour peri_group_colour(size_t group);
+
+PERI_MUST_USE peri_status peri_picture_draw(const peri_shot *shot, peri_screen *screen,
+                                            peri_error *error);

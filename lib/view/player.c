@@ -1,0 +1,126 @@
+#include "view/player.h"
+
+#include "view/captions.h"
+
+enum { MOST_PARTICLES = 1 << 18, MOST_NAMES = 64 };
+
+#define FRAME_SECONDS 0.0625
+#define REFRESH_SECONDS 0.5
+#define MARGIN 1.15
+
+void peri_player_reset_view(peri_player *player) {
+    player->view = (peri_viewpoint){.attitude = player->backdrop.attitude,
+                                    .centre = peri_bounds_centre(player->backdrop.bounds),
+                                    .zoom = 1};
+    player->following = false;
+}
+
+static void rewind_reel(peri_player *player) {
+    player->index = 0;
+    player->framed = player->loaded = false;
+}
+
+static peri_status load_due(peri_player *player, peri_error *error) {
+    if (!player->framed) {
+        PERI_TRY(peri_backdrop_set(&player->backdrop, &player->reel, error));
+        peri_player_reset_view(player);
+        player->framed = true;
+    }
+    const peri_sample_request request = {MOST_PARTICLES, MOST_NAMES, player->followed, false};
+    peri_sample_free(&player->sample);
+    PERI_TRY(peri_reel_read(&player->reel, player->index, &request, &player->sample, error));
+    player->loaded = true;
+    player->loaded_index = player->index;
+    return PERI_OK;
+}
+
+peri_status peri_player_load(peri_player *player, peri_error *error) {
+    while (player->reel.count > 0 && !(player->loaded && player->loaded_index == player->index)) {
+        player->loaded = false;
+        const peri_status status = load_due(player, error);
+        if (status == PERI_OK || !player->interactive ||
+            peri_reel_holds(&player->reel, player->index))
+            return status;
+        PERI_TRY(peri_reel_relist(&player->reel, error));
+        rewind_reel(player);
+    }
+    return PERI_OK;
+}
+
+peri_status peri_player_open(peri_player *player, const char *directory, peri_error *error) {
+    *player = (peri_player){.last_move = NAN, .last_refresh = -INFINITY};
+    PERI_TRY(peri_reel_open(&player->reel, directory, error));
+    /* A short run lasts long enough to be seen. */
+    for (player->rate = 2; player->rate < 16 && 10 * player->rate <= (double)player->reel.count;)
+        player->rate *= 2;
+    player->rate = player->reel.live ? 16 : player->rate;
+    return peri_player_load(player, error);
+}
+
+void peri_player_free(peri_player *player) {
+    peri_sample_free(&player->sample);
+    peri_backdrop_free(&player->backdrop);
+    peri_reel_free(&player->reel);
+}
+
+/* A slow disk or line slows the playback down. Only a high rate skips snapshots. */
+peri_status peri_player_advance(peri_player *player, double now, double *wait, peri_error *error) {
+    if (now >= player->last_refresh + REFRESH_SECONDS) {
+        bool replaced;
+        PERI_TRY(peri_reel_refresh(&player->reel, &replaced, error));
+        if (replaced)
+            rewind_reel(player);
+        player->last_refresh = now;
+    }
+    const double interval = peri_max(FRAME_SECONDS, 1 / player->rate);
+    const size_t left = player->reel.count ? player->reel.count - 1 - player->index : 0;
+    *wait = player->last_refresh + REFRESH_SECONDS - now;
+    if (player->paused || player->helping || player->asking || isnan(player->last_move))
+        player->last_move = now;
+    if (player->paused || player->helping || player->asking || left == 0)
+        return PERI_OK;
+    if (now >= player->last_move + interval) {
+        const size_t stride = (size_t)lround(player->rate * interval);
+        player->index += stride < left ? stride : left;
+        player->last_move = now;
+    }
+    *wait = peri_min(*wait, player->last_move + interval - now);
+    return PERI_OK;
+}
+
+/* The backdrop fills the screen as it is first seen, so that turning does not zoom. */
+static peri_camera aim(peri_player *player, const peri_screen *screen) {
+    const int rows = screen->rows > PERI_CAPTION_ROWS ? screen->rows - PERI_CAPTION_ROWS : 1;
+    peri_camera first = peri_camera_facing(player->backdrop.attitude);
+    first.centre = peri_bounds_centre(player->backdrop.bounds);
+    /* Off the border between dots, where rounding would make a body in the middle flicker. */
+    first.middle = (peri_dot_place){0.5 * screen->columns * PERI_DOTS_ACROSS + 0.5,
+                                    0.5 * rows * PERI_DOTS_DOWN + 0.5};
+    const double dot = MARGIN * peri_bounds_fit(player->backdrop.bounds, &first);
+    if (!player->view.chosen) {
+        const double growth = 1.05 * peri_bounds_fit(peri_bounds_of(&player->sample), &first) / dot;
+        player->view.zoom = growth > 1 ? exp2(-ceil(2 * log2(growth)) / 2) : 1;
+    }
+    peri_camera camera = peri_camera_facing(player->view.attitude);
+    camera.centre = player->view.centre;
+    camera.middle = first.middle;
+    camera.dot = dot / player->view.zoom;
+    return camera;
+}
+
+peri_status peri_player_draw(peri_player *player, peri_screen *screen, peri_error *error) {
+    PERI_TRY(peri_player_load(player, error));
+    const peri_sampled *followed = NULL;
+    if (player->loaded) {
+        followed = player->following ? peri_sample_find(&player->sample, player->followed) : NULL;
+        if (followed && isfinite(peri_norm(followed->x)))
+            player->view.centre = followed->x;
+        player->camera = aim(player, screen);
+    }
+    const peri_shot shot = {&player->sample, &player->backdrop, player->camera, followed,
+                            player->braille};
+    if (player->loaded && !player->helping)
+        PERI_TRY(peri_picture_draw(&shot, screen, error));
+    peri_captions_write(player, followed != NULL, screen);
+    return PERI_OK;
+}

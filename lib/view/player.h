@@ -1,0 +1,53 @@
+/* A playback: which snapshot is due, and from where it is seen. Time comes from the caller. */
+#pragma once
+
+#include "view/picture.h"
+
+enum { PERI_TYPED_SIZE = 128 };
+
+typedef struct peri_viewpoint {
+    peri_attitude attitude;
+    peri_vec3 centre; /* where no body is followed, or it was last seen */
+    double zoom;      /* 1 shows the backdrop */
+    bool chosen;      /* by the user; until then it backs away from a scene that grows */
+} peri_viewpoint;
+
+typedef struct peri_player {
+    peri_reel reel;
+    peri_backdrop backdrop;
+    peri_sample sample;
+    bool framed, loaded;
+    size_t index, loaded_index; /* into the reel */
+
+    bool paused;
+    double rate;                    /* snapshots a second */
+    double last_move, last_refresh; /* wall time */
+
+    peri_viewpoint view;
+    peri_camera camera; /* of the last picture */
+    bool following;
+    uint64_t followed;
+    char followed_name[PERI_TYPED_SIZE];
+
+    bool interactive, braille, helping, asking, quitting;
+    int escape; /* how far into a key's escape sequence the input is */
+    char typed[PERI_TYPED_SIZE], notice[2 * PERI_TYPED_SIZE];
+} peri_player;
+
+/* To be freed also after a failure. */
+PERI_MUST_USE peri_status peri_player_open(peri_player *player, const char *directory,
+                                           peri_error *error);
+void peri_player_free(peri_player *player);
+
+/* Moves on to the snapshot that is due. `*wait` is the seconds until there is more to do. */
+PERI_MUST_USE peri_status peri_player_advance(peri_player *player, double now, double *wait,
+                                              peri_error *error);
+
+/* Reads the snapshot at `index` unless it is loaded. None is loaded where the reel is empty. */
+PERI_MUST_USE peri_status peri_player_load(peri_player *player, peri_error *error);
+
+/* Onto a blank screen. */
+PERI_MUST_USE peri_status peri_player_draw(peri_player *player, peri_screen *screen,
+                                           peri_error *error);
+
+void peri_player_reset_view(peri_player *player);
