@@ -1,0 +1,96 @@
+"""Someone with a home of their own, no PERIAPSE, and no package index."""
+
+import ast
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+from support import PROGRAM, ROOT
+
+VERSION = re.search(r'PERI_VERSION "(.+)"', (ROOT / "lib/base/version.h").read_text())[1]
+PERIOD = 6.32591398  # of the figure-eight, by Simó
+
+
+class User:
+    def __init__(self, home):
+        self.home = home
+        self.environment = {
+            "HOME": str(home),
+            "PATH": "/usr/bin:/bin",
+            "LC_ALL": "C.UTF-8",
+            "OMP_NUM_THREADS": "1",
+            "CC": str(shutil.copy(ROOT / "tests/packages/reuse-cc", home)),
+            "REAL_CC": os.environ.get("CC", "cc"),
+            "FINISHED_BUILD": str(Path(PROGRAM).parent),
+            "CFLAGS": "-O0",
+        }
+
+    def run(self, *command, code=0, cwd=None, env=None):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd or self.home,
+            env=self.environment | {name: str(value) for name, value in (env or {}).items()},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=1200,
+            check=False,
+        )
+        assert done.returncode == code, done.stdout[-4000:] + done.stderr[-4000:]
+        return done
+
+    def unpack(self, tarball, folder):
+        folder.mkdir(exist_ok=True)
+        self.run("tar", "-xf", tarball, "-C", folder)
+        return folder / f"periapse-{VERSION}"
+
+    def pip(self, verb, *arguments, python=sys.executable, **options):
+        offline = ["--no-index", "--no-build-isolation", "--disable-pip-version-check"]
+        return self.run(python, "-m", "pip", verb, *offline, *arguments, **options)
+
+    def install(self, venv, requirement):
+        """Installs into a new environment, which borrows pip and NumPy and the like from ours."""
+        self.run(sys.executable, "-m", "venv", "--without-pip", venv)
+        (site,) = venv.glob("lib/python*/site-packages")
+        (site / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
+        self.pip("install", requirement, python=venv / "bin/python")
+        return venv
+
+    def run_to_a_plot(self, folder, program, plot, env=None):
+        """Runs the figure-eight, and draws it."""
+        (folder / "eight.yaml").write_text(self.run(program, "example", "figure-eight").stdout)
+        self.run(program, "run", "eight.yaml", "--set", f"time.end={PERIOD}", cwd=folder)
+        summary = json.loads((folder / "eight/summary.json").read_text())
+        assert (summary["verdict"], summary["time"]) == ("pass", PERIOD)
+        self.run(plot, "eight", "-o", "eight.png", cwd=folder, env=env)
+        pixels = np.asarray(Image.open(folder / "eight.png").convert("RGB"))
+        assert (np.ptp(pixels, axis=2) > 60).sum() > 500, "nothing is drawn in colour"
+
+
+def files_under(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+def python_sources():
+    files = files_under(ROOT / "scripts/periapse")
+    return {f"periapse/{file}" for file in files if "__pycache__" not in file}
+
+
+def imported_modules():
+    """What the Python package imports from outside itself and the standard library."""
+    names = set()
+    for path in Path(ROOT, "scripts/periapse").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                names |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                names.add(node.module)
+    modules = {name.split(".")[0].replace("mpl_toolkits", "matplotlib") for name in names}
+    return modules - sys.stdlib_module_names - {"periapse"}
