@@ -1,0 +1,44 @@
+/* The plain build's wire. A lone rank forms no team, so nothing is ever sent. */
+#include "comm/wire.h"
+
+/* NOLINTBEGIN(readability-non-const-parameter): mpi.c writes to them. */
+
+void peri_wire_open(const peri_log *log, int *rank, int *size) {
+    (void)log;
+    *rank = 0;
+    *size = 1;
+}
+
+void peri_wire_close(void) {}
+
+void peri_wire_reduce(int64_t *values, size_t count, peri_reduction how) {
+    (void)values, (void)count, (void)how;
+}
+
+void peri_wire_broadcast(int from, void *bytes, size_t count) {
+    (void)from, (void)bytes, (void)count;
+}
+
+void peri_wire_fill(void *all, size_t size, const int *counts, const int *starts) {
+    (void)all, (void)size, (void)counts, (void)starts;
+}
+
+void peri_wire_collect(const void *mine, void *all, size_t size, const int *counts,
+                       const int *starts) {
+    (void)mine, (void)all, (void)size, (void)counts, (void)starts;
+}
+
+void peri_wire_send(int to, const void *bytes, size_t count) {
+    (void)to, (void)bytes, (void)count;
+}
+
+bool peri_wire_peek(int *from, size_t *count) {
+    (void)from, (void)count;
+    return false;
+}
+
+void peri_wire_receive(int from, void *bytes, size_t count) {
+    (void)from, (void)bytes, (void)count;
+}
+
+/* NOLINTEND(readability-non-const-parameter) */

@@ -1,0 +1,31 @@
+/* The few messages that the ranks need. serial.c and mpi.c each provide them, and the linker
+ * chooses. All but the last three must be called by every rank, from its main thread. None returns
+ * after a failure, because MPI cannot go on from one. */
+#pragma once
+
+#include "base/log.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* `log` hears why the job is ended, should that happen. */
+void peri_wire_open(const peri_log *log, int *rank, int *size);
+void peri_wire_close(void);
+
+typedef enum peri_reduction { PERI_WIRE_MAX, PERI_WIRE_SUM, PERI_WIRE_SUM_BEFORE } peri_reduction;
+
+void peri_wire_reduce(int64_t *values, size_t count, peri_reduction how);
+void peri_wire_broadcast(int from, void *bytes, size_t count);
+
+/* In these two, rank r has `counts[r]` items of `size` bytes, which belong at `starts[r]` of `all`.
+ * The first gives every rank the others' items, and the second gives rank 0 everyone's. */
+void peri_wire_fill(void *all, size_t size, const int *counts, const int *starts);
+void peri_wire_collect(const void *mine, void *all, size_t size, const int *counts,
+                       const int *starts);
+
+void peri_wire_send(int to, const void *bytes, size_t count);
+
+/* Whether a message waits, from whom and how long it is. With room for it, `bytes` takes it. */
+bool peri_wire_peek(int *from, size_t *count);
+void peri_wire_receive(int from, void *bytes, size_t count);
