@@ -6,7 +6,7 @@ JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all demo pictures test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
+.PHONY: all mpi demo pictures test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
 
 # Tools and flags
 
@@ -59,14 +59,16 @@ objects = $(patsubst %.c,$(BUILD)/%.o,$(sort $(1)))
 set_objects = $(foreach set,$(1),$(patsubst %.o,%.$(set).o,\
     $(call objects,$(wildcard lib/kernel/simd/*.c))))
 
-LIB_OBJECTS = $(call objects,$(wildcard lib/*/*.c)) $(call set_objects,$(SETS))
+MPI_OBJECT = $(BUILD)/lib/comm/mpi.o
+LIB_OBJECTS = $(filter-out $(MPI_OBJECT),$(call objects,$(wildcard lib/*/*.c))) \
+    $(call set_objects,$(SETS))
 CMD_OBJECTS = $(call objects,$(wildcard cmd/*.c))
 UNIT_MAINS = $(call objects,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT = $(filter-out $(UNIT_MAINS),$(call objects,$(wildcard tests/unit/*.c))) \
     $(call set_objects,$(UNIT_SETS))
 UNIT_TESTS = $(UNIT_MAINS:.o=)
 FUZZ_OBJECTS = $(call objects,$(wildcard tests/fuzz/*.c))
-OBJECTS = $(LIB_OBJECTS) $(CMD_OBJECTS) $(UNIT_MAINS) $(UNIT_SUPPORT) $(FUZZ_OBJECTS)
+OBJECTS = $(LIB_OBJECTS) $(MPI_OBJECT) $(CMD_OBJECTS) $(UNIT_MAINS) $(UNIT_SUPPORT) $(FUZZ_OBJECTS)
 GENERATED = $(BUILD)/commit.o $(BUILD)/examples.o
 
 # Building
@@ -78,6 +80,25 @@ $(BUILD)/libperiapse.a: $(LIB_OBJECTS) $(BUILD)/commit.o $(BUILD)/objects.txt
 
 $(BUILD)/periapse: $(CMD_OBJECTS) $(BUILD)/examples.o $(BUILD)/libperiapse.a
 	$(LINK) $^ $(LIBS) -o $@
+
+# Only one file sees MPI. It stands before the library, whose serial wire is then never linked.
+MPICC ?= $(call program,mpicc)
+
+mpi: $(BUILD)/periapse-mpi
+
+$(BUILD)/periapse-mpi: $(CMD_OBJECTS) $(BUILD)/examples.o $(MPI_OBJECT) $(BUILD)/libperiapse.a
+	OMPI_CC=$(call quote,$(CC)) MPICH_CC=$(call quote,$(CC)) \
+	    $(MPICC) -fopenmp $(ALL_CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+# Both MPIs' wrappers show their command line with -show.
+MPI_INCLUDES = $(patsubst -I%,-isystem %,$(filter -I%,$(shell $(MPICC) -show 2>/dev/null)))
+$(MPI_OBJECT): $(BUILD)/mpi.txt
+$(MPI_OBJECT): private TUNING = $(MPI_INCLUDES)
+$(MPI_OBJECT:.o=.tidy): private TIDY_FLAGS = $(MPI_INCLUDES)
+
+$(BUILD)/mpi.txt: FORCE
+	@MPICC=$(call quote,$(MPICC)) scripts/install-deps --check mpi
+	@$(call refresh,{ $(MPICC) -show 2>/dev/null || echo $(call quote,$(MPICC)); })
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libperiapse.a
 	$(LINK) $^ $(UNIT_LIBS) $(LIBS) -o $@
@@ -96,7 +117,7 @@ $(BUILD)/%$(1).o: %.c $(BUILD)/found-build
 
 $(BUILD)/%$(1).tidy: %.c $(BUILD)/%$(1).o .clang-tidy
 	@echo clang-tidy $$< $(2)
-	@$$(CLANG_TIDY) --quiet $$< -- $$(SOURCE_FLAGS) -fno-caret-diagnostics $(2)
+	@$$(CLANG_TIDY) --quiet $$< -- $$(SOURCE_FLAGS) -fno-caret-diagnostics $(2) $$(TIDY_FLAGS)
 	@touch $$@
 endef
 $(eval $(call source_rules))
@@ -166,7 +187,7 @@ test:
 
 test-cluster:
 	@scripts/install-deps test cluster
-	@$(MAKE) -s $(PARALLEL) all
+	@$(MAKE) -s $(PARALLEL) all mpi
 	tests/cluster/isolate env PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
 	    $(VENV)/bin/python -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS) tests/cluster
 

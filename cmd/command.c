@@ -2,14 +2,32 @@
 
 #include "base/machine.h"
 #include "console.h"
+#include "ranks.h"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Only the lead is given standard input, and a pipe can be read once. */
+static peri_status share_source(const char *path, peri_spec_source *source, peri_error *error) {
+    peri_team *team = ranks_team();
+    if (peri_leads(team))
+        PERI_TRY(peri_spec_read(source, path, error));
+    peri_team_broadcast_text(team, &source->text);
+    peri_team_broadcast_text(team, &source->folder);
+    PERI_TRY(peri_team_status(team, error));
+    PERI_TRY(peri_text_status(&source->text, error));
+    return peri_text_status(&source->folder, error);
+}
+
 peri_status load_spec(const arguments *given, peri_spec *spec, peri_arena *arena,
                       peri_error *error) {
-    PERI_TRY(peri_spec_load(spec, &peri_config_table, given->operand, arena, error));
+    peri_spec_source source = {0};
+    peri_status status = share_source(given->operand, &source, error);
+    if (status == PERI_OK)
+        status = peri_spec_adopt(spec, &peri_config_table, &source, given->operand, arena, error);
+    peri_spec_source_free(&source);
+    PERI_TRY(status);
     for (size_t i = 0; i < given->set_count; i++)
         PERI_TRY(peri_spec_set(spec, given->sets[i], arena, error));
     return PERI_OK;
@@ -17,11 +35,16 @@ peri_status load_spec(const arguments *given, peri_spec *spec, peri_arena *arena
 
 peri_status prepare_environment(const arguments *given, peri_environment *environment,
                                 peri_error *error) {
-    omp_set_num_threads(given->threads ? given->threads : peri_default_threads());
-    environment->log = console_log(given->flags & OPTION_QUIET);
+    peri_team *team = environment->team = ranks_team();
+    const int threads = ranks_default_threads();
+    omp_set_num_threads(given->threads ? given->threads : threads);
+    const peri_log *log = console_log(given->flags & OPTION_QUIET);
+    environment->log = team ? peri_voice_log(&team->voice, log) : log;
     environment->memory = peri_usable_memory();
     const char *kernels = getenv("PERIAPSE_SIMD");
-    return peri_kernels_choose(kernels && *kernels ? kernels : NULL, &environment->kernels, error);
+    PERI_TRY(
+        peri_kernels_choose(kernels && *kernels ? kernels : NULL, &environment->kernels, error));
+    return ranks_agree_on_kernels(&environment->kernels, error);
 }
 
 static volatile sig_atomic_t interrupted;
@@ -50,8 +73,8 @@ static const char *stem_of(const char *path, peri_arena *arena, peri_error *erro
     return peri_arena_format(arena, error, "%.*s", (int)length, name);
 }
 
-peri_status prepare_run(const arguments *given, peri_spec *spec, peri_run_options *options,
-                        peri_arena *arena, peri_error *error) {
+static peri_status prepare_own(const arguments *given, peri_spec *spec, peri_run_options *options,
+                               peri_arena *arena, peri_error *error) {
     const char *path = strcmp(given->operand, "-") == 0 ? NULL : given->operand;
     *options = (peri_run_options){
         .directory = given->output,
@@ -66,4 +89,9 @@ peri_status prepare_run(const arguments *given, peri_spec *spec, peri_run_option
     PERI_TRY(load_spec(given, spec, arena, error));
     options->interrupt = catch_interruptions();
     return PERI_OK;
+}
+
+peri_status prepare_run(const arguments *given, peri_spec *spec, peri_run_options *options,
+                        peri_arena *arena, peri_error *error) {
+    return peri_team_agree(ranks_team(), prepare_own(given, spec, options, arena, error), error);
 }

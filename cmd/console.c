@@ -12,7 +12,11 @@
 #define FIRST_LINE_SECONDS 5.0
 #define LONGEST_LINE_SECONDS 600.0
 
-static bool bar_is_showing;
+static bool bar_is_showing, muted;
+
+void console_mute(void) {
+    muted = true;
+}
 
 static void clear_bar(void) {
     if (bar_is_showing)
@@ -37,7 +41,8 @@ const peri_log *console_log(bool quiet) {
 }
 
 int console_fail(const peri_error *error) {
-    say("error: ", error->message);
+    if (!muted)
+        say("error: ", error->message);
     return (int)error->status;
 }
 
@@ -45,7 +50,7 @@ int console_print(peri_text *text) {
     peri_error error;
     peri_status status = peri_text_status(text, &error);
     clear_bar();
-    if (status == PERI_OK && text->length &&
+    if (status == PERI_OK && text->length && !muted &&
         (fwrite(text->data, 1, text->length, stdout) != text->length || fflush(stdout) != 0))
         status = PERI_FAIL(&error, "cannot write to standard output: %s", strerror(errno));
     peri_text_free(text);
@@ -94,7 +99,7 @@ static bool start_figures(peri_text *figures, double now, double fraction, doubl
         pace.count = count;
         pace.next = now + (pace.terminal ? BAR_SECONDS : FIRST_LINE_SECONDS);
     }
-    if (now < pace.next)
+    if (now < pace.next || muted)
         return false;
     const double elapsed = now - pace.began;
     pace.next = now + (pace.terminal ? BAR_SECONDS : peri_min(elapsed, LONGEST_LINE_SECONDS));

@@ -5,6 +5,9 @@
 
 const peri_log *console_log(bool quiet);
 
+/* From now on only the log speaks, which all ranks but the lead keep for a failure of MPI. */
+void console_mute(void);
+
 /* Shows the error, and returns its exit code. */
 int console_fail(const peri_error *error);
 

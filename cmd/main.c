@@ -1,6 +1,7 @@
 #include "base/version.h"
 #include "command.h"
 #include "console.h"
+#include "ranks.h"
 
 #include <signal.h>
 #include <string.h>
@@ -40,7 +41,8 @@ static int execute(const command *chosen, int count, char **words) {
     peri_error error;
     arguments given;
     int code;
-    if (parse_arguments(chosen, count, words, &arena, &given, &error) != PERI_OK) {
+    const peri_status parsed = parse_arguments(chosen, count, words, &arena, &given, &error);
+    if (peri_team_agree(ranks_team(), parsed, &error) != PERI_OK) {
         code = console_fail(&error);
     } else if (given.flags & OPTION_HELP) {
         peri_text text = {0};
@@ -51,6 +53,13 @@ static int execute(const command *chosen, int count, char **words) {
     }
     peri_arena_free(&arena);
     return code;
+}
+
+/* The commands that take no spec start no MPI, and so also work outside a job. */
+static int execute_as_rank(const command *chosen, int count, char **words) {
+    peri_error error;
+    return ranks_leave(ranks_join(&error) == PERI_OK ? execute(chosen, count, words)
+                                                     : console_fail(&error));
 }
 
 int main(int count, char **words) {
@@ -70,7 +79,8 @@ int main(int count, char **words) {
     const bool asks_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0;
     const command *chosen = find_command(asks_help ? "help" : words[1]);
     if (chosen)
-        return execute(chosen, count - 2, words + 2);
+        return (chosen->options & OPTION_SET ? execute_as_rank : execute)(chosen, count - 2,
+                                                                          words + 2);
     peri_error error;
     (void)reject_command(words[1], &error);
     return console_fail(&error);

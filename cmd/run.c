@@ -13,13 +13,17 @@ static void announce(const peri_run *run) {
     if (kind->stepping != PERI_ADAPTIVE_STEPS)
         (void)snprintf(count, sizeof count, "%.0f",
                        ceil(fabs(time->end - time->start) / time->step * (1 - 1e-15)));
+    char ranks[32] = "";
+    if (simulation->team)
+        (void)snprintf(ranks, sizeof ranks, ", ranks: %d", simulation->team->size);
     peri_say(
         run->options.environment.log, PERI_NOTE,
-        "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d",
+        "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d%s",
         simulation->particles.heavy.count + peri_waiting_count(&simulation->waiting, PERI_HEAVY),
-        simulation->particles.light.count + peri_waiting_count(&simulation->waiting, PERI_LIGHT),
+        peri_light_total(&simulation->particles) +
+            peri_waiting_count(&simulation->waiting, PERI_LIGHT),
         count, kind->info.name, simulation->gravity.kind->info.name,
-        simulation->gravity.setup.kernels->name, omp_get_max_threads());
+        simulation->gravity.setup.kernels->name, omp_get_max_threads(), ranks);
 }
 
 static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *arena,
@@ -36,6 +40,8 @@ static peri_status carry_out(const arguments *given, peri_run *run, peri_arena *
     if (!run->earlier_summary)
         announce(run);
     PERI_TRY(peri_run_execute(run, error));
+    if (!peri_run_writes(run))
+        return PERI_OK;
     const peri_node *summary;
     PERI_TRY(peri_summary_load(run->directory.path, arena, &summary, error));
     peri_report_add(report, summary);

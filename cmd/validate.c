@@ -1,6 +1,7 @@
 #include "check/hill.h"
 #include "command.h"
 #include "console.h"
+#include "ranks.h"
 #include "run/checkpoints.h"
 
 #include <string.h>
@@ -13,12 +14,14 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
     const double disk = peri_snapshots_bytes(&run->snapshots, simulation) +
                         peri_diagnostics_bytes(&run->diagnostics, run->config) +
                         peri_checkpoints_bytes(run);
-    peri_say(
-        log, PERI_NOTE, "particles: %zu heavy, %zu light",
-        simulation->particles.heavy.count + peri_waiting_count(&simulation->waiting, PERI_HEAVY),
-        simulation->particles.light.count + peri_waiting_count(&simulation->waiting, PERI_LIGHT));
-    peri_say(log, PERI_NOTE, "memory: about %s",
-             peri_format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text);
+    peri_say(log, PERI_NOTE, "particles: %zu heavy, %zu light",
+             simulation->particles.heavy.count +
+                 peri_waiting_count(&simulation->waiting, PERI_HEAVY),
+             peri_light_total(&simulation->particles) +
+                 peri_waiting_count(&simulation->waiting, PERI_LIGHT));
+    peri_say(log, PERI_NOTE, "memory: about %s%s",
+             peri_format_bytes(BASE_BYTES + peri_simulation_bytes(simulation)).text,
+             simulation->team ? " for each rank" : "");
     peri_say(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", peri_format_bytes(disk).text,
              peri_cadence_count(&run->snapshots.cadence, run->config->time->end));
     peri_say(log, PERI_NOTE, "      and up to %s more for the other checkpoints of a long run",
@@ -53,10 +56,14 @@ static peri_status resolve(const arguments *given, peri_sweep *sweep, peri_run *
                            peri_arena *arena, peri_error *error) {
     peri_spec spec;
     peri_run_options options = {0};
-    PERI_TRY(prepare_environment(given, &options.environment, error));
-    PERI_TRY(load_spec(given, &spec, arena, error));
+    PERI_TRY(peri_team_agree(ranks_team(), prepare_environment(given, &options.environment, error),
+                             error));
+    PERI_TRY(peri_team_agree(ranks_team(), load_spec(given, &spec, arena, error), error));
     const peri_log *log = options.environment.log;
     if (peri_spec_has_sweep(&spec)) {
+        if (!peri_leads(options.environment.team))
+            return PERI_OK;
+        options.environment.team = NULL; /* a case runs on one rank */
         PERI_TRY(resolve_sweep(given, &options, sweep, &spec, arena, error));
         options.environment.log = NULL; /* its warnings have been shown */
     }

@@ -8,6 +8,11 @@
 
 typedef enum peri_storage { PERI_F64, PERI_I64, PERI_U64, PERI_I32, PERI_BYTE } peri_storage;
 
+/* This rank's values of a field that the ranks hold between them. */
+typedef struct peri_segment {
+    size_t before, count, after;
+} peri_segment;
+
 typedef struct peri_archive {
     bool loading;
     /* Moves `count` values. A load fails unless the stored field has that many. */
@@ -16,6 +21,9 @@ typedef struct peri_archive {
     /* While loading: how many values a field has. */
     peri_status (*length)(struct peri_archive *archive, const char *scope, const char *name,
                           size_t *count, peri_error *error);
+    /* Moves a piece, which all ranks save together. NULL where each has an archive of its own. */
+    peri_status (*piece)(struct peri_archive *archive, const char *scope, const char *name,
+                         peri_storage storage, void *values, peri_segment piece, peri_error *error);
 } peri_archive;
 
 size_t peri_storage_size(peri_storage storage);

@@ -71,6 +71,24 @@ int peri_default_threads(void) {
     return (int)peri_min(threads, ceil(group_limit("0::", "/sys/fs/cgroup", "cpu.max")));
 }
 
+static void read_cores(char *cores, size_t size) {
+    static const char key[] = "Cpus_allowed_list:";
+    char line[LINE_SIZE];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (strncmp(line, key, sizeof key - 1) == 0)
+            (void)snprintf(cores, size, "%.*s", (int)size - 1, line + sizeof key - 1);
+    if (status)
+        (void)fclose(status);
+}
+
+peri_seat peri_own_seat(void) {
+    peri_seat seat = {0};
+    (void)gethostname(seat.host, sizeof seat.host - 1); /* without a name, all count as one host */
+    read_cores(seat.cores, sizeof seat.cores);
+    return seat;
+}
+
 double peri_wall_seconds(void) {
     struct timespec now = {0};
     (void)clock_gettime(CLOCK_MONOTONIC, &now); /* POSIX guarantees this clock */

@@ -7,3 +7,10 @@ double peri_usable_memory(void); /* bytes */
 int peri_default_threads(void);
 
 double peri_wall_seconds(void); /* from an arbitrary start */
+
+/* Where a process runs. Two with equal bytes here compete for the same cores. */
+typedef struct peri_seat {
+    char host[128], cores[128];
+} peri_seat;
+
+peri_seat peri_own_seat(void);

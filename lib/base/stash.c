@@ -45,7 +45,7 @@ static peri_status field(peri_archive *archive, const char *scope, const char *n
 
 peri_archive *peri_stash_save(peri_stash *stash) {
     stash->size = 0;
-    stash->archive = (peri_archive){false, field, length};
+    stash->archive = (peri_archive){.field = field, .length = length};
     return &stash->archive;
 }
 

@@ -114,6 +114,18 @@ static void count_tile(void *context, const peri_columns *tile, size_t first,
     }
 }
 
+static void pool(peri_census *census, const peri_survey *survey) {
+    const size_t groups = survey->catalog->group_count;
+    size_t count;
+    const peri_group_census *all =
+        peri_team_gather(survey->team, census->groups, groups, sizeof *all, &count);
+    for (size_t i = 0; i < count; i++) {
+        peri_group_census *tally = &census->groups[i % groups];
+        tally->bound = (i < groups ? 0 : tally->bound) + all[i].bound;
+        tally->energy_drift = peri_max(tally->energy_drift, all[i].energy_drift);
+    }
+}
+
 void peri_census_take(peri_census *census, const peri_survey *survey) {
     const peri_catalog *catalog = survey->catalog;
     for (size_t g = 0; g < catalog->group_count; g++)
@@ -121,6 +133,7 @@ void peri_census_take(peri_census *census, const peri_survey *survey) {
     census_job job = job_for(census, survey);
     peri_survey_light(survey, 0, survey->moment.light->count,
                       &(peri_visitor){count_tile, &job, true});
+    pool(census, survey);
     const bool has_zero = peri_gravity_has_zero(survey->gravity);
     for (size_t g = 0; g < catalog->group_count; g++) {
         peri_group_census *tally = &census->groups[g];

@@ -67,11 +67,10 @@ static peri_status start(peri_check *check, peri_error *error) {
     check->details[HEAVY_MEGNO] = (peri_detail){"heavy_megno", NAN};
     check->details[CHAOTIC_LIGHT] = (peri_detail){"chaotic_light", NAN};
     PERI_TRY(add_columns(check, error));
-    PERI_TRY(
-        peri_tangent_draw(&particles->heavy, PERI_HEAVY, context->catalog, context->seed, error));
+    PERI_TRY(peri_tangent_draw(particles, PERI_HEAVY, context->catalog, context->seed, error));
     if (peri_gravity_isolated(context->gravity))
         peri_tangent_recentre(&particles->heavy);
-    return peri_tangent_draw(&particles->light, PERI_LIGHT, context->catalog, context->seed, error);
+    return peri_tangent_draw(particles, PERI_LIGHT, context->catalog, context->seed, error);
 }
 
 /* Velocities are weighed by the time in which the initial tides act, which frees the length of
@@ -235,7 +234,7 @@ typedef struct findings {
     bool certain;
 } findings;
 
-static findings find_worst(const peri_check *check) {
+static findings find_own_worst(const peri_check *check) {
     const peri_columns *light = &check->context->particles->light;
     const double *heavy = ((const chaos *)check->own)->heavy;
     double *const *records = records_of(check, light);
@@ -263,17 +262,33 @@ static findings find_worst(const peri_check *check) {
     return found;
 }
 
+static findings find_worst(const peri_check *check) {
+    const findings own = find_own_worst(check);
+    size_t count;
+    const findings *all =
+        peri_team_gather(check->context->particles->share.team, &own, 1, sizeof own, &count);
+    findings worst = count ? all[0] : own;
+    for (const findings *next = all + 1; next < all + count; next++) {
+        const findings before = worst;
+        if (!isnan(next->megno) && !(next->megno <= worst.megno))
+            worst = *next;
+        worst.chaotic_light = before.chaotic_light + next->chaotic_light;
+        worst.certain = before.certain || next->certain;
+    }
+    return worst;
+}
+
 static bool has_followed_a_step(const peri_check *check) {
     const peri_columns *light = &check->context->particles->light;
     bool followed = ((const chaos *)check->own)->heavy[PERI_GROWTH_ELAPSED] > 0;
     for (size_t i = 0; i < light->count && !followed; i++)
         followed = records_of(check, light)[PERI_GROWTH_ELAPSED][i] > 0;
-    return followed;
+    return peri_team_any(check->context->particles->share.team, followed);
 }
 
 static void measure(peri_check *check, const peri_survey *survey) {
     const findings found = find_worst(check);
-    const bool has_light = survey->moment.light->count > 0;
+    const bool has_light = peri_light_total(check->context->particles) > 0;
     const bool too_short = found.megno == 0 && !has_followed_a_step(check);
     check->unmeasured = too_short ? "the run is shorter than one whole step" : NULL;
     if (too_short)

@@ -106,6 +106,9 @@ extern const peri_family peri_check_family;
 /* Keeps the worst value, and passes over NaN. The order of calls at one time does not matter. */
 void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit);
 
+/* After offers from this rank's light particles: takes the worst of all ranks. */
+void peri_check_pool(peri_check *check);
+
 /* Takes the value, with the time and the particles of an event. */
 void peri_check_blame(peri_check *check, double value, const peri_event *event);
 

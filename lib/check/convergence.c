@@ -95,6 +95,7 @@ static void measure(peri_check *check, const peri_survey *survey) {
     begin(check, survey);
     peri_survey_all(rerun, &(peri_visitor){compare, &(job){check, survey, PERI_HEAVY}, false},
                     &(peri_visitor){compare, &(job){check, survey, PERI_LIGHT}, false});
+    peri_check_pool(check);
     const double elapsed = fabs(survey->moment.time - check->context->start);
     if (check->value == 0 && elapsed <= 0.5 * fabs(check->context->step)) {
         check->value = check->time = NAN;

@@ -103,6 +103,7 @@ static void begin(peri_check *check, const peri_survey *initial) {
 
 static void measure(peri_check *check, const peri_survey *survey) {
     visit_all(check, survey, false);
+    peri_check_pool(check);
 }
 
 static void destroy(peri_check *check) {

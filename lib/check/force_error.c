@@ -4,6 +4,8 @@
 #include "base/random.h"
 #include "model/rows.h"
 
+#include <string.h>
+
 #define PERCENTILE 0.99
 #define USUAL_LIMIT 1e-2
 /* A percentile of a sample scatters about the true one, which a method may hold at its tolerance.
@@ -70,11 +72,11 @@ static peri_status start(peri_check *check, peri_error *error) {
                                error);
 }
 
-static size_t draw_rows(const peri_check *check, const peri_columns *columns) {
+static size_t draw_rows(const peri_check *check, const peri_columns *columns, size_t total) {
     const force_error_config *config = check->config;
     force_error *self = check->own;
     const peri_stream stream = peri_stream_of(check->context->seed, "checks.force_error");
-    const double chance = (double)config->samples / (double)columns->count;
+    const double chance = (double)config->samples / (double)total;
     size_t count = 0;
     for (uint32_t row = 0; row < columns->count && row < UINT32_MAX; row++)
         if (count < self->capacity &&
@@ -144,9 +146,16 @@ static double sample_role(peri_check *check, const peri_survey *survey, peri_rol
     job work = {self, survey, role, *survey->moment.light, 0};
     if (role == PERI_HEAVY)
         work.columns = peri_survey_heavy(survey);
-    work.count = draw_rows(check, &work.columns);
+    work.count = draw_rows(check, &work.columns,
+                           role == PERI_HEAVY ? work.columns.count
+                                              : peri_light_total(check->context->particles));
+    /* The earlier rounds are to enter the sum over the ranks once. */
+    peri_team *team = role == PERI_LIGHT ? survey->team : NULL;
+    if (!peri_leads(team))
+        memset(self->counts[role], 0, sizeof self->counts[role]);
     peri_parallel(peri_padded(work.count) / PERI_LANES,
                   (double)(self->sources.count + 1) * PERI_LANES, compare_chunk, &work);
+    peri_team_sum(team, self->counts[role], BINS);
     return percentile(self->counts[role]);
 }
 

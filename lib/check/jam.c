@@ -14,9 +14,12 @@ static bool is_tracer(const peri_check_context *context, uint64_t id) {
     const peri_columns *light = &context->particles->light;
     peri_role role;
     size_t row;
-    return peri_particles_find(context->particles, id, &role, &row) && role == PERI_LIGHT &&
-           light->mass[row] == 0 &&
-           context->catalog->groups[light->group[row]].initial_count[PERI_LIGHT] > PERI_FEW_LIGHT;
+    const peri_absentee *absentee = peri_particles_absentee(context->particles, id);
+    const bool massless = absentee ? absentee->massless
+                                   : peri_particles_find(context->particles, id, &role, &row) &&
+                                         role == PERI_LIGHT && light->mass[row] == 0;
+    return massless && context->catalog->groups[peri_particles_group_of(context->particles, id)]
+                               .initial_count[PERI_LIGHT] > PERI_FEW_LIGHT;
 }
 
 static void notice(peri_check *check, const peri_event *event) {

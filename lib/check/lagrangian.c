@@ -13,27 +13,31 @@ enum { HANDFUL = 16, SAMPLE = 2048, CENTRE_ROUNDS = 8 };
  * span a factor of 1e7 on either side of the median distance. */
 enum { DROPPED_BITS = 45, BINS = 96 << (52 - DROPPED_BITS) };
 
-/* The rows are cut into parts by their number alone, so the sums do not depend on the threads. */
+/* Threads take parts of the rows. Masses are summed as integers, whose sum has no order. */
 enum { PART_TILES = 512, MOST_PARTS = 64 };
 
 static const double fractions[PERI_LAGRANGIAN_RADII] = {0.1, 0.5, 0.9};
 
 typedef struct span {
-    size_t first, end; /* rows that include all of a group's members */
+    size_t first, end; /* rows that include all of a group's members on this rank */
+    size_t members;
+    double heaviest;
 } span;
 
 struct peri_lagrangian {
-    span *spans;            /* of each group */
-    double (*masses)[BINS]; /* of each part */
+    span *spans;             /* of each group */
+    int64_t (*masses)[BINS]; /* of each part */
 
     /* The group in hand. */
     const peri_survey *survey;
     int32_t group;
     peri_role role;
     size_t first_tile, tiles, parts;
-    size_t sampled, rows[SAMPLE];
+    peri_team *team;
+    size_t sampled, first_own, own,
+        rows[SAMPLE]; /* this rank holds `own` of the sample, at `rows` */
     double x[3][SAMPLE], scratch[SAMPLE];
-    bool massless;
+    double heaviest, full_weight; /* which the heaviest member has */
     peri_vec3 centre;
     int64_t first_key;
 };
@@ -82,34 +86,41 @@ static void find_spans(peri_lagrangian *self, peri_role role) {
     const peri_columns *columns = columns_of(self->survey, role);
     for (size_t row = 0, end = 0; row < columns->count; row = end) {
         const int32_t group = columns->group[row];
-        while (end < columns->count && columns->group[end] == group)
-            end++;
+        double heaviest = 0;
+        for (; end < columns->count && columns->group[end] == group; end++)
+            heaviest = peri_max(heaviest, columns->mass[end]);
         span *rows = &self->spans[group];
         if (role == role_of(&self->survey->catalog->groups[group]))
-            *rows = (span){rows->end ? rows->first : row, end};
+            *rows = (span){rows->end ? rows->first : row, end, rows->members + end - row,
+                           peri_max(rows->heaviest, heaviest)};
     }
 }
 
 static void choose_sample(peri_lagrangian *self, span rows, size_t members) {
     const peri_columns *columns = columns_of(self->survey, self->role);
-    const bool unbroken = rows.end - rows.first == members;
+    const bool unbroken = rows.end - rows.first == rows.members;
+    int64_t before = (int64_t)rows.members;
+    peri_team_sum_before(self->team, &before, 1);
     self->sampled = members < SAMPLE ? members : SAMPLE;
-    self->massless = true;
+    self->first_own = self->own = 0;
     for (size_t k = 0, row = rows.first, member = 0; k < self->sampled; k++) {
-        const size_t wanted = peri_spread_pick(k, self->sampled, members);
+        const size_t pick = peri_spread_pick(k, self->sampled, members);
+        const size_t wanted = pick - (size_t)before;
+        self->first_own += pick < (size_t)before;
+        if (pick < (size_t)before || wanted >= rows.members)
+            continue;
         if (unbroken)
             row = rows.first + wanted;
         else
             while (member < wanted)
                 member += columns->group[++row] == self->group;
-        self->rows[k] = row;
-        self->massless &= columns->mass[row] == 0;
+        self->rows[self->own++] = row;
     }
 }
 
 typedef struct part_job {
     peri_lagrangian *self;
-    double *masses;
+    int64_t *masses;
 } part_job;
 
 static void keep_sample(void *context, const peri_columns *tile, size_t first,
@@ -118,11 +129,11 @@ static void keep_sample(void *context, const peri_columns *tile, size_t first,
     peri_lagrangian *self = ((part_job *)context)->self;
     size_t k = 0;
     for (size_t stride = SAMPLE / 2; stride > 0; stride /= 2)
-        if (k + stride < self->sampled && self->rows[k + stride] <= first)
+        if (k + stride < self->own && self->rows[k + stride] <= first)
             k += stride;
-    for (; k < self->sampled && self->rows[k] < first + tile->count; k++)
+    for (; k < self->own && self->rows[k] < first + tile->count; k++)
         for (int axis = 0; axis < 3 && self->rows[k] >= first; axis++)
-            self->x[axis][k] = tile->x[axis][self->rows[k] - first];
+            self->x[axis][self->first_own + k] = tile->x[axis][self->rows[k] - first];
 }
 
 static int64_t key_of(double squared) {
@@ -150,7 +161,8 @@ static void bin_members(void *context, const peri_columns *tile, size_t first,
         const peri_vec3 d = peri_sub(peri_get(tile->x, i), centre);
         int64_t bin = key_of(peri_dot(d, d)) - self->first_key;
         bin = bin < 0 ? 0 : bin;
-        job->masses[bin < BINS ? bin : BINS - 1] += self->massless ? 1 : tile->mass[i];
+        const double share = tile->mass[i] == self->heaviest ? 1 : tile->mass[i] / self->heaviest;
+        job->masses[bin < BINS ? bin : BINS - 1] += (int64_t)(share * self->full_weight);
     }
 }
 
@@ -225,18 +237,18 @@ static void merge_parts(peri_lagrangian *self) {
 
 /* A radius below the bins is 0, and one beyond them stays NaN. */
 static void read_radii(const peri_lagrangian *self, double *radii) {
-    const double *masses = self->masses[0];
     double total = 0, inside = 0;
     for (size_t bin = 0; bin < BINS; bin++)
-        total += masses[bin];
+        total += (double)self->masses[0][bin];
     size_t k = 0;
     for (int64_t bin = 0; bin < BINS - 1 && k < PERI_LAGRANGIAN_RADII; bin++) {
-        for (; k < PERI_LAGRANGIAN_RADII && inside + masses[bin] >= fractions[k] * total; k++) {
+        const double mass = (double)self->masses[0][bin];
+        for (; k < PERI_LAGRANGIAN_RADII && inside + mass >= fractions[k] * total; k++) {
             const double low = distance_of(self->first_key + bin);
             const double width = distance_of(self->first_key + bin + 1) - low;
-            radii[k] = bin ? low + width * (fractions[k] * total - inside) / masses[bin] : 0;
+            radii[k] = bin ? low + width * (fractions[k] * total - inside) / mass : 0;
         }
-        inside += masses[bin];
+        inside += mass;
     }
 }
 
@@ -252,15 +264,22 @@ static void measure_group(peri_lagrangian *self, int32_t group, double *radii) {
         return;
     self->first_tile = rows.first / PERI_TILE;
     self->tiles = peri_tile_count(rows.end) - self->first_tile;
-    self->parts = parts_for(members);
+    self->parts = parts_for(rows.members);
+    self->team = self->role == PERI_LIGHT ? self->survey->team : NULL;
+    self->heaviest = rows.heaviest;
+    peri_team_max(self->team, &self->heaviest, 1);
+    self->full_weight = ldexp(1, 61 - ilogb((double)members));
     choose_sample(self, rows, members);
     const double cost = (double)PART_TILES * PERI_TILE;
     peri_parallel(self->parts, cost, sample_part, self);
+    for (int axis = 0; axis < 3; axis++)
+        peri_team_fill(self->team, self->x[axis], self->own, sizeof(double));
     find_centre(self);
     place_bins(self);
     memset(self->masses[0], 0, sizeof self->masses[0]);
     peri_parallel(self->parts, cost, bin_part, self);
     merge_parts(self);
+    peri_team_sum(self->team, self->masses[0], BINS);
     read_radii(self, radii);
 }
 

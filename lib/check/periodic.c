@@ -75,10 +75,12 @@ static void visit_all(job work) {
 
 static void begin(peri_check *check, const peri_survey *initial) {
     visit_all((job){check, initial, true});
+    peri_team_max(initial->team, &((periodic *)check->own)->size, 1);
 }
 
 static void measure(peri_check *check, const peri_survey *survey) {
     visit_all((job){check, survey, false});
+    peri_check_pool(check);
     ((periodic *)check->own)->returns++;
 }
 

@@ -1,15 +1,21 @@
 #include "check/tangent.h"
 
 #include "base/random.h"
+#include "comm/team.h"
 
 /* Beyond the draws with which a scene type places the same particle. */
 enum { FIRST_DRAW = 1 << 20 };
 
-peri_status peri_tangent_draw(const peri_columns *columns, peri_role role,
+peri_status peri_tangent_draw(const peri_particles *particles, peri_role role,
                               const peri_catalog *catalog, uint64_t seed, peri_error *error) {
-    uint64_t *ranks = peri_alloc(catalog->group_count, sizeof *ranks, error);
+    const peri_columns *columns = role == PERI_HEAVY ? &particles->heavy : &particles->light;
+    int64_t *ranks = peri_alloc(catalog->group_count, sizeof *ranks, error);
     if (!ranks)
         return PERI_FAILED;
+    for (size_t i = 0; i < columns->count; i++)
+        ranks[columns->group[i]]++;
+    peri_team_sum_before(role == PERI_LIGHT ? particles->share.team : NULL, ranks,
+                         catalog->group_count);
     peri_stream stream = {0};
     for (size_t i = 0; i < columns->count; i++) {
         const int32_t group = columns->group[i];
@@ -17,7 +23,7 @@ peri_status peri_tangent_draw(const peri_columns *columns, peri_role role,
             stream = peri_stream_of(seed, catalog->groups[group].name);
         for (uint64_t k = 0; k < 3; k++)
             columns->dx[k][i] =
-                peri_normal(stream, ranks[group], FIRST_DRAW + 3 * (uint64_t)role + k);
+                peri_normal(stream, (uint64_t)ranks[group], FIRST_DRAW + 3 * (uint64_t)role + k);
         ranks[group]++;
     }
     peri_free(ranks);

@@ -5,7 +5,7 @@
 
 /* Displaces each particle by normal deviates that depend on the seed, its group's name and its rank
  * in that group. Velocities stay as they are, so that the direction is the same in any units. */
-PERI_MUST_USE peri_status peri_tangent_draw(const peri_columns *columns, peri_role role,
+PERI_MUST_USE peri_status peri_tangent_draw(const peri_particles *particles, peri_role role,
                                             const peri_catalog *catalog, uint64_t seed,
                                             peri_error *error);
 

@@ -1,8 +1,10 @@
 /* Light particles with mass that merge into heavy ones. They are found on many threads, and added
  * to their partners in order of time once the step is over. */
+#include "base/memory.h"
 #include "collide/parts.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int by_time(const void *left, const void *right) {
     const peri_event *a = &((const peri_absorption *)left)->incident.event;
@@ -12,11 +14,28 @@ static int by_time(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
-void peri_announce_absorptions(peri_collider *self) {
-    if (self->absorption_count > 1)
-        qsort(self->absorptions, self->absorption_count, sizeof *self->absorptions, by_time);
+/* An absorbed particle is a sphere, so its mover points to nothing. */
+static peri_status gather(peri_collider *self, peri_team *team, peri_error *error) {
+    size_t count;
+    const peri_absorption *all =
+        peri_team_gather(team, self->absorptions, self->absorption_count, sizeof *all, &count);
+    PERI_TRY(peri_team_status(team, error));
+    PERI_TRY(
+        peri_reserve(&self->absorptions, &self->absorption_capacity, count, sizeof *all, error));
+    if (count)
+        memcpy(self->absorptions, all, count * sizeof *all);
+    self->absorption_count = count;
+    return PERI_OK;
+}
+
+peri_status peri_announce_absorptions(peri_collider *self, peri_error *error) {
     for (size_t i = 0; i < self->absorption_count; i++)
         peri_events_add(self->setup.events, &self->absorptions[i].incident.event);
+    if (self->massive_light && self->setup.particles->share.team)
+        PERI_TRY(gather(self, self->setup.particles->share.team, error));
+    if (self->absorption_count > 1)
+        qsort(self->absorptions, self->absorption_count, sizeof *self->absorptions, by_time);
+    return PERI_OK;
 }
 
 /* The body that `id` is part of, after the step's mergers. */

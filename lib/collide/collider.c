@@ -85,7 +85,7 @@ peri_status peri_collider_conclude(peri_collider *self, double time, peri_change
     self->step = time - self->began;
     if (self->light_crowd)
         PERI_TRY(resolve_light_crowd(self, error));
-    peri_announce_absorptions(self);
+    PERI_TRY(peri_announce_absorptions(self, error));
     *changes = (peri_changes){.heavy = self->absorption_count > 0,
                               .absorbed = self->absorption_count > 0,
                               .masses = self->absorption_count > 0 || self->removed,
@@ -93,6 +93,8 @@ peri_status peri_collider_conclude(peri_collider *self, double time, peri_change
                               .written_off = self->written_off};
     for (size_t i = 0; i < self->edit_count; i++)
         *(self->edits[i].role == PERI_HEAVY ? &changes->heavy : &changes->light) = true;
+    if (self->light_crowd)
+        changes->light = peri_team_any(self->setup.particles->share.team, changes->light);
     return PERI_OK;
 }
 

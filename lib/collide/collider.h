@@ -22,6 +22,9 @@ typedef struct peri_collider_setup {
 
 typedef struct peri_collider peri_collider;
 
+/* Whether the light particles have to be resolved together, and so on one rank. */
+bool peri_collisions_tie_light(const peri_collider_setup *setup);
+
 /* Leaves NULL where nothing collides or tumbles. Free it also after a failure. */
 PERI_MUST_USE peri_status peri_collider_create(peri_collider **collider,
                                                const peri_collider_setup *setup, peri_hooks *hooks,

@@ -53,6 +53,7 @@ peri_hook peri_collider_hook(peri_collider *self);
 PERI_MUST_USE peri_status peri_collider_collect(peri_collider *self, const peri_bout *bout,
                                                 const peri_crowd *crowd, peri_error *error);
 
-/* Puts the absorptions in order, and adds their events; and later makes them. */
-void peri_announce_absorptions(peri_collider *self);
+/* Adds the events of the absorptions, and puts those of all ranks in order; and later makes them.
+ */
+PERI_MUST_USE peri_status peri_announce_absorptions(peri_collider *self, peri_error *error);
 void peri_absorb(peri_collider *self);

@@ -21,12 +21,13 @@ static void warn_of_idle_keys(const peri_collider *self) {
     const peri_rules *rules = &self->rules;
     const peri_origin *origin = setup->collisions->origin;
     const peri_particles *particles = setup->particles;
-    if (rules->distance == 0 && !any_radius(&particles->heavy) && !any_radius(&particles->light))
+    if (rules->distance == 0 && !any_radius(&particles->heavy) &&
+        !peri_team_any(particles->share.team, any_radius(&particles->light)))
         peri_warn_at(
             setup->log, origin, NULL,
             "no particle has a radius, so none can collide; give the groups a `radius`, or "
             "set collisions.distance");
-    else if (particles->heavy.count == 0 && particles->light.count > 1 && !self->among_light)
+    else if (particles->heavy.count == 0 && peri_light_total(particles) > 1 && !self->among_light)
         peri_warn_at(setup->log, origin, NULL,
                      "all particles are light, so none can collide; set collisions.among_light");
     if (!rules->response->removes || rules->face_count)
@@ -52,12 +53,33 @@ static peri_crowd still_crowd(const peri_collider *self) {
         .among_light = self->among_light};
 }
 
+/* Every rank finds the overlaps of the heavy particles. Leaves the counts of all ranks to the first
+ * that has found any, and zeros to the others. */
+static peri_status pool_overlaps(peri_collider *self, peri_bout *bout, size_t counts[2],
+                                 peri_error *error) {
+    peri_team *team = self->setup.particles->share.team;
+    peri_crowd heavy = still_crowd(self);
+    heavy.legs[PERI_LIGHT] = (peri_leg){0};
+    size_t common[2] = {0};
+    uint64_t ids[2][2];
+    if (!peri_leads(team))
+        PERI_TRY(peri_bout_overlaps(bout, &heavy, common, ids, error));
+    for (int k = 0; k < 2; k++) {
+        const size_t own = counts[k] - common[k], total = peri_team_total(team, own);
+        int64_t before = (int64_t)own;
+        peri_team_sum_before(team, &before, 1);
+        counts[k] = own && before == 0 ? total : 0;
+    }
+    return PERI_OK;
+}
+
 static peri_status warn_of_overlaps(peri_collider *self, peri_bout *bout, peri_error *error) {
     const peri_collider_setup *setup = &self->setup;
     const peri_crowd crowd = still_crowd(self);
     size_t counts[2] = {0};
     uint64_t ids[2][2];
     PERI_TRY(peri_bout_overlaps(bout, &crowd, counts, ids, error));
+    PERI_TRY(pool_overlaps(self, bout, counts, error));
     if (counts[0])
         peri_warn_at(setup->log, setup->collisions->origin, NULL,
                      "%s and %s overlap at the start (overlapping pairs: %zu), and %s; move them "

@@ -59,14 +59,16 @@ static void survey_light(peri_collider *self) {
         self->massive_light |= light->mass[i] > 0 && response && response->feels_light;
         self->light_hulls |= peri_hull_of(self->setup.catalog, light, i) != NULL;
     }
+    self->massive_light = peri_team_any(self->setup.particles->share.team, self->massive_light);
+    self->light_hulls = peri_team_any(self->setup.particles->share.team, self->light_hulls);
 }
 
 /* Who is resolved where. A light particle that neither changes another nor needs its orientation
  * can be left to its tile, where it is also seen in the substeps that it may take. */
-static peri_status share_out(peri_collider *self, peri_error *error) {
+static void assign_tasks(peri_collider *self) {
     const peri_collider_setup *setup = &self->setup;
     const peri_response *response = self->rules.response;
-    const bool meets = response || self->rules.face_count, removes = response && response->removes;
+    const bool meets = response || setup->walls->count, removes = response && response->removes;
     const bool any_light = setup->gravity->setup.has_light || self->massive_light;
     const bool few =
         !response || setup->heavy_at_start <= FEW_OBSTACLES || setup->gravity->kind->pairwise;
@@ -76,6 +78,23 @@ static peri_status share_out(peri_collider *self, peri_error *error) {
     self->riders = meets && (!self->light_crowd || (removes && few && !self->light_hulls));
     self->coupled |= self->massive_light && !self->riders;
     self->single_steps = self->light_crowd || self->massive_light || setup->catalog->hull_count > 0;
+}
+
+/* A crowd of light particles is one problem, unless all that befalls its members is to vanish. */
+bool peri_collisions_tie_light(const peri_collider_setup *setup) {
+    if (!setup->collisions->kind && !setup->walls->count)
+        return false;
+    peri_collider trial = {.setup = *setup};
+    read_rules(&trial);
+    survey_light(&trial);
+    assign_tasks(&trial);
+    const bool bounces = setup->walls->count || !trial.rules.response->removes;
+    return trial.light_crowd && (trial.among_light || trial.coupled || bounces);
+}
+
+static peri_status share_out(peri_collider *self, peri_error *error) {
+    const peri_collider_setup *setup = &self->setup;
+    assign_tasks(self);
     self->bouts[PERI_HEAVY].remembers = self->bouts[PERI_LIGHT].remembers = true;
     if (!self->light_crowd)
         return PERI_OK;

@@ -214,9 +214,11 @@ void peri_team_fill(peri_team *team, void *all, size_t count, size_t size) {
         peri_wire_fill(all, size, team->counts, team->starts);
 }
 
-void peri_team_collect(peri_team *team, const void *mine, size_t count, size_t size, void *all) {
+size_t peri_team_collect(peri_team *team, const void *mine, size_t count, size_t size, void *all) {
     if (!team && count)
         memcpy(all, mine, count * size);
-    if (team && line_up(team, COLLECT, count, size))
+    const size_t total = team ? line_up(team, COLLECT, count, size) : count;
+    if (team && total)
         peri_wire_collect(mine, all, size, team->counts, team->starts);
+    return total;
 }

@@ -74,8 +74,8 @@ const void *peri_team_gather(peri_team *team, const void *mine, size_t count, si
 /* The same in place: this rank's items stand in `all` already, after those of the lower ranks. */
 void peri_team_fill(peri_team *team, void *all, size_t count, size_t size);
 
-/* The same for the lead alone, which has room for them in `all`. */
-void peri_team_collect(peri_team *team, const void *mine, size_t count, size_t size, void *all);
+/* The same for the lead alone, which has room for them in `all`. Returns how many they are. */
+size_t peri_team_collect(peri_team *team, const void *mine, size_t count, size_t size, void *all);
 
 /* Scratch of a team, until the next gather or call of this. NULL where the team has failed. */
 void *peri_team_room(peri_team *team, size_t count, size_t size);

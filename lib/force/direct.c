@@ -1,7 +1,7 @@
 #include "force/force.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
+#include "force/deal.h"
 #include "force/pull_rows.h"
 
 /* Up to this many heavy particles pull each other in double whatever the precision: with so few,
@@ -65,17 +65,17 @@ static void pull_tangent_chunk(void *context, size_t chunk) {
     job->self->setup->kernels->pull_tangent(&job->self->sources, job->heavy, &slice, first);
 }
 
-static void pull_heavy_tangent(const direct *self, const peri_columns *heavy) {
+static void pull_heavy_tangent(const direct *self, const peri_columns *heavy,
+                               const peri_deal *deal) {
     if (heavy->count <= CHUNK)
         self->setup->kernels->pull_tangent(&self->sources, heavy, heavy, 0);
     else
-        peri_parallel((heavy->count + CHUNK - 1) / CHUNK, (double)heavy->count * CHUNK,
-                      pull_tangent_chunk, &(heavy_job){self, heavy, NULL});
+        peri_deal_work(deal, CHUNK, (double)heavy->count, pull_tangent_chunk,
+                       &(heavy_job){self, heavy, NULL});
 }
 
 static peri_status pull_heavy(void *instance, const peri_columns *heavy, double *potential,
                               peri_error *error) {
-    (void)error;
     direct *self = instance;
     const peri_force_setup *setup = self->setup;
     const bool done = !potential && setup->kernels->are_few(&setup->law, heavy->count);
@@ -84,27 +84,30 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
     if (done && !setup->has_light && !peri_has_tangent(heavy))
         return PERI_OK;
     take_in(self, heavy);
+    const peri_deal deal = peri_deal_of(setup->team, heavy->count, (double)heavy->count, CHUNK);
     if (peri_has_tangent(heavy))
-        pull_heavy_tangent(self, heavy);
+        pull_heavy_tangent(self, heavy, &deal);
     if (done)
         return PERI_OK;
     if (heavy->count <= FEW_HEAVY)
         pull(self, &(peri_targets){heavy, potential, 0, NULL}, false);
     else
-        peri_parallel((heavy->count + CHUNK - 1) / CHUNK, (double)heavy->count * CHUNK, pull_chunk,
-                      &(heavy_job){self, heavy, potential});
-    return PERI_OK;
+        peri_deal_work(&deal, CHUNK, (double)heavy->count, pull_chunk,
+                       &(heavy_job){self, heavy, potential});
+    const peri_results results = {heavy, .potential = potential,
+                                  .tangent = peri_has_tangent(heavy)};
+    return peri_deal_exchange(&deal, &results, error);
 }
 
 static peri_status pull_some(void *instance, const peri_columns *heavy, const uint32_t *rows,
                              size_t count, bool for_light, peri_error *error) {
     (void)for_light;
-    (void)error;
     direct *self = instance;
     take_in(self, heavy);
     const bool mixed = self->sources.narrow && heavy->count > FEW_HEAVY;
-    peri_pull_rows(self->setup->kernels, &self->sources, mixed, heavy, rows, count);
-    return PERI_OK;
+    const peri_deal deal = peri_deal_of(self->setup->team, count, (double)heavy->count, PERI_LANES);
+    peri_pull_rows(self->setup->kernels, &self->sources, mixed, heavy, rows, &deal);
+    return peri_deal_exchange(&deal, &(peri_results){heavy, .rows = rows}, error);
 }
 
 static void pull_light(const void *instance, const peri_columns *tile, double *potential) {

@@ -9,6 +9,7 @@
 /* Up to this many rows, plain sums cost less than building the tree. */
 enum { FEW_ROWS = 448, FLAT_RUN = 2048 };
 
+#define TARGET_COST 500.0 /* in pair forces */
 #define LEAST_TOLERANCE 1e-5
 
 const peri_param peri_fmm_params[] = {
@@ -163,8 +164,10 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
     fmm *self = instance;
     if (!take_in(self, heavy))
         return PERI_OK;
+    const peri_deal deal = peri_deal_of(self->setup->team, heavy->count, TARGET_COST, PERI_LEAF);
     return pull_by_tree(&self->state,
-                        &(peri_fmm_targets){heavy, potential, NULL, self->setup->has_light}, error);
+                        &(peri_fmm_targets){heavy, potential, NULL, self->setup->has_light, deal},
+                        error);
 }
 
 typedef struct flat_job {
@@ -200,9 +203,11 @@ static peri_status pull_some(void *instance, const peri_columns *heavy, const ui
     if (!take_in(self, heavy))
         return PERI_OK;
     if (count <= FEW_ROWS) {
-        peri_parallel((count + FLAT_BATCH - 1) / FLAT_BATCH,
-                      0.5 * FLAT_BATCH * (double)heavy->count, pull_flat,
-                      &(flat_job){&self->state, heavy, rows, count});
+        const double cost = 0.5 * (double)heavy->count;
+        const peri_deal deal = peri_deal_of(self->setup->team, count, cost, FLAT_BATCH);
+        peri_deal_work(&deal, FLAT_BATCH, cost, pull_flat,
+                       &(flat_job){&self->state, heavy, rows, count});
+        PERI_TRY(peri_deal_exchange(&deal, &(peri_results){heavy, .rows = rows}, error));
         count = 0;
     }
     if (count == 0 && !for_light)
@@ -210,8 +215,11 @@ static peri_status pull_some(void *instance, const peri_columns *heavy, const ui
     memset(self->wanted, 0, heavy->count * sizeof *self->wanted);
     for (size_t i = 0; i < count; i++)
         self->wanted[rows[i]] = true;
-    return pull_by_tree(&self->state, &(peri_fmm_targets){heavy, NULL, self->wanted, for_light},
-                        error);
+    /* A pull for light particles alone is one that the other ranks may not make. */
+    const peri_deal deal =
+        peri_deal_of(count ? self->setup->team : NULL, heavy->count, TARGET_COST, PERI_LEAF);
+    return pull_by_tree(&self->state,
+                        &(peri_fmm_targets){heavy, NULL, self->wanted, for_light, deal}, error);
 }
 
 static void pull_light(const void *instance, const peri_columns *tile, double *potential) {

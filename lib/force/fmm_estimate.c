@@ -85,11 +85,7 @@ static float gather_weakest(peri_cell *cells, size_t index) {
 }
 
 peri_status peri_fmm_estimate(const peri_fmm *fmm, peri_error *error) {
-    peri_walk walk = {.fmm = fmm,
-                      .order = ROUGH_ORDER,
-                      .everywhere = true,
-                      .receiver = rough_receiver,
-                      .visit = visit};
+    peri_walk walk = {.fmm = fmm, .order = ROUGH_ORDER, .receiver = rough_receiver, .visit = visit};
     PERI_TRY(peri_fmm_walk(&walk, error));
     (void)gather_weakest(fmm->tree.cells, 0);
     return PERI_OK;

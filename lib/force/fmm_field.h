@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "force/deal.h"
 #include "force/force.h"
 #include "spatial/tree_build.h"
 
@@ -48,6 +49,7 @@ typedef struct peri_fmm_targets {
     double *potential;  /* may be NULL */
     const bool *wanted; /* by row; NULL for all */
     bool for_light;     /* leave the remainders */
+    peri_deal deal;     /* of the particles in the tree's order */
 } peri_fmm_targets;
 
 /* Sets each cell's `weakest` by a rough first pass. So the tolerance holds from the first step, and
@@ -63,7 +65,7 @@ void peri_fmm_pull_light(const peri_fmm *fmm, const peri_columns *tile, double *
 typedef struct peri_walk {
     const peri_fmm *fmm;
     int order;
-    bool everywhere; /* also into cells that are not active */
+    const peri_deal *deal; /* it enters only active cells with targets of this rank; NULL for all */
     peri_receiver (*receiver)(const peri_fmm *fmm, const peri_cell *cell);
     /* Sees each cell's result, on any thread, and tells whether to go on to its children. The list
      * is padded and may be reordered where the walk ends. */

@@ -146,7 +146,7 @@ static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, 
         keep_remainder(walk, index, local, left, count);
     if (cell->child && cell->active <= FEW_ACTIVE)
         pull_singly(walk->fmm, targets, &(inheritance){cell, local, left, count}, index);
-    if (!cell->child && cell->active)
+    if (!cell->child && cell->active && peri_deal_holds(&targets->deal, cell->first, cell->count))
         pull_leaf(walk->fmm, targets, cell, receiver, local, left, count);
     return cell->child != 0;
 }
@@ -155,9 +155,12 @@ peri_status peri_fmm_pull_heavy(const peri_fmm *fmm, const peri_fmm_targets *tar
                                 peri_error *error) {
     peri_walk walk = {.fmm = fmm,
                       .order = fmm->field.order,
-                      .everywhere = targets->for_light,
+                      .deal = targets->for_light ? NULL : &targets->deal,
                       .receiver = receiver_for,
                       .visit = visit,
                       .context = targets};
-    return peri_fmm_walk(&walk, error);
+    PERI_TRY(peri_fmm_walk(&walk, error));
+    const peri_results results = {targets->heavy, fmm->tree.row, targets->wanted,
+                                  targets->potential, false};
+    return peri_deal_exchange(&targets->deal, &results, error);
 }

@@ -119,7 +119,8 @@ static void descend(branch *self, size_t index, float *local, size_t first) {
         walk->visit(walk, index, &receiver, local, self->list + own, self->length - own);
     for (size_t child = cell->child; deeper && child < cell->child + 2; child++) {
         const peri_cell *below = &fmm->tree.cells[child];
-        if (!below->active && !walk->everywhere)
+        if (walk->deal &&
+            !(below->active && peri_deal_holds(walk->deal, below->first, below->count)))
             continue;
         float shifted[PERI_MOST_TERMS];
         fmm->kernels->shift_local(walk->order, cell, below, local, shifted);

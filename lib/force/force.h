@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/param.h"
+#include "comm/team.h"
 #include "kernel/kernel.h"
 
 typedef enum peri_precision { PERI_DOUBLE, PERI_MIXED } peri_precision;
@@ -19,9 +20,10 @@ typedef struct peri_force_setup {
     peri_law law;
     peri_precision precision;
     const peri_kernels *kernels;
-    void **shared;  /* NULL at first: a method may keep there what all its instances use */
-    bool has_light; /* false where pull_light will never be called */
-    double length;  /* the size of the scene at the start, to a factor of a few */
+    void **shared;   /* NULL at first: a method may keep there what all its instances use */
+    peri_team *team; /* the ranks that pull the heavy particles together, or NULL */
+    bool has_light;  /* false where pull_light will never be called */
+    double length;   /* the size of the scene at the start, to a factor of a few */
 } peri_force_setup;
 
 /* An instance holds the heavy particles of one moment, in whatever form the method sums from. The

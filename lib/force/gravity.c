@@ -18,8 +18,9 @@ void peri_gravity_anchor(peri_gravity *gravity, const peri_particles *particles)
     (void)peri_barycentre(&particles->heavy, &centre);
     gravity->anchor = centre.x;
     const double heavy = extent(&particles->heavy, centre.x);
-    gravity->setup.length = peri_max(heavy > 0 ? heavy : extent(&particles->light, centre.x),
-                                     gravity->setup.law.softening);
+    double length = heavy > 0 ? heavy : extent(&particles->light, centre.x);
+    peri_team_max(particles->share.team, &length, 1);
+    gravity->setup.length = peri_max(length, gravity->setup.law.softening);
 }
 
 peri_status peri_gravity_state(peri_gravity *gravity, peri_archive *archive, peri_error *error) {

@@ -5,7 +5,7 @@
 #include "force/force.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
+#include "force/deal.h"
 #include "spatial/cells.h"
 
 extern const peri_force_kind peri_force_direct;
@@ -192,9 +192,12 @@ static void pull_chunk(void *context, size_t chunk) {
         pull_row(job->self, job->heavy, job->rows[i], PERI_HEAVY, job->potential);
 }
 
-static void pull_rows(heavy_job job) {
+static peri_status pull_rows(heavy_job job, peri_error *error) {
     const double typical_row = 200;
-    peri_parallel((job.count + CHUNK - 1) / CHUNK, typical_row * CHUNK, pull_chunk, &job);
+    const peri_deal deal = peri_deal_of(job.self->setup->team, job.count, typical_row, CHUNK);
+    peri_deal_work(&deal, CHUNK, typical_row, pull_chunk, &job);
+    return peri_deal_exchange(
+        &deal, &(peri_results){job.heavy, job.rows, .potential = job.potential}, error);
 }
 
 static peri_status pull_heavy(void *instance, const peri_columns *heavy, double *potential,
@@ -204,8 +207,8 @@ static peri_status pull_heavy(void *instance, const peri_columns *heavy, double 
         return peri_force_direct.pull_heavy(self->direct, heavy, potential, error);
     PERI_TRY(take_in(self, heavy, error));
     /* Cell by cell, so that neighbours find each other's sources in the cache. */
-    pull_rows((heavy_job){self, heavy, self->residents.items, heavy->count, potential});
-    return PERI_OK;
+    return pull_rows((heavy_job){self, heavy, self->residents.items, heavy->count, potential},
+                     error);
 }
 
 static peri_status pull_some(void *instance, const peri_columns *heavy, const uint32_t *rows,
@@ -214,8 +217,7 @@ static peri_status pull_some(void *instance, const peri_columns *heavy, const ui
     if (self->direct)
         return peri_force_direct.pull_some(self->direct, heavy, rows, count, for_light, error);
     PERI_TRY(take_in(self, heavy, error));
-    pull_rows((heavy_job){self, heavy, rows, count, NULL});
-    return PERI_OK;
+    return pull_rows((heavy_job){self, heavy, rows, count, NULL}, error);
 }
 
 static void pull_light(const void *instance, const peri_columns *tile, double *potential) {

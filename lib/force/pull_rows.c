@@ -1,6 +1,5 @@
 #include "force/pull_rows.h"
 
-#include "base/parallel.h"
 #include "model/rows.h"
 
 typedef struct job {
@@ -23,8 +22,8 @@ static void pull_chunk(void *context, size_t chunk) {
 }
 
 void peri_pull_rows(const peri_kernels *kernels, const peri_sources *sources, bool mixed,
-                    const peri_columns *heavy, const uint32_t *rows, size_t count) {
-    job work = {mixed ? kernels->pull_mixed : kernels->pull_double, sources, heavy, rows, count};
-    peri_parallel(peri_padded(count) / PERI_LANES, (double)sources->count * PERI_LANES, pull_chunk,
-                  &work);
+                    const peri_columns *heavy, const uint32_t *rows, const peri_deal *deal) {
+    job work = {mixed ? kernels->pull_mixed : kernels->pull_double, sources, heavy, rows,
+                deal->count};
+    peri_deal_work(deal, PERI_LANES, (double)sources->count, pull_chunk, &work);
 }

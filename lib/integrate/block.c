@@ -19,7 +19,7 @@ typedef struct block {
     peri_pace_rule rule;
     peri_stride_scratch scratch;
     copy heavy_copy, light_copy;
-    int64_t particle_steps;
+    int64_t particle_steps; /* of all ranks that share the light ones, each taken once */
     bool warned;
 } block;
 
@@ -43,7 +43,9 @@ static peri_status take_step(block *self, double step, bool *halted, peri_error 
                      "are less accurate than the rest; add levels, or more force.softening",
                      clock->time, ldexp(fabs(self->system.step), -self->rule.finest));
     self->warned |= stride.too_coarse;
-    self->particle_steps += stride.particle_steps;
+    self->particle_steps += stride.particle_steps[PERI_LIGHT];
+    if (peri_leads(self->system.particles->share.team))
+        self->particle_steps += stride.particle_steps[PERI_HEAVY];
     clock->time = peri_time_of_step(&self->system, ++clock->steps);
     *halted = stride.halted;
     return PERI_OK;
@@ -84,9 +86,11 @@ static peri_status finish(peri_integrator *base, double time, peri_error *error)
         PERI_TRY(take_step(self, rest, &halted, error));
     }
     base->clock.time = time;
-    if (self->particle_steps)
+    int64_t steps = self->particle_steps;
+    peri_team_sum(particles->share.team, &steps, 1);
+    if (steps)
         peri_say(self->system.log, PERI_NOTE, "the particles took %" PRId64 " block steps in all",
-                 self->particle_steps);
+                 steps);
     return PERI_OK;
 }
 
@@ -140,8 +144,13 @@ static peri_status state(peri_integrator *base, peri_archive *archive, peri_erro
     block *self = (block *)base;
     PERI_TRY(peri_archive_reals(archive, "integrator", "least_speed", &self->rule.least_speed, 1,
                                 error));
-    PERI_TRY(peri_archive_integer(archive, "integrator", "particle_steps", &self->particle_steps,
-                                  error));
+    peri_team *team = self->system.particles->share.team;
+    int64_t steps = self->particle_steps;
+    peri_team_sum(team, &steps, 1);
+    self->warned = peri_team_any(team, self->warned);
+    PERI_TRY(peri_archive_integer(archive, "integrator", "particle_steps", &steps, error));
+    if (archive->loading && peri_leads(team))
+        self->particle_steps = steps;
     PERI_TRY(peri_archive_flag(archive, "integrator", "crowded", &self->rule.crowded, error));
     PERI_TRY(peri_archive_flag(archive, "integrator", "warned", &self->warned, error));
     return peri_clock_state(&base->clock, archive, error);

@@ -138,7 +138,7 @@ void peri_hierarchy_warn(const peri_system *system) {
                      "leapfrog here");
         return;
     }
-    if (heavy->count == 2 && system->particles->light.count == 0)
+    if (heavy->count == 2 && peri_light_total(system->particles) == 0)
         return;
     if (others > DOMINATED_SHARE * heavy->mass[star]) {
         peri_warn_at(system->log, system->origin, "method",

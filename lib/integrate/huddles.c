@@ -38,6 +38,7 @@ peri_status peri_huddles_create(peri_huddles *self, const peri_system *system, p
     self->gravity = *system->gravity;
     self->gravity.fields.count = 0;
     self->gravity.setup.has_light = false;
+    self->gravity.setup.team = NULL;
     PERI_TRY(peri_frame_create(&self->frame, &self->gravity, heavy->count, error));
     const peri_radau_settings settings = {.gravity = &self->gravity,
                                           .catalog = system->catalog,

@@ -31,7 +31,7 @@ static void warn_unless_dominated(const peri_system *system) {
         all += heavy->mass[i];
         largest = peri_max(largest, heavy->mass[i]);
     }
-    const bool lone_pair = heavy->count == 2 && system->particles->light.count == 0;
+    const bool lone_pair = heavy->count == 2 && peri_light_total(system->particles) == 0;
     if (largest == 0 || (all - largest > DOMINATED_SHARE * largest && !lone_pair))
         peri_warn_at(system->log, system->origin, "method",
                      "no body dominates, so hybrid is slow where it takes substeps and rough where "

@@ -215,7 +215,7 @@ static void destroy(peri_integrator *base) {
 
 static peri_status create_steps(peri_hybrid *self, peri_error *error) {
     const size_t count = heavy_of(self)->count, fitting = 1 + BATCH_BODIES / (count + 1);
-    const size_t longest = light_of(self)->count ? LONGEST_BATCH : 1;
+    const size_t longest = peri_light_total(self->system.particles) ? LONGEST_BATCH : 1;
     const size_t capacity = fitting < longest ? fitting : longest;
     self->steps = peri_alloc(capacity, sizeof(peri_hybrid_step), error);
     if (!self->steps)

@@ -16,7 +16,7 @@ void peri_hybrid_copy(const peri_kernels *kernels, const peri_columns *to,
 }
 
 static bool is_followed(const peri_hybrid *self) {
-    return self->system.particles->light.count > 0;
+    return peri_light_total(self->system.particles) > 0;
 }
 
 static void look_at_end(peri_hybrid *self, const peri_hybrid_step *step,

@@ -63,7 +63,8 @@ typedef struct peri_integrator_kind {
     peri_kind info;
     peri_stepping stepping;
     bool resolves_encounters; /* it follows a close passage, or fails where it cannot */
-    int64_t check_interval;   /* the default of checks.every for a few bodies; 0 for the usual */
+    bool shares_step; /* among all particles, so that each light one has a say in the others' */
+    int64_t check_interval; /* the default of checks.every for a few bodies; 0 for the usual */
     /* Optional: whether it is the kind of low-order method that galaxies are run with. */
     bool (*is_rough)(const void *config);
     /* Call `edited`, or load `state`, before the first step. Destroy it also after a failure. */

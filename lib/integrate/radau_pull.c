@@ -5,7 +5,7 @@
 
 /* Up to here each pair is summed once, for both its bodies. Above it each body sums for itself,
  * which threads can share. */
-enum { MOST_MUTUAL = 96 };
+enum { MOST_MUTUAL = 96, FEWEST_FOR_RANKS = 512 };
 
 static const peri_law *law_of(const peri_radau *self) {
     return &self->settings.gravity->setup.law;
@@ -34,11 +34,30 @@ static void pull_tangent(void *context, size_t i) {
                                 &self->tangents.places[i], &self->tangents.bodies[i]);
 }
 
-static void for_each_body(peri_radau *self, void (*work)(void *context, size_t i)) {
-    if (self->count == 1)
+typedef struct portion_job {
+    peri_radau *self;
+    void (*work)(void *context, size_t i);
+    size_t first;
+} portion_job;
+
+static void work_on_portion(void *context, size_t i) {
+    const portion_job *job = context;
+    job->work(job->self, job->first + i);
+}
+
+/* `work` writes to `bodies` alone. A failure of another rank shows after the advance. */
+static void for_each_body(peri_radau *self, void (*work)(void *context, size_t i),
+                          peri_radau_body *bodies) {
+    if (self->count == 1) {
         work(self, 0);
-    else
-        peri_parallel(self->count, (double)(source_count(self) + 1) * PERI_NODES, work, self);
+        return;
+    }
+    const bool shared = !self->arcs && source_count(self) >= FEWEST_FOR_RANKS;
+    peri_team *team = shared ? self->settings.gravity->setup.team : NULL;
+    const peri_portion own = peri_team_portion(team, self->count);
+    peri_parallel(own.count, (double)(source_count(self) + 1) * PERI_NODES, work_on_portion,
+                  &(portion_job){self, work, own.first});
+    peri_team_fill(team, bodies, own.count, sizeof *bodies);
 }
 
 /* For a light particle, the dominant body's motion stands after the particle's own. */
@@ -152,13 +171,13 @@ void peri_radau_pull(peri_radau *self) {
         self->kernels->pull_mutual(law_of(self), self->flock.places, self->count,
                                    self->flock.bodies);
     else
-        for_each_body(self, pull_body);
+        for_each_body(self, pull_body, self->flock.bodies);
     complete(self, &self->flock);
     if (!peri_gravity_isolated(self->settings.gravity))
         add_well_strengths(self);
 }
 
 void peri_radau_pull_tangents(peri_radau *self) {
-    for_each_body(self, pull_tangent);
+    for_each_body(self, pull_tangent, self->tangents.bodies);
     complete(self, &self->tangents);
 }

@@ -120,7 +120,7 @@ static peri_status step_heavy(peri_stride *self, bool for_light, int64_t *next, 
                                        : peri_frame_pull_some(frame, now(self), heavy, due.rows,
                                                               due.count, for_light, error));
     for_each_piece(due, KICK_COST, renew_heavy);
-    self->particle_steps += (int64_t)due.count;
+    self->particle_steps[PERI_HEAVY] += (int64_t)due.count;
     *next = next_tick(due);
     return PERI_OK;
 }
@@ -195,7 +195,7 @@ static int64_t step_light(peri_stride *self) {
     for (int level = peri_coarsest_due(self); level <= self->rule->finest; level++) {
         const batch due = light_on(self, level, level);
         for_each_piece(due, (double)self->heavy->count + KICK_COST, renew_light);
-        self->particle_steps += (int64_t)due.count;
+        self->particle_steps[PERI_LIGHT] += (int64_t)due.count;
     }
     return sort_light(self);
 }

@@ -30,9 +30,9 @@ typedef struct peri_stride {
     size_t light_from[PERI_MAX_LEVELS + 1]; /* where each level begins in `light_rows` */
     bool watched;                           /* a hook wants to see light particles */
 
-    int64_t particle_steps;
-    bool halted;     /* by a hook */
-    bool too_coarse; /* a particle wanted a step below the finest */
+    int64_t particle_steps[2]; /* by role */
+    bool halted;               /* by a hook */
+    bool too_coarse;           /* a particle wanted a step below the finest */
 } peri_stride;
 
 /* Fill in the first group of members, and leave the rest zero. */

@@ -7,11 +7,12 @@
 #include <string.h>
 
 /* A multiple of eight values, so that the words of a checksum do not depend on the slices. */
-enum { VERIFIED_AT_ONCE = 1 << 17, NAME_SIZE = 64 };
+enum { MOVED_AT_ONCE = 1 << 17, NAME_SIZE = 64 };
 
 typedef struct checkpoint {
     peri_archive archive;
     peri_h5 file;
+    peri_team *team;
 } checkpoint;
 
 /* Each step is invertible, so a change to one word always shows. The last word is padded. */
@@ -48,6 +49,58 @@ static peri_status save_field(peri_archive *archive, const char *scope, const ch
     return file->status;
 }
 
+static peri_status leave_to_lead(peri_archive *archive, const char *scope, const char *name,
+                                 peri_storage storage, void *values, size_t count,
+                                 peri_error *error) {
+    (void)archive, (void)scope, (void)name, (void)storage, (void)values, (void)count, (void)error;
+    return PERI_OK;
+}
+
+/* Brings the values from `first` on to the lead's buffer, and returns how many they are. */
+static size_t collect_slice(peri_team *team, const char *values, size_t size, peri_segment piece,
+                            size_t first, void *buffer) {
+    const peri_portion mine = peri_portion_within((peri_portion){first, MOVED_AT_ONCE},
+                                                  (peri_portion){piece.before, piece.count});
+    return peri_team_collect(team, values + mine.first * size, mine.count, size, buffer);
+}
+
+static size_t total_of(peri_segment piece) {
+    return piece.before + piece.count + piece.after;
+}
+
+static peri_status send_piece(peri_archive *archive, const char *scope, const char *name,
+                              peri_storage storage, void *values, peri_segment piece,
+                              peri_error *error) {
+    (void)scope, (void)name;
+    peri_team *team = ((checkpoint *)archive)->team;
+    for (size_t first = 0; first < total_of(piece); first += MOVED_AT_ONCE)
+        (void)collect_slice(team, values, peri_storage_size(storage), piece, first, NULL);
+    return peri_team_status(team, error);
+}
+
+static peri_status save_pieces(peri_archive *archive, const char *scope, const char *name,
+                               peri_storage storage, void *values, peri_segment piece,
+                               peri_error *error) {
+    checkpoint *self = (checkpoint *)archive;
+    peri_h5 *file = &self->file;
+    const size_t mark = file->held, size = peri_storage_size(storage), total = total_of(piece);
+    const hid_t type = native_type(storage), group = peri_h5_require_group(file, file->root, scope);
+    const hid_t dataset = peri_h5_dataset(file, group, name, type, peri_h5_rows(total, 1), 0);
+    peri_arena arena = {0};
+    void *buffer = peri_h5_alloc(file, &arena, MOVED_AT_ONCE, size);
+    uint64_t sum = total;
+    for (size_t first = 0; first < total && peri_h5_ok(file); first += MOVED_AT_ONCE) {
+        const size_t count = collect_slice(self->team, values, size, piece, first, buffer);
+        peri_h5_adopt(file, peri_team_status(self->team, error));
+        sum = add_to_checksum(sum, buffer, count * size);
+        peri_h5_write_rows(file, dataset, type, first, count, buffer);
+    }
+    peri_h5_attribute(file, dataset, "checksum", H5T_NATIVE_UINT64, (peri_h5_shape){0}, &sum);
+    peri_h5_release(file, mark);
+    peri_arena_free(&arena);
+    return file->status;
+}
+
 static peri_status stored_length(peri_archive *archive, const char *scope, const char *name,
                                  size_t *count, peri_error *error) {
     (void)error;
@@ -58,17 +111,23 @@ static peri_status stored_length(peri_archive *archive, const char *scope, const
     return file->status;
 }
 
-static peri_status load_field(peri_archive *archive, const char *scope, const char *name,
-                              peri_storage storage, void *values, size_t count, peri_error *error) {
+static peri_status load_piece(peri_archive *archive, const char *scope, const char *name,
+                              peri_storage storage, void *values, peri_segment piece,
+                              peri_error *error) {
     (void)error;
     peri_h5 *file = &((checkpoint *)archive)->file;
     const size_t mark = file->held;
     const peri_h5_array array = peri_h5_open_array(file, scope, name, 1);
-    if (array.rows != count)
-        peri_h5_fail(file, "%s holds %zu values, not %zu", array.path, array.rows, count);
-    peri_h5_read_rows(file, &array, native_type(storage), 0, count, values);
+    if (array.rows != total_of(piece))
+        peri_h5_fail(file, "%s holds %zu values, not %zu", array.path, array.rows, total_of(piece));
+    peri_h5_read_rows(file, &array, native_type(storage), piece.before, piece.count, values);
     peri_h5_release(file, mark);
     return file->status;
+}
+
+static peri_status load_field(peri_archive *archive, const char *scope, const char *name,
+                              peri_storage storage, void *values, size_t count, peri_error *error) {
+    return load_piece(archive, scope, name, storage, values, (peri_segment){.count = count}, error);
 }
 
 static peri_status move_all(checkpoint *self, peri_state_function *state, void *context) {
@@ -77,9 +136,13 @@ static peri_status move_all(checkpoint *self, peri_state_function *state, void *
     return peri_h5_close(&self->file);
 }
 
-peri_status peri_checkpoint_write(const char *path, peri_state_function *state, void *context,
-                                  peri_error *error) {
-    checkpoint self = {.archive = {.field = save_field}};
+peri_status peri_checkpoint_write(const char *path, peri_team *team, peri_state_function *state,
+                                  void *context, peri_error *error) {
+    checkpoint self = {.archive = {.field = save_field, .piece = save_pieces}, .team = team};
+    if (!peri_leads(team)) {
+        self.archive = (peri_archive){.field = leave_to_lead, .piece = send_piece};
+        return state(context, &self.archive, error);
+    }
     peri_h5_create(&self.file, path, error);
     peri_h5_set_integer(&self.file, self.file.root, "format_version", PERI_CHECKPOINT_FORMAT);
     peri_h5_attribute(&self.file, self.file.root, "version",
@@ -90,7 +153,7 @@ peri_status peri_checkpoint_write(const char *path, peri_state_function *state, 
 
 peri_status peri_checkpoint_read(const char *path, peri_state_function *state, void *context,
                                  peri_error *error) {
-    checkpoint self = {.archive = {true, load_field, stored_length}};
+    checkpoint self = {.archive = {true, load_field, stored_length, load_piece}};
     peri_h5_open(&self.file, path, error);
     return move_all(&self, state, context);
 }
@@ -103,9 +166,9 @@ static void verify_field(peri_h5 *file, const char *scope, const char *name, voi
     if (size > sizeof(uint64_t))
         peri_h5_fail(file, "%s does not hold numbers", array.path);
     uint64_t sum = array.rows, expected = 0;
-    for (size_t first = 0; first < array.rows && peri_h5_ok(file); first += VERIFIED_AT_ONCE) {
+    for (size_t first = 0; first < array.rows && peri_h5_ok(file); first += MOVED_AT_ONCE) {
         const size_t count =
-            array.rows - first < VERIFIED_AT_ONCE ? array.rows - first : VERIFIED_AT_ONCE;
+            array.rows - first < MOVED_AT_ONCE ? array.rows - first : MOVED_AT_ONCE;
         peri_h5_read_rows(file, &array, type, first, count, buffer);
         sum = add_to_checksum(sum, buffer, count * size);
     }
@@ -140,7 +203,7 @@ static void verify_fields(peri_h5 *file, void *buffer) {
 
 peri_status peri_checkpoint_verify(const char *path, bool *damaged, peri_error *error) {
     *damaged = false;
-    void *buffer = peri_alloc(VERIFIED_AT_ONCE, sizeof(uint64_t), error);
+    void *buffer = peri_alloc(MOVED_AT_ONCE, sizeof(uint64_t), error);
     if (!buffer)
         return PERI_FAILED;
     peri_h5 file;

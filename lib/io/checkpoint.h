@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/archive.h"
+#include "comm/team.h"
 
 enum { PERI_CHECKPOINT_FORMAT = 1 };
 
 typedef peri_status peri_state_function(void *context, peri_archive *archive, peri_error *error);
 
-PERI_MUST_USE peri_status peri_checkpoint_write(const char *path, peri_state_function *state,
-                                                void *context, peri_error *error);
+/* All ranks call it, and the lead writes. */
+PERI_MUST_USE peri_status peri_checkpoint_write(const char *path, peri_team *team,
+                                                peri_state_function *state, void *context,
+                                                peri_error *error);
 
 /* Reads every field against its checksum. `damaged` tells that failure from the others, such as a
  * format from a later release. */

@@ -1,5 +1,6 @@
 #include "io/snapshot.h"
 
+#include "base/memory.h"
 #include "io/h5_read.h"
 #include "io/snapshot_parts.h"
 
@@ -36,8 +37,10 @@ static void order_heavy(peri_snapshot_writer *writer) {
 }
 
 static size_t count_rows(const peri_snapshot_writer *writer, int role) {
+    const peri_share *share = &writer->snapshot->share;
     if (!writer->options->groups)
-        return writer->columns[role]->count;
+        return writer->columns[role]->count +
+               (role == PERI_LIGHT ? share->before + share->after : 0);
     const peri_catalog *catalog = writer->snapshot->catalog;
     size_t count = 0;
     for (size_t i = 0; i < catalog->group_count; i++)
@@ -89,6 +92,32 @@ static void write_header(peri_snapshot_writer *writer) {
     peri_h5_set_integer(file, peri_h5_group(file, file->root, "Config"), "VORONOI", 1);
 }
 
+static void pool_findings(peri_snapshot_writer *writer) {
+    if (!peri_snapshot_goes_on(writer))
+        return;
+    double reaches[6];
+    for (size_t k = 0; k < 3; k++) {
+        reaches[k] = -writer->bounds[k][0];
+        reaches[3 + k] = writer->bounds[k][1];
+    }
+    peri_team_max(writer->snapshot->share.team, reaches, PERI_COUNT_OF(reaches));
+    for (size_t k = 0; k < 3; k++) {
+        writer->bounds[k][0] = -reaches[k];
+        writer->bounds[k][1] = reaches[3 + k];
+    }
+    peri_snapshot_find_labels(writer);
+    (void)peri_snapshot_goes_on(writer);
+}
+
+/* Its file is never opened, and only keeps the status. */
+static peri_status assist(peri_snapshot_writer *writer, const char *path, peri_error *error) {
+    writer->file = (peri_h5){.path = path, .error = error};
+    peri_snapshot_send_light(writer);
+    pool_findings(writer);
+    peri_arena_free(&writer->arena);
+    return peri_h5_ok(&writer->file) ? PERI_OK : (error->status = PERI_FAILED);
+}
+
 peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
                                 const peri_snapshot_options *options, peri_error *error) {
     peri_snapshot_writer writer = {
@@ -98,9 +127,12 @@ peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
         .bounds = {{INFINITY, -INFINITY}, {INFINITY, -INFINITY}, {INFINITY, -INFINITY}}};
     for (int role = 0; role < 2; role++)
         writer.count[role] = count_rows(&writer, role);
+    if (!peri_leads(snapshot->share.team))
+        return assist(&writer, path, error);
     peri_h5_create(&writer.file, path, error);
     order_heavy(&writer);
     peri_snapshot_write_particles(&writer);
+    pool_findings(&writer);
     write_header(&writer);
     peri_snapshot_write_view(&writer);
     peri_snapshot_write_catalog(&writer);

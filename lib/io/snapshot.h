@@ -37,10 +37,12 @@ typedef struct peri_snapshot {
      * all but their motion, which fetch_light writes to x, v and a of `slice`, for the rows from
      * `first`, a multiple of PERI_TILE. `potential` is NULL unless it is wanted. */
     const peri_columns *light;
+    peri_share share;
     void (*fetch_light)(void *context, size_t first, const peri_columns *slice, double *potential);
     void *context;
 } peri_snapshot;
 
+/* Where ranks share the light particles, all of them call it, and the lead writes. */
 PERI_MUST_USE peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
                                               const peri_snapshot_options *options,
                                               peri_error *error);

@@ -19,6 +19,18 @@ static bool is_written(const peri_snapshot_writer *writer, int role, uint64_t id
     return false;
 }
 
+void peri_snapshot_find_labels(peri_snapshot_writer *writer) {
+    const peri_catalog *catalog = writer->snapshot->catalog;
+    writer->labelled =
+        peri_h5_alloc(&writer->file, &writer->arena, catalog->label_count, sizeof(double));
+    if (!writer->labelled)
+        return;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        writer->labelled[i] = is_written(writer, PERI_HEAVY, catalog->labels[i].id) ||
+                              is_written(writer, PERI_LIGHT, catalog->labels[i].id);
+    peri_team_max(writer->snapshot->share.team, writer->labelled, catalog->label_count);
+}
+
 static void write_labels(peri_snapshot_writer *writer, hid_t own, hid_t text) {
     peri_h5 *file = &writer->file;
     const peri_catalog *catalog = writer->snapshot->catalog;
@@ -29,8 +41,7 @@ static void write_labels(peri_snapshot_writer *writer, hid_t own, hid_t text) {
     size_t count = 0;
     for (size_t i = 0; i < catalog->label_count; i++) {
         const peri_label *label = &catalog->labels[i];
-        if (is_written(writer, PERI_HEAVY, label->id) ||
-            is_written(writer, PERI_LIGHT, label->id)) {
+        if (writer->labelled[i] != 0) {
             ids[count] = label->id;
             names[count++] = label->name;
         }

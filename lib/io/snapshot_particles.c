@@ -57,7 +57,10 @@ typedef struct part {
 
     peri_columns motion; /* room for light particles */
     double *light_potential;
-    void *packed; /* room for one field of a slice */
+    void *packed, *collected; /* room for one field of a slice: this rank's rows, and all */
+    peri_team *team;          /* where the ranks hold the role between them */
+    peri_portion held;
+    size_t total;
 } part;
 
 double peri_snapshot_cgs(const peri_units *units, peri_dimension dimension) {
@@ -127,13 +130,13 @@ static void create_datasets(part *p) {
 
 static void make_room(part *p, peri_arena *arena) {
     peri_h5 *file = &p->writer->file;
-    const size_t all = p->writer->columns[p->role]->count;
-    const size_t rows = peri_h5_slice_rows(0, all);
+    const size_t rows = peri_h5_slice_rows(0, p->total);
     p->rows = peri_h5_alloc(file, arena, rows, sizeof(size_t));
     p->packed = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
+    p->collected = p->team ? peri_h5_alloc(file, arena, rows, 4 * sizeof(double)) : p->packed;
     if (p->role == PERI_HEAVY || !peri_h5_ok(file))
         return;
-    peri_h5_adopt(file, peri_columns_create(&p->motion, rows, false, file->error));
+    peri_h5_adopt(file, peri_columns_create(&p->motion, rows + PERI_TILE, false, file->error));
     /* Kernels write the potential, so it borrows a column that is aligned and otherwise idle. */
     p->light_potential = p->writer->options->potential ? p->motion.mass : NULL;
 }
@@ -141,7 +144,7 @@ static void make_room(part *p, peri_arena *arena) {
 /* Takes up the `count` particles from `first` on in id order, as far as they are to be written. */
 static void load_slice(part *p, size_t first, size_t count) {
     const peri_snapshot *snapshot = p->writer->snapshot;
-    const size_t origin = p->role == PERI_LIGHT ? first : 0;
+    const size_t origin = p->role == PERI_LIGHT ? first - first % PERI_TILE : 0;
     p->count = 0;
     for (size_t rank = first; rank < first + count; rank++) {
         const size_t row = peri_row_of_rank(p->writer, p->role, rank);
@@ -152,10 +155,11 @@ static void load_slice(part *p, size_t first, size_t count) {
         p->source = *snapshot->heavy;
         p->potential = snapshot->heavy_potential;
     } else if (p->count > 0) {
-        const peri_columns slice = peri_columns_slice(snapshot->light, first, count);
+        const peri_columns slice =
+            peri_columns_slice(snapshot->light, origin, first + count - origin);
         p->source = peri_columns_with_motion(&slice, &p->motion);
         p->potential = p->light_potential;
-        snapshot->fetch_light(snapshot->context, first, &p->source, p->light_potential);
+        snapshot->fetch_light(snapshot->context, origin, &p->source, p->light_potential);
     }
 }
 
@@ -228,34 +232,65 @@ static void pack(const part *p, field_kind kind) {
 }
 
 static void write_slice(part *p) {
+    peri_snapshot_writer *writer = p->writer;
+    size_t count = p->count;
     widen_bounds(p);
-    for (field_kind kind = 0; kind < FIELD_KINDS; kind++)
-        if (is_wanted(p->writer, kind)) {
+    for (field_kind kind = 0; kind < FIELD_KINDS; kind++) {
+        if (!is_wanted(writer, kind))
+            continue;
+        const hid_t type = type_of(writer, kind);
+        if (p->count > 0)
             pack(p, kind);
-            peri_h5_write_rows(&p->writer->file, p->datasets[kind], type_of(p->writer, kind),
-                               p->written, p->count, p->packed);
-        }
-    p->written += p->count;
+        if (p->team && peri_h5_ok(&writer->file))
+            count =
+                peri_team_collect(p->team, p->packed, p->count,
+                                  layout_of(writer, kind).width * H5Tget_size(type), p->collected);
+        if (peri_snapshot_goes_on(writer) && peri_leads(p->team) && count > 0)
+            peri_h5_write_rows(&writer->file, p->datasets[kind], type, p->written, count,
+                               p->collected);
+    }
+    p->written += count;
+}
+
+static part part_of(peri_snapshot_writer *writer, int role) {
+    const peri_share share = role == PERI_LIGHT ? writer->snapshot->share : (peri_share){0};
+    const size_t count = writer->columns[role]->count;
+    return (part){.writer = writer,
+                  .role = role,
+                  .team = share.team,
+                  .held = {share.before, count},
+                  .total = share.before + count + share.after};
+}
+
+/* The slices are those of the whole role, so that the file does not depend on the ranks. */
+static void write_slices(part *p) {
+    peri_h5 *file = &p->writer->file;
+    peri_arena arena = {0};
+    make_room(p, &arena);
+    for (size_t first = 0; first < p->total && peri_h5_ok(file); first += PERI_H5_SLICE) {
+        const peri_portion own = peri_portion_within((peri_portion){first, PERI_H5_SLICE}, p->held);
+        load_slice(p, own.first, own.count);
+        write_slice(p);
+    }
+    if (p->written != p->writer->count[p->role])
+        peri_h5_fail(file, "the catalog counts %zu particles where there are %zu",
+                     p->writer->count[p->role], p->written);
+    peri_columns_free(&p->motion);
+    peri_arena_free(&arena);
 }
 
 static void write_role(peri_snapshot_writer *writer, int role) {
-    peri_h5 *file = &writer->file;
-    const size_t mark = file->held, all = writer->columns[role]->count;
-    peri_arena arena = {0};
-    part p = {.writer = writer, .role = role};
+    const size_t mark = writer->file.held;
+    part p = part_of(writer, role);
     create_datasets(&p);
-    make_room(&p, &arena);
-    for (size_t first = 0; first < all && peri_h5_ok(file); first += PERI_H5_SLICE) {
-        load_slice(&p, first, peri_h5_slice_rows(first, all));
-        if (p.count > 0)
-            write_slice(&p);
-    }
-    if (p.written != writer->count[role])
-        peri_h5_fail(file, "the catalog counts %zu particles where there are %zu",
-                     writer->count[role], p.written);
-    peri_columns_free(&p.motion);
-    peri_arena_free(&arena);
-    peri_h5_release(file, mark);
+    write_slices(&p);
+    peri_h5_release(&writer->file, mark);
+}
+
+void peri_snapshot_send_light(peri_snapshot_writer *writer) {
+    part p = part_of(writer, PERI_LIGHT);
+    if (writer->count[PERI_LIGHT] > 0)
+        write_slices(&p);
 }
 
 void peri_snapshot_write_particles(peri_snapshot_writer *writer) {

@@ -1,6 +1,7 @@
 /* What the files that write a snapshot share. */
 #pragma once
 
+#include "comm/team.h"
 #include "io/h5_write.h"
 #include "io/snapshot.h"
 
@@ -30,6 +31,7 @@ typedef struct peri_snapshot_writer {
     size_t field_count;
     peri_snapshot_field fields[PERI_MAX_FIELDS];
     double bounds[3][2];
+    double *labelled; /* for each label, 1 where its particle is written */
 } peri_snapshot_writer;
 
 static inline size_t peri_row_of_rank(const peri_snapshot_writer *writer, int role, size_t rank) {
@@ -40,9 +42,18 @@ static inline bool peri_row_is_written(const peri_snapshot_writer *writer, int r
     return !writer->options->groups || writer->options->groups[writer->columns[role]->group[row]];
 }
 
+/* Whether the ranks are to go on together: not once this one, or any other, has failed. */
+static inline bool peri_snapshot_goes_on(peri_snapshot_writer *writer) {
+    if (peri_h5_ok(&writer->file))
+        writer->file.status = peri_team_status(writer->snapshot->share.team, writer->file.error);
+    return peri_h5_ok(&writer->file);
+}
+
 /* One unit of `dimension` in cm, g and s; 1 in nbody units. */
 double peri_snapshot_cgs(const peri_units *units, peri_dimension dimension);
 
 void peri_snapshot_write_particles(peri_snapshot_writer *writer); /* /PartType1, /PartType2 */
-void peri_snapshot_write_view(peri_snapshot_writer *writer);      /* /VTKHDF */
-void peri_snapshot_write_catalog(peri_snapshot_writer *writer);   /* /Periapse */
+void peri_snapshot_send_light(peri_snapshot_writer *writer);    /* the other ranks' part in that */
+void peri_snapshot_find_labels(peri_snapshot_writer *writer);   /* on all ranks */
+void peri_snapshot_write_view(peri_snapshot_writer *writer);    /* /VTKHDF */
+void peri_snapshot_write_catalog(peri_snapshot_writer *writer); /* /Periapse */

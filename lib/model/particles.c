@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sum.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* x, v, a, mass, id and group share one block, each with a stride of doubles. */
@@ -232,8 +233,66 @@ peri_status peri_particles_add_gone(peri_particles *particles, peri_error *error
     return ADD_MEMBERS(gone, "gone");
 }
 
-bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
-                         size_t *index) {
+/* The extra column of `to` that stands where `member` does in `from`. */
+static double *counterpart(const peri_columns *to, const peri_columns *from, const double *member) {
+    for (size_t k = 0; member && k < PERI_MAX_EXTRAS; k++)
+        if (from->extra[k] == member)
+            return to->extra[k];
+    return NULL;
+}
+
+static void adopt_members(peri_columns *to, const peri_columns *from) {
+    for (size_t k = 0; k < 3; k++) {
+        to->dx[k] = counterpart(to, from, from->dx[k]);
+        to->dv[k] = counterpart(to, from, from->dv[k]);
+        to->da[k] = counterpart(to, from, from->da[k]);
+        to->spin[k] = counterpart(to, from, from->spin[k]);
+    }
+    for (size_t k = 0; k < 4; k++)
+        to->turn[k] = counterpart(to, from, from->turn[k]);
+    to->shape = counterpart(to, from, from->shape);
+    to->gone = counterpart(to, from, from->gone);
+}
+
+peri_status peri_particles_resize_light(peri_particles *particles, size_t count, size_t to,
+                                        size_t from, size_t kept, peri_error *error) {
+    peri_columns resized, *light = &particles->light;
+    PERI_TRY(peri_columns_create(&resized, count, light->radius, error));
+    for (size_t k = 0; k < particles->extra_count; k++) {
+        resized.extra[k] = peri_alloc(peri_padded(count), sizeof(double), error);
+        if (!resized.extra[k]) {
+            peri_columns_free(&resized);
+            return PERI_FAILED;
+        }
+    }
+    adopt_members(&resized, light);
+    peri_columns_copy_rows(&resized, to, light, from, kept);
+    peri_columns_free(light);
+    *light = resized;
+    return PERI_OK;
+}
+
+peri_sampling peri_particles_sample(const peri_particles *particles, const peri_columns *role,
+                                    size_t most) {
+    if (role != &particles->light)
+        return (peri_sampling){0, 1 + role->count / most};
+    const size_t stride = 1 + peri_light_total(particles) / most;
+    return (peri_sampling){(stride - particles->share.before % stride) % stride, stride};
+}
+
+static int by_id(const void *id, const void *absentee) {
+    const uint64_t a = *(const uint64_t *)id, b = ((const peri_absentee *)absentee)->id;
+    return (a > b) - (a < b);
+}
+
+peri_absentee *peri_particles_absentee(const peri_particles *particles, uint64_t id) {
+    const peri_share *share = &particles->share;
+    if (share->absentee_count == 0)
+        return NULL;
+    return bsearch(&id, share->absentees, share->absentee_count, sizeof(peri_absentee), by_id);
+}
+
+size_t peri_particles_seek_light(const peri_particles *particles, uint64_t id) {
     const peri_columns *light = &particles->light;
     size_t low = 0, high = light->count;
     while (low < high) {
@@ -243,9 +302,14 @@ bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role
         else
             high = middle;
     }
+    return low;
+}
+
+bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
+                         size_t *index) {
     *role = PERI_LIGHT;
-    *index = low;
-    if (low < light->count && light->id[low] == id)
+    *index = peri_particles_seek_light(particles, id);
+    if (*index < particles->light.count && particles->light.id[*index] == id)
         return true;
     *role = PERI_HEAVY;
     for (*index = 0; *index < particles->heavy.count; ++*index)
@@ -257,6 +321,9 @@ bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role
 int32_t peri_particles_group_of(const peri_particles *particles, uint64_t id) {
     peri_role role;
     size_t row;
+    const peri_absentee *absentee = peri_particles_absentee(particles, id);
+    if (absentee)
+        return absentee->group;
     if (!peri_particles_find(particles, id, &role, &row))
         return -1;
     return (role == PERI_HEAVY ? &particles->heavy : &particles->light)->group[row];
@@ -265,5 +332,7 @@ int32_t peri_particles_group_of(const peri_particles *particles, uint64_t id) {
 void peri_particles_free(peri_particles *particles) {
     peri_columns_free(&particles->heavy);
     peri_columns_free(&particles->light);
+    peri_free(particles->share.absentees);
+    particles->share = (peri_share){0};
     particles->extra_count = 0;
 }

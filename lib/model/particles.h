@@ -41,14 +41,44 @@ typedef struct peri_columns {
     double *extra[PERI_MAX_EXTRAS]; /* what checks keep for each particle; NULL where unused */
 } peri_columns;
 
+/* What is known of a light particle of another rank, while an event names it. */
+typedef struct peri_absentee {
+    uint64_t id;
+    int32_t group, rank;
+    bool massless;
+} peri_absentee;
+
+/* Ranks hold runs of the light particles, in the order of both. {0} where this one has them all. */
+typedef struct peri_share {
+    struct peri_team *team;
+    size_t before, after;     /* how many the lower and the higher ranks hold */
+    peri_absentee *absentees; /* by ascending id */
+    size_t absentee_count, absentee_capacity;
+} peri_share;
+
 /* Heavy particles stand in the order of the scene, which fixes the order of the force sums.
  * Light ones stand in ascending id order. */
 typedef struct peri_particles {
     peri_columns heavy, light;
+    peri_share share;
     size_t room[2]; /* rows that a load adds to each role, for particles that have yet to enter */
     size_t extra_count;
     const char *extra_names[PERI_MAX_EXTRAS];
 } peri_particles;
+
+/* On all ranks. What changes the course of a run goes by this, and not by `light.count`. */
+static inline size_t peri_light_total(const peri_particles *particles) {
+    return particles->share.before + particles->light.count + particles->share.after;
+}
+
+/* Rows that are evenly spread, and the same particles on any number of ranks. */
+typedef struct peri_sampling {
+    size_t first, stride;
+} peri_sampling;
+
+/* No more than `most` on all ranks together. */
+peri_sampling peri_particles_sample(const peri_particles *particles, const peri_columns *role,
+                                    size_t most);
 
 static inline size_t peri_padded(size_t count) {
     return (count + PERI_LANES - 1) / PERI_LANES * PERI_LANES;
@@ -121,6 +151,11 @@ double peri_barycentre(const peri_columns *columns, peri_state *centre);
 PERI_MUST_USE peri_status peri_particles_add_extra(peri_particles *particles, const char *name,
                                                    size_t *index, peri_error *error);
 
+/* Gives the light particles `count` rows, and moves `kept` of them from row `from` to row `to`. */
+PERI_MUST_USE peri_status peri_particles_resize_light(peri_particles *particles, size_t count,
+                                                      size_t to, size_t from, size_t kept,
+                                                      peri_error *error);
+
 /* Gives both roles a tangent of zeros, in nine such columns. */
 PERI_MUST_USE peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error);
 
@@ -129,11 +164,16 @@ PERI_MUST_USE peri_status peri_particles_add_spin(peri_particles *particles, per
 PERI_MUST_USE peri_status peri_particles_add_shapes(peri_particles *particles, peri_error *error);
 PERI_MUST_USE peri_status peri_particles_add_gone(peri_particles *particles, peri_error *error);
 
-/* Finds a particle by id. False where it does not exist. */
+/* The first light row whose id is not below `id`; the count where there is none. */
+size_t peri_particles_seek_light(const peri_particles *particles, uint64_t id);
+
+peri_absentee *peri_particles_absentee(const peri_particles *particles, uint64_t id); /* or NULL */
+
+/* Finds a particle by id. False where this rank does not hold it. */
 bool peri_particles_find(const peri_particles *particles, uint64_t id, peri_role *role,
                          size_t *index);
 
-/* Negative where the particle does not exist. */
+/* Knows the absentees too. Negative where the particle does not exist. */
 int32_t peri_particles_group_of(const peri_particles *particles, uint64_t id);
 
 void peri_particles_free(peri_particles *particles);

@@ -6,42 +6,62 @@
 
 _Static_assert(sizeof(size_t) == sizeof(uint64_t) && sizeof(bool) == 1, "as they are stored");
 
-peri_status peri_rows_state(const peri_columns *columns, const char *scope, peri_archive *archive,
-                            peri_error *error) {
+/* The rows of one role that this rank moves. */
+typedef struct shelf {
+    peri_archive *archive;
+    const char *scope;
+    const peri_share *share;
+    size_t count;
+} shelf;
+
+static const peri_share whole;
+
+static peri_status column_state(shelf at, const char *name, peri_storage storage, void *values,
+                                peri_error *error) {
+    if (!at.share->team || !at.archive->piece)
+        return at.archive->field(at.archive, at.scope, name, storage, values, at.count, error);
+    return at.archive->piece(at.archive, at.scope, name, storage, values,
+                             (peri_segment){at.share->before, at.count, at.share->after}, error);
+}
+
+static peri_status rows_state(const peri_columns *columns, shelf at, peri_error *error) {
     static const char *const names[3][3] = {
         {"x", "y", "z"}, {"vx", "vy", "vz"}, {"ax", "ay", "az"}};
-    const size_t count = columns->count;
     double *const *vectors[] = {columns->x, columns->v, columns->a};
     for (int vector = 0; vector < 3; vector++)
         for (int k = 0; k < 3; k++)
-            PERI_TRY(peri_archive_reals(archive, scope, names[vector][k], vectors[vector][k], count,
-                                        error));
-    PERI_TRY(peri_archive_reals(archive, scope, "mass", columns->mass, count, error));
+            PERI_TRY(column_state(at, names[vector][k], PERI_F64, vectors[vector][k], error));
+    PERI_TRY(column_state(at, "mass", PERI_F64, columns->mass, error));
     if (columns->radius)
-        PERI_TRY(peri_archive_reals(archive, scope, "radius", columns->radius, count, error));
-    PERI_TRY(archive->field(archive, scope, "id", PERI_U64, columns->id, count, error));
-    return archive->field(archive, scope, "group", PERI_I32, columns->group, count, error);
+        PERI_TRY(column_state(at, "radius", PERI_F64, columns->radius, error));
+    PERI_TRY(column_state(at, "id", PERI_U64, columns->id, error));
+    return column_state(at, "group", PERI_I32, columns->group, error);
 }
 
-static peri_status columns_state(peri_columns *columns, size_t room, const char *scope,
-                                 peri_archive *archive, peri_error *error) {
-    size_t count = columns->count;
+peri_status peri_rows_state(const peri_columns *columns, const char *scope, peri_archive *archive,
+                            peri_error *error) {
+    return rows_state(columns, (shelf){archive, scope, &whole, columns->count}, error);
+}
+
+static peri_status columns_state(peri_columns *columns, size_t room, shelf at, peri_error *error) {
+    const size_t elsewhere = at.share->before + at.share->after;
+    size_t total = columns->count + elsewhere;
     bool with_radius = columns->radius;
-    PERI_TRY(peri_archive_size(archive, scope, "count", &count, error));
-    PERI_TRY(peri_archive_flag(archive, scope, "has_radius", &with_radius, error));
-    if (archive->loading)
-        PERI_TRY(peri_columns_create(columns, count + room < count ? SIZE_MAX : count + room,
+    PERI_TRY(peri_archive_size(at.archive, at.scope, "count", &total, error));
+    PERI_TRY(peri_archive_flag(at.archive, at.scope, "has_radius", &with_radius, error));
+    at.count = total - elsewhere;
+    if (at.archive->loading)
+        PERI_TRY(peri_columns_create(columns, at.count + room < room ? SIZE_MAX : at.count + room,
                                      with_radius, error));
-    const peri_columns present = peri_columns_slice(columns, 0, count);
-    return peri_rows_state(&present, scope, archive, error);
+    return rows_state(columns, at, error);
 }
 
 peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                  peri_error *error) {
-    PERI_TRY(
-        columns_state(&particles->heavy, particles->room[PERI_HEAVY], "heavy", archive, error));
-    PERI_TRY(
-        columns_state(&particles->light, particles->room[PERI_LIGHT], "light", archive, error));
+    PERI_TRY(columns_state(&particles->heavy, particles->room[PERI_HEAVY],
+                           (shelf){archive, "heavy", &whole, 0}, error));
+    PERI_TRY(columns_state(&particles->light, particles->room[PERI_LIGHT],
+                           (shelf){archive, "light", &particles->share, 0}, error));
     bool spin = particles->heavy.spin[0], shapes = particles->heavy.shape;
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_spin", &spin, error));
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_shapes", &shapes, error));
@@ -55,7 +75,8 @@ peri_status peri_extras_state(peri_particles *particles, peri_archive *archive, 
     for (size_t k = 0; k < particles->extra_count; k++) {
         const char *name = particles->extra_names[k];
         PERI_TRY(peri_archive_reals(archive, "heavy", name, heavy->extra[k], heavy->count, error));
-        PERI_TRY(peri_archive_reals(archive, "light", name, light->extra[k], light->count, error));
+        PERI_TRY(column_state((shelf){archive, "light", &particles->share, light->count}, name,
+                              PERI_F64, light->extra[k], error));
     }
     return PERI_OK;
 }

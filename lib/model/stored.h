@@ -4,6 +4,7 @@
 #include "base/archive.h"
 #include "model/catalog.h"
 
+/* A load takes the light ones that `share` leaves to this rank. */
 PERI_MUST_USE peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                                peri_error *error);
 

@@ -36,7 +36,8 @@ static peri_status save(void *context, peri_archive *archive, peri_error *error)
     peri_text_free(&provenance.inputs);
     PERI_TRY(status);
     PERI_TRY(peri_simulation_save(&run->simulation, archive, error));
-    return run_state(run, archive, error);
+    PERI_TRY(run_state(run, archive, error));
+    return peri_team_meet(peri_run_team(run), error); /* no rank has failed since the last step */
 }
 
 static peri_status load(void *context, peri_archive *archive, peri_error *error) {
@@ -61,14 +62,16 @@ peri_status peri_checkpoints_write(peri_run *run, peri_error *error) {
     peri_path fresh, current;
     PERI_TRY(peri_path_join(&fresh, run->directory.path, PERI_NEW_CHECKPOINT_FILE, error));
     PERI_TRY(peri_path_join(&current, run->directory.path, PERI_CHECKPOINT_FILE, error));
-    PERI_TRY(peri_checkpoint_write(fresh.text, save, run, error));
+    PERI_TRY(peri_checkpoint_write(fresh.text, peri_run_team(run), save, run, error));
+    if (!peri_run_writes(run))
+        return PERI_OK;
     if (run->checkpoint_is_sound)
         PERI_TRY(move(run, PERI_CHECKPOINT_FILE, PERI_OLD_CHECKPOINT_FILE, error));
     run->checkpoint_is_sound = true;
     return peri_file_publish(fresh.text, current.text, error);
 }
 
-peri_status peri_checkpoints_find(peri_run *run, peri_path *path, peri_error *error) {
+static peri_status find_sound(peri_run *run, peri_path *path, peri_error *error) {
     static const char *const names[] = {PERI_CHECKPOINT_FILE, PERI_OLD_CHECKPOINT_FILE};
     for (size_t i = 0; i < PERI_COUNT_OF(names); i++) {
         PERI_TRY(peri_path_join(path, run->directory.path, names[i], error));
@@ -88,6 +91,14 @@ peri_status peri_checkpoints_find(peri_run *run, peri_path *path, peri_error *er
     }
     path->text[0] = '\0';
     return PERI_OK;
+}
+
+peri_status peri_checkpoints_find(peri_run *run, peri_path *path, peri_error *error) {
+    *path = (peri_path){0};
+    if (peri_run_writes(run))
+        PERI_TRY(find_sound(run, path, error));
+    peri_team_broadcast(peri_run_team(run), path->text, sizeof path->text);
+    return peri_team_status(peri_run_team(run), error);
 }
 
 peri_status peri_checkpoints_read_provenance(const char *path, peri_provenance *provenance,

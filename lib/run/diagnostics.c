@@ -135,7 +135,8 @@ peri_status peri_diagnostics_open(peri_diagnostics *self, const peri_simulation 
 
 peri_status peri_diagnostics_state(peri_diagnostics *self, double now, peri_archive *archive,
                                    peri_error *error) {
-    PERI_TRY(peri_history_state(self->history, archive, error));
+    if (self->history)
+        PERI_TRY(peri_history_state(self->history, archive, error));
     return peri_cadence_state(&self->cadence, "rows", now, archive, error);
 }
 
@@ -168,7 +169,7 @@ static double *put_totals(double *row, const peri_simulation *simulation) {
                              l.z,
                              peri_survey_virial_ratio(&simulation->survey),
                              (double)simulation->particles.heavy.count,
-                             (double)simulation->particles.light.count};
+                             (double)peri_light_total(&simulation->particles)};
     memcpy(row, values, sizeof values);
     return row + PERI_COUNT_OF(values);
 }
@@ -193,6 +194,7 @@ peri_status peri_diagnostics_add_row(peri_diagnostics *self, peri_simulation *si
     if (self->lagrangian)
         cell = peri_lagrangian_measure(self->lagrangian, &simulation->survey, cell);
     peri_tracks_measure(&self->tracks, simulation, cell);
+    PERI_TRY(peri_team_status(simulation->team, error));
     peri_cadence_served(&self->cadence, simulation->survey.moment.time);
-    return peri_history_add_row(self->history, self->row, error);
+    return self->history ? peri_history_add_row(self->history, self->row, error) : PERI_OK;
 }

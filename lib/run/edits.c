@@ -1,5 +1,7 @@
 #include "run/edits.h"
 
+#include "run/shares.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -10,6 +12,7 @@ typedef struct removals {
     peri_columns *columns;
     size_t *rows;
     size_t count, capacity;
+    bool elsewhere; /* some go on other ranks */
 } removals;
 
 static bool is_gone(const peri_simulation *self, uint64_t id) {
@@ -44,6 +47,13 @@ static peri_status doom(peri_simulation *self, removals doomed[2], uint64_t id, 
                         peri_error *error) {
     peri_role role;
     size_t row;
+    peri_absentee *absentee = peri_particles_absentee(&self->particles, id);
+    if (absentee) {
+        self->catalog.groups[absentee->group].count[PERI_LIGHT]--;
+        absentee->group = ~absentee->group;
+        doomed[PERI_LIGHT].elsewhere = true;
+        return PERI_OK;
+    }
     (void)peri_particles_find(&self->particles, id, &role, &row);
     removals *list = &doomed[role];
     if (role == PERI_HEAVY && energy) {
@@ -64,6 +74,8 @@ static int ascending(const void *left, const void *right) {
 }
 
 static void remove_rows(peri_simulation *self, removals *list) {
+    if (list->elsewhere) /* or the ranks would not weigh together */
+        self->survey_is_current = false;
     if (list->count == 0)
         return;
     qsort(list->rows, list->count, sizeof *list->rows, ascending);
@@ -203,6 +215,7 @@ static peri_status apply(peri_simulation *self, const peri_changes *given, remov
 
 peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes,
                               peri_error *error) {
+    PERI_TRY(peri_shares_pool_events(self, error));
     if (self->events.overflowed)
         return PERI_FAIL(error, "out of memory for %zu events", self->events.count);
     if (self->events.count == 0 && !changes)
@@ -213,6 +226,7 @@ peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes
     const peri_status status = apply(self, changes, doomed, error);
     if (changes && changes->elastic && !changes->masses && doomed[PERI_HEAVY].count == 0)
         self->ledger.elastic_error += self->ledger.booked_energy - booked;
+    peri_shares_dismiss(&self->particles);
     peri_free(doomed[PERI_HEAVY].rows);
     peri_free(doomed[PERI_LIGHT].rows);
     return status;

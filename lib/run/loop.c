@@ -85,6 +85,20 @@ static bool is_interrupted(const peri_run *run) {
            run->phase_began + needed > options->deadline;
 }
 
+/* Each rank has a clock and signals of its own, but all must take the same steps. */
+static peri_status confer(peri_run *run, peri_error *error) {
+    enum { INTERRUPTED, CHECKPOINT, HASTE, VOTES };
+    double votes[VOTES] = {[INTERRUPTED] = is_interrupted(run),
+                           [CHECKPOINT] = run->phase_began >= run->next_checkpoint,
+                           [HASTE] = -(double)run->pace};
+    peri_team_max(peri_run_team(run), votes, VOTES);
+    if (votes[INTERRUPTED] != 0)
+        run->status = PERI_RUN_INTERRUPTED;
+    run->checkpoint_is_due = votes[CHECKPOINT] != 0;
+    run->pace = (int64_t)-votes[HASTE];
+    return peri_team_status(peri_run_team(run), error);
+}
+
 /* Takes whole steps until there are no more, a check stops the run, or it is interrupted. */
 static peri_status step_through(peri_run *run, peri_error *error) {
     while (!run->stop_wanted) {
@@ -98,10 +112,9 @@ static peri_status step_through(peri_run *run, peri_error *error) {
             break;
         if (arrived)
             PERI_TRY(observe(run, until, error));
-        if (is_interrupted(run)) {
-            run->status = PERI_RUN_INTERRUPTED;
+        PERI_TRY(confer(run, error));
+        if (run->status == PERI_RUN_INTERRUPTED)
             break;
-        }
         PERI_TRY(peri_record_progress(run, error));
         report_progress(run);
     }
@@ -155,6 +168,7 @@ static peri_status conclude(peri_run *run, peri_error *error) {
     PERI_TRY(peri_record_last(run, error));
     warn_of_drift(run);
     warn_of_elastic_error(run);
+    PERI_TRY(peri_team_meet(peri_run_team(run), error));
     run->status = stopped ? PERI_RUN_STOPPED : PERI_RUN_COMPLETED;
     return peri_record_publish(run, error);
 }
@@ -168,7 +182,8 @@ static peri_status begin(peri_run *run, peri_error *error) {
 
 static peri_status simulate(peri_run *run, peri_error *error) {
     PERI_TRY(peri_record_publish(run, error));
-    PERI_TRY(run->restored ? peri_record_progress(run, error) : begin(run, error));
+    if (!run->restored)
+        PERI_TRY(begin(run, error));
     PERI_TRY(step_through(run, error));
     if (run->status != PERI_RUN_INTERRUPTED)
         return conclude(run, error);
@@ -179,8 +194,9 @@ static peri_status simulate(peri_run *run, peri_error *error) {
 peri_status peri_run_execute(peri_run *run, peri_error *error) {
     if (run->earlier_summary)
         return PERI_OK;
-    PERI_TRY(peri_record_open(run, error));
-    const peri_status status = simulate(run, error);
+    peri_team *team = peri_run_team(run);
+    PERI_TRY(peri_team_agree(team, peri_record_open(run, error), error));
+    const peri_status status = peri_team_agree(team, simulate(run, error), error);
     if (status != PERI_OK) {
         run->status = PERI_RUN_FAILED;
         (void)snprintf(run->failure, sizeof run->failure, "%s", error->message);

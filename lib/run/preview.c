@@ -9,9 +9,12 @@ struct peri_preview {
 
 static peri_status end_copy_at(peri_preview *self, peri_simulation *run, double time,
                                peri_error *error) {
-    const peri_environment quiet = {.kernels = run->gravity.setup.kernels, .memory = INFINITY};
+    const peri_environment quiet = {
+        .kernels = run->gravity.setup.kernels, .memory = INFINITY, .team = run->team};
     peri_simulation_free(&self->copy);
+    const peri_share *share = &run->particles.share;
     self->copy = (peri_simulation){
+        .particles.share = {.team = share->team, .before = share->before, .after = share->after},
         .catalog = {.hull_count = run->catalog.hull_count, .hulls = run->catalog.hulls}};
     PERI_TRY(peri_simulation_save_own(run, peri_stash_save(&self->stash), error));
     PERI_TRY(peri_simulation_restore_own(&self->copy, run->config, &quiet,

@@ -14,7 +14,8 @@
 /* However short their interval, checkpoints take no more than half of the wall time. */
 #define CHECKPOINT_PATIENCE 1.0
 
-static bool writes(const peri_run *run) {
+/* All ranks take part in rows, snapshots and checkpoints, though only the lead writes them. */
+static bool records(const peri_run *run) {
     return run->directory.path != NULL;
 }
 
@@ -29,7 +30,7 @@ static peri_status claim(peri_run *run, peri_error *error) {
 }
 
 peri_status peri_record_open(peri_run *run, peri_error *error) {
-    if (!writes(run))
+    if (!peri_run_writes(run))
         return PERI_OK;
     const char *directory = run->directory.path;
     PERI_TRY(claim(run, error));
@@ -43,7 +44,7 @@ peri_status peri_record_open(peri_run *run, peri_error *error) {
 }
 
 double peri_record_next_time(const peri_run *run, double limit) {
-    if (!writes(run))
+    if (!records(run))
         return limit;
     const double direction = peri_direction(run->config->time);
     const double next =
@@ -53,7 +54,7 @@ double peri_record_next_time(const peri_run *run, double limit) {
 
 static peri_status record(peri_run *run, peri_simulation *shown, bool row, bool snapshot,
                           peri_error *error) {
-    if (!writes(run) || !(row || snapshot))
+    if (!records(run) || !(row || snapshot))
         return PERI_OK;
     if (row)
         PERI_TRY(peri_diagnostics_add_row(&run->diagnostics, shown, error));
@@ -78,17 +79,18 @@ peri_status peri_record_check(peri_run *run, peri_error *error) {
 peri_status peri_record_last(peri_run *run, peri_error *error) {
     const double time = run->simulation.survey.moment.time;
     const bool row = run->diagnostics.cadence.last != time;
-    if (!row || !writes(run))
+    if (!row || !records(run))
         peri_census_take(&run->simulation.census, &run->simulation.survey); /* for the summary */
     PERI_TRY(record(run, &run->simulation, row, run->snapshots.cadence.last != time, error));
     /* An earlier process may have written more, under another cadence. */
-    return run->resuming ? peri_directory_trim(&run->directory, run->snapshots.count, error)
-                         : PERI_OK;
+    return run->resuming && peri_run_writes(run)
+               ? peri_directory_trim(&run->directory, run->snapshots.count, error)
+               : PERI_OK;
 }
 
 peri_status peri_record_events(peri_run *run, peri_error *error) {
     const peri_events *events = &run->simulation.events;
-    for (size_t i = 0; writes(run) && i < events->count; i++)
+    for (size_t i = 0; peri_run_writes(run) && i < events->count; i++)
         PERI_TRY(peri_history_add_event(run->diagnostics.history, &events->items[i], error));
     return PERI_OK;
 }
@@ -114,7 +116,7 @@ static peri_status publish_summary(peri_run *run, peri_error *error) {
 
 /* The summary goes last, so that what it claims is on disk. */
 peri_status peri_record_publish(peri_run *run, peri_error *error) {
-    if (!writes(run))
+    if (!peri_run_writes(run))
         return PERI_OK;
     PERI_TRY(publish_series(run, error));
     PERI_TRY(publish_diagnostics(run, error));
@@ -126,7 +128,7 @@ peri_status peri_record_publish(peri_run *run, peri_error *error) {
 }
 
 peri_status peri_record_checkpoint(peri_run *run, peri_error *error) {
-    if (!writes(run))
+    if (!records(run))
         return PERI_OK;
     (void)peri_run_charge(run, PERI_PHASE_OUTPUT);
     PERI_TRY(peri_checkpoints_write(run, error));
@@ -137,7 +139,7 @@ peri_status peri_record_checkpoint(peri_run *run, peri_error *error) {
 }
 
 peri_status peri_record_progress(peri_run *run, peri_error *error) {
-    if (run->phase_began >= run->next_checkpoint)
+    if (run->checkpoint_is_due)
         PERI_TRY(peri_record_checkpoint(run, error));
     return run->phase_began < run->next_publication ? PERI_OK : peri_record_publish(run, error);
 }
@@ -146,6 +148,6 @@ void peri_record_salvage(peri_run *run) {
     peri_status (*const steps[])(peri_run *, peri_error *) = {publish_series, publish_diagnostics,
                                                               publish_summary};
     peri_error later; /* the first failure is the one to report */
-    for (size_t i = 0; writes(run) && i < PERI_COUNT_OF(steps); i++)
+    for (size_t i = 0; peri_run_writes(run) && i < PERI_COUNT_OF(steps); i++)
         (void)steps[i](run, &later);
 }

@@ -127,7 +127,10 @@ void peri_report_add_details(peri_text *text, const peri_node *summary) {
     peri_text_add(text, "methods: %s with a %sstep of %g, force %s\n", name,
                   kind && kind->stepping == PERI_ADAPTIVE_STEPS ? "first " : "",
                   peri_summary_number(summary, "step"), peri_summary_text(summary, "force"));
-    peri_text_add(text, "program: periapse %s (%s), %s kernels, %s threads\n",
+    peri_text_add(text, "program: periapse %s (%s), %s kernels, %s threads",
                   peri_summary_text(summary, "version"), peri_summary_text(summary, "commit"),
                   peri_summary_text(summary, "kernels"), peri_summary_text(summary, "threads"));
+    if (peri_summary_number(summary, "ranks") > 1)
+        peri_text_add(text, " on each of %s ranks", peri_summary_text(summary, "ranks"));
+    peri_text_add(text, "\n");
 }

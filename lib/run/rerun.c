@@ -76,8 +76,16 @@ static peri_status length(peri_archive *archive, const char *scope, const char *
     return self->inner->length(self->inner, own_scope(self, scope), name, count, error);
 }
 
+static peri_status piece(peri_archive *archive, const char *scope, const char *name,
+                         peri_storage storage, void *values, peri_segment own, peri_error *error) {
+    prefixed *self = (prefixed *)archive;
+    return self->inner->piece(self->inner, own_scope(self, scope), name, storage, values, own,
+                              error);
+}
+
 static prefixed beside(peri_archive *archive) {
-    return (prefixed){.base = {archive->loading, field, length}, .inner = archive};
+    return (prefixed){.base = {archive->loading, field, length, archive->piece ? piece : NULL},
+                      .inner = archive};
 }
 
 peri_status peri_rerun_create(peri_simulation *run, const peri_environment *environment,
@@ -89,11 +97,13 @@ peri_status peri_rerun_create(peri_simulation *run, const peri_environment *envi
     if (!needed)
         return PERI_OK;
     const peri_environment quiet = {.kernels = environment->kernels,
-                                    .memory = environment->memory - peri_simulation_bytes(run)};
+                                    .memory = environment->memory - peri_simulation_bytes(run),
+                                    .team = environment->team};
     peri_rerun *self = run->rerun = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;
     self->log = environment->log;
+    self->simulation.twin = &run->particles;
     PERI_TRY(refine(self, run->config, error));
     if (!archive)
         return peri_simulation_create(&self->simulation, &self->config, &quiet, &self->arena,
@@ -123,25 +133,36 @@ peri_status peri_rerun_begin(peri_rerun *self, peri_error *error) {
     return self ? peri_simulation_begin(&self->simulation, error) : PERI_OK;
 }
 
-static void give_up(peri_rerun *self, const peri_error *why) {
-    self->broken = true;
-    peri_say(self->log, PERI_WARNING, "the rerun at a finer step cannot go on: %s", why->message);
+static peri_status catch_up(peri_rerun *self, double time, peri_simulation **shown,
+                            peri_error *error) {
+    for (bool arrived = false; !arrived;)
+        PERI_TRY(peri_simulation_advance(&self->simulation, STEPS_AT_ONCE, time, &arrived, error));
+    return shown ? peri_simulation_show(&self->simulation, time, shown, error) : PERI_OK;
 }
 
-void peri_rerun_follow(peri_rerun *self, double time) {
+/* The ranks meet first, so that what they agree on afterwards is no failure of the run itself. */
+static peri_status attempt(peri_rerun *self, double time, peri_simulation **shown,
+                           peri_error *error) {
+    if (!self || self->broken)
+        return PERI_OK;
+    peri_team *team = self->simulation.team;
     peri_error why;
-    for (bool arrived = false; self && !self->broken && !arrived;)
-        if (peri_simulation_advance(&self->simulation, STEPS_AT_ONCE, time, &arrived, &why) !=
-            PERI_OK)
-            give_up(self, &why);
+    PERI_TRY(peri_team_meet(team, error));
+    self->broken = peri_team_agree(team, catch_up(self, time, shown, &why), &why) != PERI_OK;
+    if (self->broken)
+        peri_say(self->log, PERI_WARNING, "the rerun at a finer step cannot go on: %s",
+                 why.message);
+    return PERI_OK;
 }
 
-const peri_survey *peri_rerun_look(peri_rerun *self, double time) {
-    peri_error why;
-    peri_rerun_follow(self, time);
+peri_status peri_rerun_follow(peri_rerun *self, double time, peri_error *error) {
+    return attempt(self, time, NULL, error);
+}
+
+peri_status peri_rerun_look(peri_rerun *self, double time, const peri_survey **survey,
+                            peri_error *error) {
     peri_simulation *shown = NULL;
-    if (self && !self->broken &&
-        peri_simulation_show(&self->simulation, time, &shown, &why) != PERI_OK)
-        give_up(self, &why);
-    return self && !self->broken ? &shown->survey : NULL;
+    PERI_TRY(attempt(self, time, &shown, error));
+    *survey = shown && !self->broken ? &shown->survey : NULL;
+    return PERI_OK;
 }

@@ -16,7 +16,8 @@ PERI_MUST_USE peri_status peri_rerun_save(peri_rerun *self, peri_archive *archiv
 PERI_MUST_USE peri_status peri_rerun_begin(peri_rerun *self, peri_error *error);
 
 /* Takes the whole steps up to `time`. A rerun that cannot go on warns, and stays behind. */
-void peri_rerun_follow(peri_rerun *self, double time);
+PERI_MUST_USE peri_status peri_rerun_follow(peri_rerun *self, double time, peri_error *error);
 
-/* NULL where it has not got that far. */
-const peri_survey *peri_rerun_look(peri_rerun *self, double time);
+/* The survey is NULL where it has not got that far. */
+PERI_MUST_USE peri_status peri_rerun_look(peri_rerun *self, double time, const peri_survey **survey,
+                                          peri_error *error);

@@ -55,6 +55,8 @@ static peri_status reconcile(peri_run *run, peri_config *given, peri_config *res
     take_changes(resolved, now);
     peri_difference difference;
     peri_whereabouts files = {.recorded = recorded, .directory = run->directory.path};
+    if (!peri_run_writes(run)) /* the lead alone compares, since that reads every input file */
+        return PERI_OK;
     PERI_TRY(peri_spec_compare(&peri_config_table, now, given, resolved,
                                peri_whereabouts_arbiter(&files), &run->arena, &difference, error));
     if (difference.path)
@@ -96,7 +98,9 @@ static bool keep_kernels(peri_run *run, const char *recorded) {
     const peri_kernels **kernels = &run->options.environment.kernels;
     const peri_kernels *offered = *kernels;
     peri_error ignored;
-    if (peri_kernels_choose(recorded, kernels, &ignored) != PERI_OK) {
+    if (peri_team_any(peri_run_team(run),
+                      peri_kernels_choose(recorded, kernels, &ignored) != PERI_OK)) {
+        *kernels = offered;
         peri_say(
             log_of(run), PERI_WARNING,
             "this processor lacks the %s kernels that the run has used; it goes on with %s, so "
@@ -135,6 +139,7 @@ static peri_status from_checkpoint(peri_run *run, const char *path, peri_provena
                              provenance->inputs.length, (peri_place){path, 0}, &inputs));
     PERI_TRY(peri_inputs_read(&run->inputs, inputs, error));
     PERI_TRY(reconcile(run, given, resolved, &run->inputs, error));
+    PERI_TRY(peri_team_meet(peri_run_team(run), error));
     run->config = resolved;
     if (accept_as_finished(run, finished_summary(run)))
         return PERI_OK;

@@ -92,9 +92,6 @@ static peri_status protect_spec(const peri_run *run, peri_error *error) {
 }
 
 static peri_status inspect_directory(peri_run *run, peri_error *error) {
-    run->directory.path = peri_run_choose_directory(&run->options, run->config->output->dir);
-    if (!run->directory.path)
-        return PERI_OK;
     PERI_TRY(protect_spec(run, error));
     run->resuming = run->options.resume && peri_directory_was_claimed(run->directory.path);
     if (run->resuming)
@@ -110,7 +107,7 @@ peri_status peri_run_create_outputs(peri_run *run, peri_error *error) {
     PERI_TRY(peri_snapshots_create(&run->snapshots, &run->simulation, &run->arena,
                                    run->options.environment.log, error));
     PERI_TRY(peri_diagnostics_create(&run->diagnostics, &run->simulation, error));
-    if (run->directory.path)
+    if (peri_run_writes(run))
         PERI_TRY(
             peri_diagnostics_open(&run->diagnostics, &run->simulation, run->directory.path, error));
     peri_spec_emit(&run->spec, &peri_config_table, run->config);
@@ -120,7 +117,8 @@ peri_status peri_run_create_outputs(peri_run *run, peri_error *error) {
 peri_status peri_run_create_anew(peri_run *run, peri_error *error) {
     PERI_TRY(peri_simulation_create(&run->simulation, run->config, &run->options.environment,
                                     &run->arena, error));
-    PERI_TRY(record_inputs(run, error));
+    if (peri_leads(peri_run_team(run)))
+        PERI_TRY(record_inputs(run, error));
     run->next_check = run->config->checks->every;
     return peri_run_create_outputs(run, error);
 }
@@ -135,16 +133,24 @@ static peri_status plan_checkpoints(peri_run *run, peri_error *error) {
     return PERI_OK;
 }
 
-peri_status peri_run_create(peri_run *run, const peri_spec *spec, const peri_run_options *options,
-                            peri_error *error) {
-    run->options = *options;
+static peri_status create(peri_run *run, const peri_spec *spec, peri_error *error) {
     run->began = run->phase_began = peri_wall_seconds();
     run->pace = 1;
     run->closing_time = NAN;
     PERI_TRY(peri_spec_bind(spec, &run->config, &run->arena, error));
-    PERI_TRY(inspect_directory(run, error));
+    run->directory.path = peri_run_choose_directory(&run->options, run->config->output->dir);
+    if (peri_run_writes(run))
+        PERI_TRY(inspect_directory(run, error));
+    run->resuming = peri_team_any(peri_run_team(run), run->resuming);
+    PERI_TRY(peri_team_status(peri_run_team(run), error));
     PERI_TRY(plan_checkpoints(run, error));
     return run->resuming ? peri_resume(run, error) : peri_run_create_anew(run, error);
+}
+
+peri_status peri_run_create(peri_run *run, const peri_spec *spec, const peri_run_options *options,
+                            peri_error *error) {
+    run->options = *options;
+    return peri_team_agree(peri_run_team(run), create(run, spec, error), error);
 }
 
 void peri_run_free(peri_run *run) {

@@ -71,12 +71,15 @@ typedef struct peri_run {
 
     /* On the wall clock. */
     int64_t pace; /* steps between two looks at it */
+    bool checkpoint_is_due;
     double seconds[PERI_PHASES];
     double began, phase_began, next_publication, next_checkpoint;
     double checkpoint_interval, checkpoint_cost, step_cost;
 } peri_run;
 
-/* Refuses all that is wrong with the spec or the directory, and writes nothing. The spec's arena
+/* All ranks call these two, and get the same result.
+ *
+ * Refuses all that is wrong with the spec or the directory, and writes nothing. The spec's arena
  * must outlive the run. Free the run also after a failure. */
 PERI_MUST_USE peri_status peri_run_create(peri_run *run, const peri_spec *spec,
                                           const peri_run_options *options, peri_error *error);
@@ -87,6 +90,15 @@ void peri_run_free(peri_run *run);
 
 static inline bool peri_run_is_finished(const peri_run *run) {
     return run->status == PERI_RUN_COMPLETED || run->status == PERI_RUN_STOPPED;
+}
+
+static inline peri_team *peri_run_team(const peri_run *run) {
+    return run->options.environment.team;
+}
+
+/* Of all ranks, only the lead locks the directory and writes to it. */
+static inline bool peri_run_writes(const peri_run *run) {
+    return run->directory.path && peri_leads(peri_run_team(run));
 }
 
 peri_verdict peri_run_verdict(const peri_run *run);

@@ -7,6 +7,7 @@
 #include "run/entrance.h"
 #include "run/preview.h"
 #include "run/rerun.h"
+#include "run/shares.h"
 #include "run/timescale.h"
 #include "run/well_work.h"
 #include "scene/scene.h"
@@ -50,6 +51,8 @@ static void choose_force(peri_simulation *self, const peri_environment *environm
         (peri_precision)((const peri_force_config *)config->force.common)->precision;
     gravity->setup.kernels = environment->kernels;
     gravity->setup.shared = &gravity->shared;
+    gravity->setup.team = self->team;
+    gravity->setup.has_light = peri_light_total(&self->particles) > 0;
 }
 
 static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
@@ -75,12 +78,12 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         .least_radius = distance / 2,
         .origin = config->origin,
         .log = environment->log,
+        .team = peri_shares_builders(self),
         .findings = environment->findings,
         .memory = environment->memory,
         .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
     PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
                               error));
-    peri_catalog_complete(&self->catalog, &self->particles);
     self->heavy_at_start = self->particles.heavy.count;
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         self->waiting.ever[role] = self->waiting.schedule.count[role];
@@ -89,6 +92,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                      "no particle has a radius, so nothing is softened; give the groups a "
                      "`radius`, or write a length here");
     choose_force(self, environment);
+    PERI_TRY(peri_shares_decide(self, environment->log, error));
     peri_gravity_anchor(&self->gravity, &self->particles);
     PERI_TRY(peri_relativity_choose_body(&self->gravity.relativity, &config->force, settings.law->G,
                                          &self->particles, &self->catalog, environment->log,
@@ -110,15 +114,19 @@ static peri_status require_progress(const peri_time_config *time, peri_error *er
                        time->step, time->start, time->end, least);
 }
 
+peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const peri_log *log) {
+    return (peri_collider_setup){.collisions = &self->config->collisions,
+                                 .walls = &self->config->walls,
+                                 .particles = &self->particles,
+                                 .catalog = &self->catalog,
+                                 .gravity = &self->gravity,
+                                 .heavy_at_start = self->heavy_at_start,
+                                 .events = &self->events,
+                                 .log = log};
+}
+
 static peri_status create_collider(peri_simulation *self, const peri_log *log, peri_error *error) {
-    const peri_collider_setup setup = {.collisions = &self->config->collisions,
-                                       .walls = &self->config->walls,
-                                       .particles = &self->particles,
-                                       .catalog = &self->catalog,
-                                       .gravity = &self->gravity,
-                                       .heavy_at_start = self->heavy_at_start,
-                                       .events = &self->events,
-                                       .log = log};
+    const peri_collider_setup setup = peri_simulation_collider_setup(self, log);
     PERI_TRY(peri_collider_create(&self->collider, &setup, &self->checks.hooks, error));
     self->needs_preview |= self->collider != NULL;
     return PERI_OK;
@@ -130,9 +138,9 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
     PERI_TRY(require_progress(config->time, error));
-    self->gravity.setup.has_light = self->particles.light.count > 0;
     PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
                                 self->particles.heavy.count, error));
+    self->survey.team = self->particles.share.team;
     self->checks.context =
         (peri_check_context){.particles = &self->particles,
                              .catalog = &self->catalog,
@@ -174,6 +182,7 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
                                    const peri_environment *environment, peri_arena *arena,
                                    peri_error *error) {
     self->config = config;
+    self->team = environment->team;
     PERI_TRY(create_law(self, environment, error));
     PERI_TRY(create_scene(self, environment, arena, error));
     PERI_TRY(create_machinery(self, environment->log, error));
@@ -187,7 +196,9 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     return peri_rerun_create(self, environment, NULL, error);
 }
 
-static peri_status scene_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
+static peri_status scene_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
+                               peri_error *error) {
+    PERI_TRY(peri_shares_state(self, log, archive, error));
     PERI_TRY(peri_waiting_counts_state(&self->waiting, &self->particles, archive, error));
     PERI_TRY(peri_particles_state(&self->particles, archive, error));
     PERI_TRY(peri_catalog_state(&self->catalog, archive, error));
@@ -211,7 +222,7 @@ static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
 
 peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
                                      peri_error *error) {
-    PERI_TRY(scene_state(self, archive, error));
+    PERI_TRY(scene_state(self, NULL, archive, error));
     return machinery_state(self, archive, error);
 }
 
@@ -225,8 +236,9 @@ peri_status peri_simulation_restore_own(peri_simulation *self, peri_config *conf
                                         const peri_environment *environment, peri_archive *archive,
                                         peri_error *error) {
     self->config = config;
+    self->team = environment->team;
     PERI_TRY(create_law(self, environment, error));
-    PERI_TRY(scene_state(self, archive, error));
+    PERI_TRY(scene_state(self, environment->log, archive, error));
     choose_force(self, environment);
     PERI_TRY(create_machinery(self, environment->log, error));
     return machinery_state(self, archive, error);
@@ -260,7 +272,7 @@ static double copies(const peri_simulation *self) {
     return self->rerun ? 2 : 1;
 }
 
-double peri_simulation_stored_bytes(const peri_simulation *self) {
+static double bytes_with(const peri_simulation *self, size_t light_count) {
     const peri_particles *particles = &self->particles;
     const double extras = (double)(particles->extra_count * sizeof(double));
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
@@ -268,13 +280,17 @@ double peri_simulation_stored_bytes(const peri_simulation *self) {
            (peri_catalog_hull_bytes(&self->catalog) + peri_catalog_label_bytes(&self->catalog) +
             (double)(heavy->count + peri_waiting_count(&self->waiting, PERI_HEAVY)) *
                 (peri_bytes_per_particle(heavy->radius) + extras) +
-            (double)(light->count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
+            (double)(light_count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
                 (peri_bytes_per_particle(light->radius) + extras));
+}
+
+double peri_simulation_stored_bytes(const peri_simulation *self) {
+    return bytes_with(self, peri_light_total(&self->particles));
 }
 
 double peri_simulation_bytes(const peri_simulation *self) {
     enum { LOOKUP_BYTES = 48 }; /* for each name, in a hash table that is a third full */
-    return peri_simulation_stored_bytes(self) +
+    return bytes_with(self, self->particles.light.count) +
            copies(self) * (double)self->catalog.label_count * LOOKUP_BYTES +
            copies(self) * (double)self->heavy_at_start * HEAVY_OVERHEAD;
 }
@@ -372,7 +388,7 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
     if (self->collider)
         steps = peri_collider_prepare(self->collider, steps, self->integrator->clock.time);
     PERI_TRY(peri_entrance_advance(self, steps, until, arrived, error));
-    peri_rerun_follow(self->rerun, self->integrator->clock.time);
+    PERI_TRY(peri_rerun_follow(self->rerun, self->integrator->clock.time, error));
     return after_steps(self, before, error);
 }
 
@@ -411,7 +427,8 @@ peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error) {
 peri_status peri_simulation_check(peri_simulation *self, peri_error *error) {
     PERI_TRY(peri_survey_weigh(&self->survey, error));
     peri_ledger_note(&self->ledger, &self->survey.totals);
-    self->checks.context.rerun = peri_rerun_look(self->rerun, self->survey.moment.time);
+    PERI_TRY(
+        peri_rerun_look(self->rerun, self->survey.moment.time, &self->checks.context.rerun, error));
     peri_checks_measure(&self->checks, &self->survey);
-    return PERI_OK;
+    return peri_team_status(self->team, error);
 }

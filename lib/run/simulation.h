@@ -13,6 +13,7 @@ typedef struct peri_environment {
     const peri_log *log;
     double memory;       /* bytes that the run may use */
     peri_text *findings; /* as in peri_scene_settings */
+    peri_team *team;     /* the ranks that make one run together, or NULL */
 } peri_environment;
 
 typedef struct peri_rerun peri_rerun;
@@ -21,6 +22,9 @@ typedef struct peri_preview peri_preview;
 /* Its parts point at each other, so it must not move. Starts as {0}. */
 typedef struct peri_simulation {
     peri_config *config;
+    peri_team *team;
+    int64_t tie; /* what keeps the ranks from dividing the light particles; see shares.c */
+    const peri_particles *twin; /* of a rerun: the run's, whose division it follows */
     peri_particles particles;
     peri_catalog catalog;
     size_t heavy_at_start; /* with those that wait */
@@ -63,7 +67,9 @@ PERI_MUST_USE peri_status peri_simulation_restore_own(peri_simulation *self, per
                                                       const peri_environment *environment,
                                                       peri_archive *archive, peri_error *error);
 
-/* Estimates, for memory and for a checkpoint. */
+peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const peri_log *log);
+
+/* Estimates, for the memory of this rank and for a checkpoint. */
 double peri_simulation_bytes(const peri_simulation *self);
 double peri_simulation_stored_bytes(const peri_simulation *self);
 

@@ -116,11 +116,13 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
                                     .heavy_potential = survey->potential,
                                     .wells = self->wells,
                                     .light = survey->moment.light,
+                                    .share = simulation->particles.share,
                                     .fetch_light = fetch_light,
                                     .context = survey};
     peri_path path;
     PERI_TRY(peri_snapshot_path(&path, directory, self->count, error));
-    PERI_TRY(peri_snapshot_write(path.text, &snapshot, &self->options, error));
+    if (snapshot.share.team || peri_leads(simulation->team))
+        PERI_TRY(peri_snapshot_write(path.text, &snapshot, &self->options, error));
     return peri_snapshots_count(self, snapshot.time, error);
 }
 

@@ -97,6 +97,16 @@ static void add_seconds(peri_json *json, const peri_run *run) {
     peri_json_close(json);
 }
 
+static void add_ranks(peri_json *json, const peri_team *team) {
+    peri_json_integer(json, "ranks", peri_team_size(team));
+    if (!team)
+        return;
+    peri_json_open(json, "traffic");
+    peri_json_integer(json, "operations", team->meetings);
+    peri_json_integer(json, "bytes", team->bytes);
+    peri_json_close(json);
+}
+
 void peri_summary_add(peri_text *text, const peri_run *run) {
     const peri_simulation *simulation = &run->simulation;
     const peri_config *config = run->config;
@@ -117,7 +127,7 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
     peri_json_string(&json, "time_unit", config->units->physical ? config->units->time.name : "");
     add_dates(&json, &simulation->catalog, simulation->integrator->clock.time);
     peri_json_integer(&json, "n_heavy", (int64_t)simulation->particles.heavy.count);
-    peri_json_integer(&json, "n_light", (int64_t)simulation->particles.light.count);
+    peri_json_integer(&json, "n_light", (int64_t)peri_light_total(&simulation->particles));
     peri_json_integer(&json, "snapshots", (int64_t)run->snapshots.count);
     peri_json_string(&json, "integrator", config->integrator.kind->name);
     peri_json_string(&json, "force", simulation->gravity.kind->info.name);
@@ -129,6 +139,7 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
     if (run->kernel_changes.length)
         peri_json_string(&json, "kernel_changes", run->kernel_changes.data);
     peri_json_integer(&json, "threads", omp_get_max_threads());
+    add_ranks(&json, simulation->team);
     add_seconds(&json, run);
     peri_json_close(&json);
 }

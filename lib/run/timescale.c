@@ -226,14 +226,14 @@ static void review_particle(review *self, particle own) {
 
 static void review_role(review *self, const peri_columns *columns) {
     const double samples = peri_max(8, PAIR_BUDGET / (double)(self->particles->heavy.count + 8));
-    const size_t stride = 1 + (size_t)((double)columns->count / samples);
-    for (size_t row = 0; row < columns->count; row += stride)
+    const peri_sampling rows = peri_particles_sample(self->particles, columns, (size_t)samples);
+    for (size_t row = rows.first; row < columns->count; row += rows.stride)
         review_particle(self, (particle){columns, row});
 }
 
 static void review_fields(review *self, const peri_methods *fields, const peri_columns *columns) {
-    for (particle own = {columns, 0}; own.row < columns->count;
-         own.row += 1 + columns->count / FIELD_SAMPLES) {
+    const peri_sampling rows = peri_particles_sample(self->particles, columns, FIELD_SAMPLES);
+    for (particle own = {columns, rows.first}; own.row < columns->count; own.row += rows.stride) {
         peri_state state = peri_state_of(columns, own.row);
         /* One that starts exactly at a centre has no distance to go by, until it has moved. */
         if (isinf(peri_fields_timescale(fields, self->law->G, state, 1)))
@@ -245,8 +245,8 @@ static void review_fields(review *self, const peri_methods *fields, const peri_c
 }
 
 static void review_wells(review *self, const peri_methods *fields, const peri_columns *columns) {
-    for (particle own = {columns, 0}; own.row < columns->count;
-         own.row += 1 + columns->count / FIELD_SAMPLES) {
+    const peri_sampling rows = peri_particles_sample(self->particles, columns, FIELD_SAMPLES);
+    for (particle own = {columns, rows.first}; own.row < columns->count; own.row += rows.stride) {
         const double timescale =
             peri_wells_timescale(fields, peri_norm(peri_get(columns->v, own.row)));
         note(self, timescale, timescale, own, (particle){.row = FIELDS});
@@ -316,7 +316,7 @@ static double longest_step(const review *self) {
 /* Whether nothing disturbs the conics, so that a Kepler map is exact at any step. */
 static bool are_conics(const peri_particles *particles, const peri_gravity *gravity) {
     const peri_law *law = &gravity->setup.law;
-    return particles->heavy.count + (particles->light.count > 0) <= 2 &&
+    return particles->heavy.count + (peri_light_total(particles) > 0) <= 2 &&
            peri_gravity_isolated(gravity) && law->softening == 0 && !law->by_radii &&
            gravity->relativity.inverse_c2 == 0;
 }
@@ -331,6 +331,17 @@ static void review_scene(review *self, const peri_gravity *gravity) {
             review_fields(self, &gravity->fields, roles[k]);
         review_wells(self, &gravity->fields, roles[k]);
     }
+}
+
+/* Takes the step from all ranks, and returns whether this is the first with the fastest orbit. */
+static bool pool(review *self) {
+    peri_team *team = self->particles->share.team;
+    double least[] = {-self->step, -self->shortest};
+    peri_team_max(team, least, 2);
+    self->step = -least[0];
+    int64_t before = self->shortest == -least[1];
+    peri_team_sum_before(team, &before, 1);
+    return self->shortest == -least[1] && before == 0;
 }
 
 static void choose_step(const review *self, const peri_config *config, const peri_gravity *gravity,
@@ -376,11 +387,12 @@ void peri_review_step(const peri_config *config, const peri_particles *particles
                    .step = INFINITY,
                    .shortest = INFINITY};
     review_scene(&self, gravity);
+    const bool has_fastest = pool(&self);
     char unit[PERI_UNIT_NAME_SIZE + 1] = "";
     if (units->physical)
         (void)snprintf(unit, sizeof unit, " %s", units->time.name);
     if (!peri_given(time->step))
         choose_step(&self, config, gravity, unit, log);
-    if (kind->stepping != PERI_ADAPTIVE_STEPS && !exact)
+    if (kind->stepping != PERI_ADAPTIVE_STEPS && !exact && has_fastest)
         warn_if_long(&self, time, unit, log);
 }

@@ -122,8 +122,10 @@ static void measure_light(void *context, const peri_columns *tile, size_t first,
 
 void peri_tracks_measure(peri_tracks *self, const peri_simulation *simulation, double *values) {
     const peri_survey *survey = &simulation->survey;
-    if (self->count)
-        peri_primaries_locate(&self->primaries, survey);
+    double *const all = values;
+    if (self->count == 0)
+        return;
+    peri_primaries_locate(&self->primaries, survey);
     for (size_t i = 0; i < self->count; i++, values += PERI_TRACK_VALUES) {
         for (size_t k = 0; k < PERI_TRACK_VALUES; k++)
             values[k] = NAN;
@@ -138,4 +140,5 @@ void peri_tracks_measure(peri_tracks *self, const peri_simulation *simulation, d
                 survey, row - row % PERI_TILE, row % PERI_TILE + 1,
                 &(peri_visitor){measure_light, &(light_job){self, row, values}, false});
     }
+    peri_team_max(survey->team, all, self->count * PERI_TRACK_VALUES);
 }

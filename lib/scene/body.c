@@ -8,7 +8,9 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
 
 static peri_status fill(peri_entry *entry, peri_error *error) {
     (void)error;
-    entry->columns[entry->common->role].mass[0] = entry->common->mass;
+    const peri_columns *columns = &entry->columns[entry->common->role];
+    if (columns->count)
+        columns->mass[0] = entry->common->mass;
     return PERI_OK;
 }
 

@@ -149,6 +149,6 @@ peri_status peri_disk_draw(const peri_disk_config *config, const peri_well *well
                            "%g is too hot: in %.0f%% of the disk the random motions would outweigh "
                            "gravity; lower it, or add mass to the bulge or the halo",
                            config->toomre_q, 100 * from.unsupported);
-    peri_make_members(columns, config->mass / (double)columns->count, make_member, &from);
+    peri_make_members(columns, 0, config->mass / (double)columns->count, make_member, &from);
     return PERI_OK;
 }

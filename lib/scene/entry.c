@@ -20,11 +20,11 @@ double peri_entry_radius(const peri_entry *entry) {
     return entry->solids.mould_count ? entry->solids.moulds[0].radius : 0;
 }
 
-void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
-                       const void *context) {
+void peri_make_members(const peri_columns *columns, size_t first, double mass,
+                       peri_member_maker *make, const void *context) {
 #pragma omp parallel for if (columns->count >= PERI_PARALLEL_MEMBERS)
     for (size_t i = 0; i < columns->count; i++) {
-        const peri_state state = make(context, i);
+        const peri_state state = make(context, first + i);
         peri_put(columns->x, i, state.x);
         peri_put(columns->v, i, state.v);
         columns->mass[i] = mass;
@@ -34,13 +34,14 @@ void peri_make_members(const peri_columns *columns, double mass, peri_member_mak
 void peri_entry_share_mass(const peri_entry *entry) {
     const peri_columns *columns = &entry->columns[entry->common->role];
     for (size_t i = 0; entry->solids.bulk > 0 && i < columns->count; i++)
-        columns->mass[i] = peri_member_mass(entry, i);
+        columns->mass[i] = peri_member_mass(entry, entry->first[entry->common->role] + i);
 }
 
 void peri_entry_make_members(const peri_entry *entry, peri_member_maker *make,
                              const void *context) {
-    peri_make_members(&entry->columns[entry->common->role], peri_entry_member_mass(entry), make,
-                      context);
+    const int role = entry->common->role;
+    peri_make_members(&entry->columns[role], entry->first[role], peri_entry_member_mass(entry),
+                      make, context);
     peri_entry_share_mass(entry);
 }
 

@@ -55,7 +55,8 @@ typedef struct peri_entry {
     void *notes;                      /* from `plan` to `fill` */
 
     /* Ready for `fill`. */
-    peri_columns columns[2];
+    peri_columns columns[2]; /* of the light members, only this rank's */
+    size_t first[2];         /* the member that stands in the first row */
     peri_lump host;
     peri_solids solids;
 } peri_entry;
@@ -83,8 +84,8 @@ double peri_entry_radius(const peri_entry *entry);
 /* Must depend on nothing but its arguments: members are made in any order, on any thread. */
 typedef peri_state peri_member_maker(const void *context, size_t index);
 
-void peri_make_members(const peri_columns *columns, double mass, peri_member_maker *make,
-                       const void *context);
+void peri_make_members(const peri_columns *columns, size_t first, double mass,
+                       peri_member_maker *make, const void *context);
 
 /* Gives the particles of peri_entry_plan_members their masses. */
 void peri_entry_share_mass(const peri_entry *entry);

@@ -134,7 +134,7 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
         PERI_TRY(peri_check_attraction(entry->settings->law, mass, entry->origin,
                                        mass > 0 ? "type" : "mass", error));
     entry->columns[PERI_HEAVY].mass[0] = mass;
-    peri_make_members(&entry->columns[PERI_LIGHT], 0, make_star, entry);
+    peri_make_members(&entry->columns[PERI_LIGHT], entry->first[PERI_LIGHT], 0, make_star, entry);
     return PERI_OK;
 }
 

@@ -74,10 +74,13 @@ static peri_status append_ids(const peri_build *build, const peri_slot *slot, ui
 }
 
 static peri_status count_ids(const peri_build *build, const peri_slot *slot, uint64_t *largest) {
+    const peri_entry *entry = &slot->entry;
     uint64_t last = 0;
-    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        for (size_t i = 0; i < slot->entry.columns[role].count; i++)
-            slot->entry.columns[role].id[i] = ++last;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        for (size_t i = 0; i < entry->columns[role].count; i++)
+            entry->columns[role].id[i] = last + entry->first[role] + i + 1;
+        last += entry->count[role];
+    }
     return last > 0 ? append_ids(build, slot, 1, last, largest) : PERI_OK;
 }
 
@@ -96,7 +99,8 @@ static peri_status keep_ids(const peri_build *build, const peri_slot *slot, cons
     if (set->count == 0)
         return PERI_OK;
     const uint64_t first = set->ids[0], last = set->ids[set->count - 1];
-    if (first > *largest || !clashes_with_earlier(build, slot, set)) {
+    if (first > *largest ||
+        !peri_team_any(build->particles->share.team, clashes_with_earlier(build, slot, set))) {
         *largest = last > *largest ? last : *largest;
         return PERI_OK;
     }

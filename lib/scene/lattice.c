@@ -69,21 +69,22 @@ static lattice lattice_for(const peri_shape *shape, size_t count) {
     return grid;
 }
 
-void peri_lattice_fill(const peri_shape *shape, const peri_columns *columns) {
-    const lattice grid = lattice_for(shape, columns->count);
+void peri_lattice_fill(const peri_shape *shape, size_t count, size_t first,
+                       const peri_columns *columns) {
+    const lattice grid = lattice_for(shape, count);
     const size_t sites = site_count(&grid), along = grid.axes[0];
     /* Each site earns count / sites of a particle, which spreads the vacancies evenly. */
     size_t earned = sites / 2, placed = 0;
     for (size_t index = 0; index < row_count(&grid); index++) {
         row line = row_at(&grid, index);
         for (size_t cell = line.first; cell < line.first + line.count; cell++) {
-            earned += columns->count;
+            earned += count;
             if (earned < sites)
                 continue;
             earned -= sites;
             line.u[along] = coordinate(&grid, along, cell);
-            for (size_t k = 0; k < 3; k++)
-                columns->x[k][placed] = line.u[k] * (shape->size[k] / 2);
+            for (size_t k = 0; k < 3 && placed >= first && placed < first + columns->count; k++)
+                columns->x[k][placed - first] = line.u[k] * (shape->size[k] / 2);
             placed++;
         }
     }

@@ -122,8 +122,9 @@ static peri_status draw_part(const peri_entry *entry, int kind, const peri_well 
     const peri_columns columns =
         peri_columns_slice(&entry->columns[PERI_HEAVY], own->first, own->count);
     const peri_stream stream = peri_stream_of(entry->settings->seed, own->name);
-    PERI_TRY(kind == DISK ? peri_disk_draw(self->disk.config, well, stream, &columns, error)
-                          : peri_sphere_draw(&own->sphere, well, stream, &columns, error));
+    PERI_TRY(kind == DISK
+                 ? peri_disk_draw(self->disk.config, well, stream, &columns, error)
+                 : peri_sphere_draw(&own->sphere, well, stream, &columns, 0, own->count, error));
     peri_centre_members(&columns);
     for (size_t i = 0; i < columns.count; i++)
         columns.group[i] = own->group;

@@ -2,6 +2,7 @@
 
 #include "force/field.h"
 #include "scene/build.h"
+#include "scene/division.h"
 #include "scene/frame.h"
 #include "scene/sky.h"
 
@@ -60,6 +61,7 @@ static bool needs_spin(const peri_build *build) {
 
 /* Counts in doubles, which no spec can overflow. */
 static peri_status check_size(const peri_build *build) {
+    const double ranks = peri_team_size(build->particles->share.team);
     const peri_scene_settings *settings = build->settings;
     double each[2], count = 0, bytes = 0, most = 0;
     const double solid = (3 * needs_spin(build) + 5 * needs_shapes(build)) * (double)sizeof(double);
@@ -72,7 +74,7 @@ static peri_status check_size(const peri_build *build) {
         const double heavy = (double)entry->count[PERI_HEAVY];
         const double light = (double)entry->count[PERI_LIGHT];
         const double copies = entry->common->enter ? 2.5 : 1; /* they wait apart, with tickets */
-        const double own = copies * (heavy * each[PERI_HEAVY] + light * each[PERI_LIGHT]);
+        const double own = copies * (heavy * each[PERI_HEAVY] + light / ranks * each[PERI_LIGHT]);
         if (own > most) {
             most = own;
             biggest = entry;
@@ -92,26 +94,32 @@ static peri_status check_size(const peri_build *build) {
     return PERI_OK;
 }
 
-static peri_status allocate(const peri_build *build, peri_role role, peri_columns *columns) {
+static size_t heavy_count(const peri_build *build) {
     size_t count = 0;
     for (size_t i = 0; i < build->count; i++)
-        count += build->slots[i].entry.count[role];
-    return peri_columns_create(columns, count, needs_radius(build, role), build->error);
+        count += build->slots[i].entry.count[PERI_HEAVY];
+    return count;
 }
 
 static void hand_out(const peri_build *build, peri_role role, const peri_columns *columns) {
-    size_t first = 0;
+    const peri_portion held = {role == PERI_LIGHT ? build->particles->share.before : 0,
+                               columns->count};
+    peri_portion members = {0};
     for (size_t i = 0; i < build->count; i++) {
         peri_entry *entry = &build->slots[i].entry;
-        entry->columns[role] = peri_columns_slice(columns, first, entry->count[role]);
-        first += entry->count[role];
+        members = (peri_portion){members.first + members.count, entry->count[role]};
+        const peri_portion rows = peri_portion_within(members, held);
+        entry->columns[role] = peri_columns_slice(columns, rows.first, rows.count);
+        entry->first[role] = peri_portion_within(held, members).first;
     }
 }
 
-static peri_status make_columns(const peri_build *build) {
+static peri_status make_columns(const peri_build *build, size_t light) {
     peri_particles *particles = build->particles;
-    PERI_TRY(allocate(build, PERI_HEAVY, &particles->heavy));
-    PERI_TRY(allocate(build, PERI_LIGHT, &particles->light));
+    PERI_TRY(peri_columns_create(&particles->heavy, heavy_count(build),
+                                 needs_radius(build, PERI_HEAVY), build->error));
+    PERI_TRY(peri_columns_create(&particles->light, light, needs_radius(build, PERI_LIGHT),
+                                 build->error));
     if (needs_spin(build))
         PERI_TRY(peri_particles_add_spin(particles, build->error));
     if (needs_shapes(build))
@@ -168,11 +176,12 @@ static peri_status build_scene(const peri_build *build) {
     PERI_TRY(peri_sky_drop_doubles(build));
     PERI_TRY(peri_sky_choose_epoch(build));
     PERI_TRY(peri_sky_find_centres(build));
+    const size_t light = peri_division_plan(build);
     PERI_TRY(check_size(build));
     PERI_TRY(peri_build_catalog(build));
     PERI_TRY(peri_build_hosts(build));
     PERI_TRY(peri_build_review_entries(build));
-    PERI_TRY(make_columns(build));
+    PERI_TRY(make_columns(build, light));
     PERI_TRY(peri_build_places(build));
     PERI_TRY(peri_build_tickets(build, PERI_HEAVY));
     if (build->settings->recenter)
@@ -185,7 +194,7 @@ static peri_status build_scene(const peri_build *build) {
     peri_build_sort_tickets(build);
     peri_build_warn_of_jams(build, PERI_HEAVY);
     peri_build_warn_of_jams(build, PERI_LIGHT);
-    return PERI_OK;
+    return peri_division_settle(build);
 }
 
 peri_status peri_scene_build(const peri_methods *groups, const peri_scene_settings *settings,

@@ -86,7 +86,9 @@ peri_status peri_shape_fill(const peri_entry *entry, size_t round_axes, peri_err
     if (entry->spaced)
         return peri_entry_space_members(entry, make_member, &from, error);
     peri_entry_make_members(entry, make_member, &from);
+    const int role = entry->common->role;
     if (config->filling == LATTICE)
-        peri_lattice_fill(&from.shape, &entry->columns[entry->common->role]);
+        peri_lattice_fill(&from.shape, entry->count[role], entry->first[role],
+                          &entry->columns[role]);
     return PERI_OK;
 }

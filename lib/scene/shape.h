@@ -22,5 +22,7 @@ PERI_MUST_USE peri_status peri_shape_plan(peri_entry *entry, peri_arena *arena, 
 PERI_MUST_USE peri_status peri_shape_fill(const peri_entry *entry, size_t round_axes,
                                           peri_error *error);
 
-/* Sets all positions to distinct sites of a lattice inside the shape. */
-void peri_lattice_fill(const peri_shape *shape, const peri_columns *columns);
+/* Puts `count` members on distinct sites of a lattice inside the shape. `columns` takes those from
+ * `first` on. */
+void peri_lattice_fill(const peri_shape *shape, size_t count, size_t first,
+                       const peri_columns *columns);

@@ -196,8 +196,8 @@ static bool energy_is_finite(const peri_entry *entry, const peri_columns *column
 }
 
 peri_status peri_solids_fill(const peri_entry *entry, peri_error *error) {
-    size_t index = 0;
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        size_t index = entry->first[role] + (role == PERI_LIGHT ? entry->count[PERI_HEAVY] : 0);
         const peri_columns *columns = &entry->columns[role];
         for (size_t row = 0; row < columns->count; row++) {
             fill_member(entry, columns, row, index++);

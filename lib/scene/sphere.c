@@ -32,7 +32,8 @@ peri_profile peri_sphere_profile(const peri_sphere *sphere) {
 }
 
 peri_status peri_sphere_draw(const peri_sphere *sphere, const peri_well *well, peri_stream stream,
-                             const peri_columns *columns, peri_error *error) {
+                             const peri_columns *columns, size_t first, size_t count,
+                             peri_error *error) {
     const peri_profile profile = peri_sphere_profile(sphere);
     peri_eddington *tables = peri_alloc(1, sizeof *tables, error);
     if (!tables)
@@ -47,7 +48,7 @@ peri_status peri_sphere_draw(const peri_sphere *sphere, const peri_well *well, p
             "use a smaller scale or a larger cutoff, or spread out the mass at its centre",
             sphere->config.scale, 100 * tables->negative_share);
     if (status == PERI_OK)
-        peri_make_members(columns, profile.mass / fmax(1, (double)columns->count),
+        peri_make_members(columns, first, profile.mass / fmax(1, (double)count),
                           peri_eddington_member, tables);
     peri_free(tables);
     return status;
@@ -74,8 +75,9 @@ peri_status peri_sphere_fill(peri_entry *entry, peri_sphere_law *density, double
         peri_warn_at(entry->settings->log, entry->origin, "mass",
                      "the speeds of a %s follow from its mass, which is 0: all start at rest",
                      entry->kind->kind.name);
-    PERI_TRY(peri_sphere_draw(&sphere, &well, entry->stream, &entry->columns[entry->common->role],
-                              error));
+    const int role = entry->common->role;
+    PERI_TRY(peri_sphere_draw(&sphere, &well, entry->stream, &entry->columns[role],
+                              entry->first[role], entry->count[role], error));
     peri_entry_share_mass(entry);
     /* Light members are left as drawn: none may depend on another. */
     peri_centre_members(&entry->columns[PERI_HEAVY]);

@@ -28,10 +28,11 @@ PERI_MUST_USE peri_status peri_sphere_create(peri_sphere *sphere, const peri_sph
 /* It points to the sphere. */
 peri_profile peri_sphere_profile(const peri_sphere *sphere);
 
-/* Writes x, v and mass. The well must span the sphere's profile. */
+/* Writes x, v and mass of the members from `first` on, out of `count`. The well must span the
+ * sphere's profile. */
 PERI_MUST_USE peri_status peri_sphere_draw(const peri_sphere *sphere, const peri_well *well,
                                            peri_stream stream, const peri_columns *columns,
-                                           peri_error *error);
+                                           size_t first, size_t count, peri_error *error);
 
 /* `plan` and `fill` for a scene type that is one sphere, with a peri_sphere_config. */
 PERI_MUST_USE peri_status peri_sphere_plan(peri_entry *entry, peri_arena *arena, peri_error *error);

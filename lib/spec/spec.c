@@ -67,21 +67,46 @@ static peri_status find_folder(const peri_maker *maker, FILE *file, const char *
     return relative ? peri_folder_resolve(maker, relative, folder) : PERI_FAILED;
 }
 
-peri_status peri_spec_load(peri_spec *spec, const peri_table *table, const char *path,
-                           peri_arena *arena, peri_error *error) {
+static const char *name_of(const char *path) {
+    return strcmp(path, "-") == 0 ? "<stdin>" : path;
+}
+
+peri_status peri_spec_read(peri_spec_source *source, const char *path, peri_error *error) {
     const bool piped = strcmp(path, "-") == 0;
-    const char *name = piped ? "<stdin>" : path, *folder = NULL;
     FILE *file = piped ? stdin : fopen(path, "rb");
     if (!file)
-        return refuse_unreadable(name, error);
-    peri_text text = {0};
-    peri_status status = read_all(file, name, &text, error);
+        return refuse_unreadable(path, error);
+    peri_arena arena = {0};
+    const char *folder = NULL;
+    peri_status status = read_all(file, name_of(path), &source->text, error);
     if (status == PERI_OK)
-        status = find_folder(&(peri_maker){arena, error}, file, path, &folder);
+        status = find_folder(&(peri_maker){&arena, error}, file, path, &folder);
     if (status == PERI_OK)
-        status = peri_spec_parse(spec, table, text.data, text.length, name, folder, arena, error);
+        peri_text_add(&source->folder, "%s", folder);
     if (!piped)
         (void)fclose(file);
-    peri_text_free(&text);
+    peri_arena_free(&arena);
+    return status == PERI_OK ? peri_text_status(&source->folder, error) : status;
+}
+
+peri_status peri_spec_adopt(peri_spec *spec, const peri_table *table,
+                            const peri_spec_source *source, const char *path, peri_arena *arena,
+                            peri_error *error) {
+    return peri_spec_parse(spec, table, source->text.data, source->text.length, name_of(path),
+                           source->folder.data, arena, error);
+}
+
+void peri_spec_source_free(peri_spec_source *source) {
+    peri_text_free(&source->text);
+    peri_text_free(&source->folder);
+}
+
+peri_status peri_spec_load(peri_spec *spec, const peri_table *table, const char *path,
+                           peri_arena *arena, peri_error *error) {
+    peri_spec_source source = {0};
+    peri_status status = peri_spec_read(&source, path, error);
+    if (status == PERI_OK)
+        status = peri_spec_adopt(spec, table, &source, path, arena, error);
+    peri_spec_source_free(&source);
     return status;
 }

@@ -27,6 +27,18 @@ PERI_MUST_USE peri_status peri_spec_parse(peri_spec *spec, const peri_table *tab
 PERI_MUST_USE peri_status peri_spec_load(peri_spec *spec, const peri_table *table, const char *path,
                                          peri_arena *arena, peri_error *error);
 
+/* The same in two steps, for a text that is to be handed on. It starts as {0}. */
+typedef struct peri_spec_source {
+    peri_text text, folder;
+} peri_spec_source;
+
+PERI_MUST_USE peri_status peri_spec_read(peri_spec_source *source, const char *path,
+                                         peri_error *error);
+PERI_MUST_USE peri_status peri_spec_adopt(peri_spec *spec, const peri_table *table,
+                                          const peri_spec_source *source, const char *path,
+                                          peri_arena *arena, peri_error *error);
+void peri_spec_source_free(peri_spec_source *source);
+
 /* Applies one PATH=VALUE. A copy of the struct made before keeps the old document. */
 PERI_MUST_USE peri_status peri_spec_set(peri_spec *spec, const char *assignment, peri_arena *arena,
                                         peri_error *error);

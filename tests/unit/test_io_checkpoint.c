@@ -40,7 +40,7 @@ static void every_type_and_length_comes_back_to_the_bit(void **state) {
         for (size_t k = 0; k < sizeof counts / sizeof *counts; k++) {
             sample out = {storage, saved, counts[k]}, in = {storage, restored, counts[k]};
             memset(restored, 0, sizeof restored);
-            assert_ok(peri_checkpoint_write("file", sample_state, &out, &error));
+            assert_ok(peri_checkpoint_write("file", NULL, sample_state, &out, &error));
             assert_false(is_damaged());
             assert_ok(peri_checkpoint_read("file", sample_state, &in, &error));
             assert_memory_equal(saved, restored, counts[k] * peri_storage_size(storage));
@@ -50,7 +50,8 @@ static void every_type_and_length_comes_back_to_the_bit(void **state) {
 static void a_field_of_another_length_is_refused(void **state) {
     (void)state;
     double values[3] = {0};
-    assert_ok(peri_checkpoint_write("file", sample_state, &(sample){PERI_F64, values, 3}, &error));
+    assert_ok(
+        peri_checkpoint_write("file", NULL, sample_state, &(sample){PERI_F64, values, 3}, &error));
     assert_int_equal(
         peri_checkpoint_read("file", sample_state, &(sample){PERI_F64, values, 2}, &error),
         PERI_BAD_INPUT);
@@ -60,7 +61,8 @@ static void a_field_of_another_length_is_refused(void **state) {
 static void damage_to_any_byte_is_found_or_harmless(void **state) {
     (void)state;
     double saved[] = {1, -0.0, 3}, restored[3];
-    assert_ok(peri_checkpoint_write("file", sample_state, &(sample){PERI_F64, saved, 3}, &error));
+    assert_ok(
+        peri_checkpoint_write("file", NULL, sample_state, &(sample){PERI_F64, saved, 3}, &error));
     peri_text bytes = read_file("file");
     size_t found = 0;
     for (long offset = 0; offset < (long)bytes.length; offset++) {

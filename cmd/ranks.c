@@ -1,0 +1,51 @@
+#include "ranks.h"
+
+#include "base/machine.h"
+#include "base/memory.h"
+#include "console.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static peri_team *team;
+
+peri_status ranks_join(peri_error *error) {
+    const peri_status status = peri_team_join(&team, console_log(false), error);
+    if (!peri_leads(team))
+        console_mute();
+    return status;
+}
+
+int ranks_leave(int code) {
+    peri_team_broadcast(team, &code, sizeof code);
+    peri_team_leave(team);
+    return code;
+}
+
+peri_team *ranks_team(void) {
+    return team;
+}
+
+int ranks_default_threads(void) {
+    const int threads = peri_default_threads();
+    if (!team)
+        return threads;
+    const peri_seat own = peri_own_seat();
+    size_t count;
+    const peri_seat *seats = peri_team_gather(team, &own, 1, sizeof own, &count);
+    int rivals = 0;
+    for (size_t i = 0; i < count && !getenv("OMP_NUM_THREADS"); i++)
+        rivals += strcmp(seats[i].host, own.host) == 0 && strcmp(seats[i].cores, own.cores) == 0;
+    return rivals > 1 ? (threads > rivals ? threads / rivals : 1) : threads;
+}
+
+peri_status ranks_agree_on_kernels(const peri_kernels **kernels, peri_error *error) {
+    static const char *const names[] = {"avx512", "avx2", "portable"};
+    size_t own = 0;
+    while (own + 1 < PERI_COUNT_OF(names) && strcmp(names[own], (*kernels)->name) != 0)
+        own++;
+    double plainest = (double)own;
+    peri_team_max(team, &plainest, 1);
+    PERI_TRY(peri_team_status(team, error));
+    return peri_kernels_choose(names[(size_t)plainest], kernels, error);
+}

@@ -1,0 +1,18 @@
+/* The program as one of the ranks of an MPI job. Alone, all of this comes to nothing. */
+#pragma once
+
+#include "run/simulation.h"
+
+/* Silences all ranks but the lead. Leave also after a failure. */
+PERI_MUST_USE peri_status ranks_join(peri_error *error);
+
+/* Returns the lead's exit code. */
+int ranks_leave(int code);
+
+peri_team *ranks_team(void);
+
+/* The cores that this rank may use, less those of the ranks that may use the same. */
+int ranks_default_threads(void);
+
+/* Lowers `kernels` to a set that every rank has. */
+PERI_MUST_USE peri_status ranks_agree_on_kernels(const peri_kernels **kernels, peri_error *error);

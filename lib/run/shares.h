@@ -1,0 +1,21 @@
+/* Which light particles each rank holds, and what it must know of the others'. */
+#pragma once
+
+#include "run/simulation.h"
+
+/* The team that the scene is to be built by. NULL where the spec alone rules a division out. */
+peri_team *peri_shares_builders(const peri_simulation *self);
+
+/* Once the scene stands: gives every rank all light particles if they depend on each other. */
+PERI_MUST_USE peri_status peri_shares_decide(peri_simulation *self, const peri_log *log,
+                                             peri_error *error);
+
+/* A load from a checkpoint divides its light particles anew. */
+PERI_MUST_USE peri_status peri_shares_state(peri_simulation *self, const peri_log *log,
+                                            peri_archive *archive, peri_error *error);
+
+/* Gives every rank the events of all, with their light particles as absentees. */
+PERI_MUST_USE peri_status peri_shares_pool_events(peri_simulation *self, peri_error *error);
+
+/* Once the events are applied: counts out the absentees that were removed, and forgets all. */
+void peri_shares_dismiss(peri_particles *particles);

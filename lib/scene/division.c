@@ -1,0 +1,85 @@
+#include "scene/division.h"
+
+#include "base/memory.h"
+
+static bool any_light_entry(const peri_build *build, bool (*test)(const peri_entry *entry)) {
+    for (const peri_slot *slot = build->slots; slot < build->slots + build->count; slot++)
+        if (slot->entry.count[PERI_LIGHT] > 0 && test(&slot->entry))
+            return true;
+    return false;
+}
+
+static bool needs_all_members(const peri_entry *entry) {
+    return entry->spaced || entry->survey || entry->common->enter;
+}
+
+static peri_share share_of(peri_team *team, size_t total) {
+    const peri_portion own = peri_team_portion(team, total);
+    return (peri_share){.team = team, .before = own.first, .after = total - own.first - own.count};
+}
+
+size_t peri_division_plan(const peri_build *build) {
+    size_t total = 0;
+    for (const peri_slot *slot = build->slots; slot < build->slots + build->count; slot++) {
+        const size_t count = slot->entry.count[PERI_LIGHT];
+        total = count < SIZE_MAX - total ? total + count : SIZE_MAX;
+    }
+    peri_share *share = &build->particles->share;
+    if (total > 0 && !any_light_entry(build, needs_all_members))
+        *share = share_of(build->settings->team, total);
+    return total - share->before - share->after;
+}
+
+static peri_status cut_down(const peri_build *build) {
+    peri_particles *particles = build->particles;
+    const peri_schedule *schedule = build->settings->schedule;
+    if (!build->settings->team || particles->light.count == 0 ||
+        (schedule && schedule->count[PERI_LIGHT]))
+        return PERI_OK;
+    const peri_share share = share_of(build->settings->team, particles->light.count);
+    const size_t count = particles->light.count - share.before - share.after;
+    PERI_TRY(peri_particles_resize_light(particles, count, 0, share.before, count, build->error));
+    particles->share = share;
+    return PERI_OK;
+}
+
+static peri_status count_groups(const peri_build *build, peri_team *team) {
+    const peri_catalog *catalog = build->catalog;
+    int64_t *counts = peri_alloc(catalog->group_count, sizeof *counts, build->error);
+    if (!counts)
+        return PERI_FAILED;
+    for (size_t g = 0; g < catalog->group_count; g++)
+        counts[g] = (int64_t)catalog->groups[g].count[PERI_LIGHT];
+    peri_team_sum(team, counts, catalog->group_count);
+    for (size_t g = 0; g < catalog->group_count; g++)
+        catalog->groups[g].count[PERI_LIGHT] = (size_t)counts[g];
+    peri_free(counts);
+    return PERI_OK;
+}
+
+/* Only the rank that holds a particle has found its group, and the others have -1. */
+static peri_status pool_labels(const peri_build *build, peri_team *team) {
+    const peri_catalog *catalog = build->catalog;
+    double *groups = peri_alloc(catalog->label_count, sizeof *groups, build->error);
+    if (!groups)
+        return PERI_FAILED;
+    for (size_t i = 0; i < catalog->label_count; i++)
+        groups[i] = catalog->labels[i].group;
+    peri_team_max(team, groups, catalog->label_count);
+    for (size_t i = 0; i < catalog->label_count; i++)
+        catalog->labels[i].group = (int32_t)groups[i];
+    peri_free(groups);
+    return PERI_OK;
+}
+
+peri_status peri_division_settle(const peri_build *build) {
+    peri_team *team = build->particles->share.team;
+    if (!team) {
+        peri_catalog_complete(build->catalog, build->particles);
+        return cut_down(build);
+    }
+    PERI_TRY(count_groups(build, team));
+    peri_catalog_complete(build->catalog, build->particles);
+    PERI_TRY(pool_labels(build, team));
+    return peri_team_status(team, build->error);
+}
