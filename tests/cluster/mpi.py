@@ -1,0 +1,61 @@
+"""Runs periapse-mpi under mpirun, and compares what it wrote with the plain build's."""
+
+import subprocess
+
+import support
+
+PROGRAM = support.PROGRAM + "-mpi"
+
+# Shared memory and the loopback alone. Waiting ranks yield, as there may be more than cores.
+MPIRUN = [
+    "mpirun",
+    *("--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
+    *("--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"),
+]
+
+
+def command(ranks, *args, program=(PROGRAM,)):
+    return [*MPIRUN, "-n", str(ranks), *program, *map(str, args)]
+
+
+def periapse(ranks, *args, program=(PROGRAM,), env=None, **options):
+    """As support.periapse. `program` may put a wrapper before the program."""
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    return subprocess.run(
+        command(ranks, *args, program=program),
+        env=support.environment(env),
+        timeout=support.TIMEOUT,
+        capture_output=True,
+        text=True,
+        check=False,
+        **options,
+    )
+
+
+def run(ranks, spec, directory, *args, code=0, **options):
+    done = periapse(ranks, "run", spec, "-o", directory, *args, **options)
+    assert code is None or done.returncode == code, done.stdout + done.stderr
+    return support.Run(done.returncode, done.stdout, done.stderr, directory)
+
+
+def lines(text, start):
+    return [line for line in text.splitlines() if line.startswith(start)]
+
+
+def assert_same_files(one, other):
+    """The same names, and but for checkpoints and the summary's timings the same bytes."""
+    support.assert_same_outcome(one, other)
+    names = [
+        {path.relative_to(run.directory) for path in run.directory.rglob("*") if path.is_file()}
+        for run in (one, other)
+    ]
+    names = [{name for name in each if "previous" not in name.name} for each in names]
+    assert names[0] == names[1]
+    for name in sorted(names[0]):
+        if name.name in ("summary.json", "checkpoint.hdf5"):
+            continue
+        if (one.directory / name).read_bytes() != (other.directory / name).read_bytes():
+            support.assert_same_data(one, other)  # says more than that bytes differ
+            raise AssertionError(f"{name} differs")
