@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from matplotlib.figure import Figure
-from PIL import Image
-
 import periapse
+from matplotlib.figure import Figure
 from periapse.plot import figure
+from PIL import Image
 
 CONFIGS = Path(__file__).resolve().parent.parent / "configs"
 MOST_BYTES = 60_000

@@ -60,12 +60,17 @@ def take(particles: Particles) -> Sample:
     counts = count_parts(particles)
     large = counts > NEVER_THINNED
     strides = np.where(large, max(1, -(-counts[large].sum() // MOST_DRAWN)), 1)
-    if strides.max(initial=1) > 1:
-        kept = [
-            chunk.id[lottery(chunk.id) * strides[parts_of(chunk)] <= 1]
-            for chunk in particles.chunks(CHUNK)
-        ]
-        particles = particles.select(id=np.concatenate(kept))
+    if strides.max(initial=1) == 1:
+        return _read(particles, counts, strides)
+    pieces = []
+    for chunk in particles.chunks(CHUNK):
+        kept = lottery(chunk.id) * strides[parts_of(chunk)] <= 1
+        pieces.append(_read(chunk.select(id=chunk.id[kept]), counts, strides))
+    columns = ([getattr(piece, field.name) for piece in pieces] for field in fields(Sample))
+    return Sample(*map(np.concatenate, columns))
+
+
+def _read(particles: Particles, counts: Array, strides: Array) -> Sample:
     parts = parts_of(particles)
     return Sample(
         id=particles.id,

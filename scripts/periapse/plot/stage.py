@@ -3,17 +3,18 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from periapse import Error, Snapshot
+from periapse import Error, Particles, Snapshot
 from periapse.errors import unknown
 from periapse.plot import scenery
 from periapse.plot.camera import PLANES, Box
 from periapse.plot.cast import Cast
-from periapse.plot.sample import Sample
+from periapse.plot.sample import CHUNK, Sample
 from periapse.plot.style import GREY, Array, dot
 from periapse.plot.trails import Trails
 
@@ -42,10 +43,23 @@ def extent_of(some: Sample) -> list[Array]:
     return points
 
 
+def barycentre(members: Particles) -> Array:
+    """Position and velocity; by number where there is no mass."""
+    sums = np.zeros((2, 7))
+    for chunk in members.chunks(CHUNK):
+        ones = np.ones(len(chunk))
+        sums += np.array([chunk.mass, ones]) @ np.column_stack(
+            [ones, chunk.position, chunk.velocity]
+        )
+    total = sums[0] if sums[0, 0] > 0 else sums[1]
+    return np.asarray(total[1:] / total[0])
+
+
 class Stage:
     def __init__(self, cast: Cast, shown: Sequence[Snapshot], trail: float = 0) -> None:
         self.cast = cast
         self.options = cast.options
+        self._origins: dict[Path, Array] = {}
         self.keys = key_frames(shown)
         self.walls = scenery.walls_of(cast.run.spec)
         span = trail if self.options.trail is None else self.options.trail
@@ -58,6 +72,11 @@ class Stage:
         name = self.options.center
         if name is None:
             return np.zeros(6)
+        if snapshot.path not in self._origins:
+            self._origins[snapshot.path] = self._state_of(name, snapshot)
+        return self._origins[snapshot.path]
+
+    def _state_of(self, name: str, snapshot: Snapshot) -> Array:
         names = self.cast.names.values()
         if name in self.cast.groups and name not in names:
             members = snapshot.select(group=name)
@@ -69,8 +88,7 @@ class Stage:
             raise unknown("--center", "particle or group", name, {*names, *self.cast.groups})
         if not len(members):
             raise Error(f"--center {name}: absent at {self.cast.caption(snapshot)}; choose another")
-        weights = members.mass.astype(float) if members.mass.any() else None
-        return np.asarray(np.average(np.hstack([members.position, members.velocity]), 0, weights))
+        return barycentre(members)
 
     def sample(self, snapshot: Snapshot) -> Sample:
         return self.cast.sample(snapshot).about(self.origin(snapshot)[:3])
