@@ -110,7 +110,7 @@ def against_time(cast: Cast) -> Figure:
         raise no_orbits(cast)
     figure = style.new_figure(cast.options.size or (7.5, 6.0), "constrained")
     grid = figure.add_gridspec(len(KEYS))
-    panels = grid.subplots(sharex=True)
+    panels = list(np.ravel(grid.subplots(sharex=True, squeeze=False)))
     for column, (axes, label) in enumerate(zip(panels, labels_of(cast), strict=True)):
         for history in histories:
             draw_history(axes, history, column)
@@ -179,7 +179,7 @@ def a_against_e(cast: Cast, shown: Sequence[Snapshot]) -> Painter:
         scene.draw_crowd(axes, points[crowd], colours[crowd], int(crowd.sum()))
         scene.draw_bodies(axes, points[~crowd], colours[~crowd], some.mass[~crowd])
         if logarithmic:
-            style.log_scale(axes, "x")
+            style.log_scale(axes, "x", (low, high))
         axes.set(xlim=(low, high), ylim=(-0.02 * top, top))
         style.label_axes(axes, *labels_of(cast)[:2])
         style.add_title(above, cast.caption(snapshot))

@@ -77,6 +77,8 @@ def copy_layout(model: Figure, figure: Figure) -> None:
     figure.set_layout_engine("none")
     for part, other in zip(figure.subfigs, model.subfigs, strict=True):
         part.bbox_relative.set_points(other.bbox_relative.get_points())
+    for title, same in zip(figure.texts, model.texts, strict=True):
+        title.set_position(same.get_position())
     for axes, like in zip(figure.axes, model.axes, strict=True):
         axes.set_position(like.get_position(original=True))
 
@@ -143,11 +145,11 @@ def add_colour_bar(axes: Axes, scale: ScalarMappable, label: str) -> Colorbar:
     return bar
 
 
-def log_scale(axes: Axes, which: str) -> None:
+def log_scale(axes: Axes, which: str, span: tuple[float, float] | None = None) -> None:
     """Over a short range of modest numbers, ticks at 1, 2 and 5 read better than powers."""
     (axes.set_xscale if which == "x" else axes.set_yscale)("log")
     axis = axes.xaxis if which == "x" else axes.yaxis
-    low, high = axis.get_data_interval()
+    low, high = span or axis.get_data_interval()
     if low >= 1e-3 and high <= 1e4 and 5 * low < high < 500 * low:
         axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axis.set_major_formatter(StrMethodFormatter("{x:g}"))

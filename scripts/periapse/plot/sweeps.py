@@ -164,7 +164,7 @@ def draw_case_errors(axes: Axes, table: Table) -> None:
         return
     axes.set_yscale("log")
     axes.autoscale()
-    axes.locator_params(axis="x", integer=True)
+    axes.locator_params(axis="x", integer=True, min_n_ticks=1)
     style.plain_axes(axes)
     style.add_legend(axes, entries)
 
@@ -181,7 +181,7 @@ def draw_verdicts(axes: Axes, table: Table) -> None:
             passed, failed = ((table.rows[name] == word).sum() for word in ("pass", "fail"))
             counts = passed, failed, len(table.rows) - passed - failed
             rows.append((name.removesuffix(".status"), *(f"{n:,}" for n in counts)))
-    lines = [f"{len(table.rows):,} cases: {tally('status')}"]
+    lines = [f"cases: {tally('status')}"]
     tint = style.PASSED if (table.rows["verdict"] == "pass").all() else style.INK
     health.draw_table(axes, f"Verdicts: {tally('verdict') or 'none'}", tint, lines, rows)
 
