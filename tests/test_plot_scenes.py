@@ -206,3 +206,25 @@ def test_a_scene_may_be_empty_or_a_single_point(run, kind):
     assert low < 0 < high
     low, high = figure(done.directory, kind).axes[0].get_xlim()
     assert low < 1e11 < high
+
+
+def test_a_group_may_be_the_centre_and_a_member_of_it_be_followed(run, monkeypatch):
+    monkeypatch.setattr(sample, "CHUNK", 7)
+    done = run(
+        {
+            "scene": {
+                "name": "cloud",
+                "type": "box",
+                "count": 30,
+                "size": 1,
+                "position": [9, 0, 0],
+            },
+            **STILL,
+        }
+    )
+    places = done.last["Coordinates"][:, :2]
+    [axes] = figure(done.directory, "scene", center="cloud", body=3, view="top").axes
+    assert_allclose(drawn.dots(axes, "crowd").mean(axis=0), 0, atol=1e-12)
+    assert_allclose(drawn.line(axes, "followed"), [places[2] - places.mean(axis=0)])
+    colours = drawn.legend(axes)
+    assert colours["id 3"] != colours["cloud"]
