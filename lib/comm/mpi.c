@@ -85,6 +85,14 @@ void peri_wire_collect(const void *mine, void *all, size_t size, const int *coun
     check(MPI_Type_free(&item));
 }
 
+void peri_wire_deal(const void *mine, const int *counts, const int *starts, void *dealt,
+                    const int *dealt_counts, const int *dealt_starts, size_t size) {
+    MPI_Datatype item = item_of(size);
+    check(MPI_Alltoallv(mine, counts, starts, item, dealt, dealt_counts, dealt_starts, item,
+                        MPI_COMM_WORLD));
+    check(MPI_Type_free(&item));
+}
+
 void peri_wire_send(int to, const void *bytes, size_t count) {
     check(MPI_Send(bytes, counted(count), MPI_BYTE, to, 0, MPI_COMM_WORLD));
 }

@@ -28,6 +28,12 @@ void peri_wire_collect(const void *mine, void *all, size_t size, const int *coun
     (void)mine, (void)all, (void)size, (void)counts, (void)starts;
 }
 
+void peri_wire_deal(const void *mine, const int *counts, const int *starts, void *dealt,
+                    const int *dealt_counts, const int *dealt_starts, size_t size) {
+    (void)mine, (void)counts, (void)starts, (void)dealt;
+    (void)dealt_counts, (void)dealt_starts, (void)size;
+}
+
 void peri_wire_send(int to, const void *bytes, size_t count) {
     (void)to, (void)bytes, (void)count;
 }

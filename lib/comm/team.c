@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { AGREE = 1, MEET, MAX, SUM, SUM_BEFORE, BROADCAST, GATHER, FILL, COLLECT };
+enum { AGREE = 1, MEET, MAX, SUM, SUM_BEFORE, BROADCAST, GATHER, FILL, COLLECT, DEAL };
 
 peri_status peri_team_join(peri_team **team, const peri_log *log, peri_error *error) {
     static peri_team world; /* as MPI has only one */
@@ -31,12 +31,14 @@ void peri_team_leave(peri_team *team) {
     peri_wire_close();
 }
 
-peri_portion peri_team_portion(const peri_team *team, size_t total) {
-    if (!team)
-        return (peri_portion){0, total};
-    const size_t rank = (size_t)team->rank, each = total / (size_t)team->size;
+peri_portion peri_team_portion_of(const peri_team *team, int rank, size_t total) {
+    const size_t lower = (size_t)rank, each = total / (size_t)team->size;
     const size_t rest = total % (size_t)team->size;
-    return (peri_portion){rank * each + (rank < rest ? rank : rest), each + (rank < rest)};
+    return (peri_portion){lower * each + (lower < rest ? lower : rest), each + (lower < rest)};
+}
+
+peri_portion peri_team_portion(const peri_team *team, size_t total) {
+    return team ? peri_team_portion_of(team, team->rank, total) : (peri_portion){0, total};
 }
 
 static size_t clamped(size_t row, peri_portion held) {
@@ -221,4 +223,38 @@ size_t peri_team_collect(peri_team *team, const void *mine, size_t count, size_t
     if (team && total)
         peri_wire_collect(mine, all, size, team->counts, team->starts);
     return total;
+}
+
+static void find_starts(const int *counts, int *starts, int ranks) {
+    for (int rank = 0, start = 0; rank < ranks; start += counts[rank++])
+        starts[rank] = start;
+}
+
+void peri_team_deal(peri_team *team, const void *mine, const size_t *counts, size_t size,
+                    void *dealt, size_t dealt_count) {
+    const int ranks = team->size;
+    size_t count = 0;
+    for (int rank = 0; rank < ranks; rank++)
+        count += counts[rank];
+    int64_t most = (int64_t)(count > dealt_count ? count : dealt_count);
+    int *sent = peri_team_room(team, (size_t)ranks, 3 * sizeof *sent);
+    if (!sent || !peri_roll_call(team, DEAL, size, &most, 1))
+        return;
+    if (most > INT_MAX) {
+        peri_error_set(&team->failure, PERI_FAILED,
+                       "over %d particles on one rank are too many to sort; use more ranks",
+                       INT_MAX);
+        return;
+    }
+    int *got = sent + ranks, *got_starts = got + ranks;
+    for (int rank = 0; rank < ranks; rank++) {
+        sent[rank] = (int)counts[rank];
+        team->counts[rank] = 1;
+        team->starts[rank] = rank;
+    }
+    peri_wire_deal(sent, team->counts, team->starts, got, team->counts, team->starts, sizeof *got);
+    find_starts(sent, team->starts, ranks);
+    find_starts(got, got_starts, ranks);
+    peri_wire_deal(mine, sent, team->starts, dealt, got, got_starts, size);
+    team->bytes += (int64_t)(count * size);
 }

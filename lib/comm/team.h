@@ -39,6 +39,7 @@ typedef struct peri_portion {
 } peri_portion;
 
 peri_portion peri_team_portion(const peri_team *team, size_t total);
+peri_portion peri_team_portion_of(const peri_team *team, int rank, size_t total); /* not for NULL */
 
 /* The part of `rows` that lies within `held`, counted from the start of that. */
 peri_portion peri_portion_within(peri_portion rows, peri_portion held);
@@ -76,6 +77,11 @@ void peri_team_fill(peri_team *team, void *all, size_t count, size_t size);
 
 /* The same for the lead alone, which has room for them in `all`. Returns how many they are. */
 size_t peri_team_collect(peri_team *team, const void *mine, size_t count, size_t size, void *all);
+
+/* Only for a team. Rank 0 gets the first `counts[0]` items of `mine`, rank 1 the next, and so on.
+ * `dealt` takes the `dealt_count` that come to this one, in the order of their senders. */
+void peri_team_deal(peri_team *team, const void *mine, const size_t *counts, size_t size,
+                    void *dealt, size_t dealt_count);
 
 /* Scratch of a team, until the next gather or call of this. NULL where the team has failed. */
 void *peri_team_room(peri_team *team, size_t count, size_t size);

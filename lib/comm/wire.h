@@ -24,6 +24,11 @@ void peri_wire_fill(void *all, size_t size, const int *counts, const int *starts
 void peri_wire_collect(const void *mine, void *all, size_t size, const int *counts,
                        const int *starts);
 
+/* `counts[r]` items of `mine`, from `starts[r]`, go to rank r. Those that come from it are likewise
+ * `dealt_counts[r]`, and belong at `dealt_starts[r]` of `dealt`. */
+void peri_wire_deal(const void *mine, const int *counts, const int *starts, void *dealt,
+                    const int *dealt_counts, const int *dealt_starts, size_t size);
+
 void peri_wire_send(int to, const void *bytes, size_t count);
 
 /* Whether a message waits, from whom and how long it is. With room for it, `bytes` takes it. */
