@@ -199,7 +199,7 @@ $(UNIT_TESTS:=.run): %.run: % FORCE
 
 bench:
 	@scripts/install-deps bench
-	@$(MAKE) -s $(PARALLEL) all
+	@$(MAKE) -s $(PARALLEL) all mpi
 	PYTHONPATH=scripts $(VENV)/bin/python -m bench $(BUILD)/periapse \
 	    --only $(call quote,$(ONLY)) $(BENCH_FLAGS)
 

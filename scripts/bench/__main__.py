@@ -13,6 +13,7 @@ from bench import (
     megno,
     memory,
     plotting,
+    ranks,
     reading,
     rocks,
     sweep,
@@ -36,6 +37,7 @@ SUITES = (
     wisdom_holman.rows,
     rocks.rows,
     collisions.rows,
+    ranks.rows,
     reading.rows,
     plotting.rows,
 )

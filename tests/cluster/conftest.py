@@ -1,4 +1,5 @@
 import os
+import subprocess
 
 import pytest
 
@@ -7,3 +8,13 @@ import pytest
 def isolated():
     if os.environ.get("PERIAPSE_ISOLATED") != "1":
         pytest.fail("these tests start daemons and mount disks; run them with make test-cluster")
+
+
+@pytest.fixture
+def disk(tmp_path):
+    """A folder that holds one megabyte."""
+    folder = tmp_path / "disk"
+    folder.mkdir()
+    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "small", folder], check=True)
+    yield folder
+    subprocess.run(["umount", folder], check=True)

@@ -19,6 +19,12 @@ def command(ranks, *args, program=(PROGRAM,)):
     return [*MPIRUN, "-n", str(ranks), *program, *map(str, args)]
 
 
+def on_rank(rank, shell):
+    """The program, after one rank alone has run a shell command."""
+    script = f'if [ "$OMPI_COMM_WORLD_RANK" = {rank} ]; then {shell}; fi; exec "$0" "$@"'
+    return "bash", "-c", script, PROGRAM
+
+
 def periapse(ranks, *args, program=(PROGRAM,), env=None, **options):
     """As support.periapse. `program` may put a wrapper before the program."""
     if "input" not in options:

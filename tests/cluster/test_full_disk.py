@@ -3,21 +3,10 @@
 import itertools
 import re
 import shutil
-import subprocess
 
-import pytest
 from jobs import HDF5_MAY_LEAK, Job, assert_all_whole, assert_as_if_unbroken, planets
 
 PAGE = 4096
-
-
-@pytest.fixture
-def disk(tmp_path):
-    folder = tmp_path / "disk"
-    folder.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "small", folder], check=True)
-    yield folder
-    subprocess.run(["umount", folder], check=True)
 
 
 def test_a_full_disk_leaves_the_run_resumable(disk, run):

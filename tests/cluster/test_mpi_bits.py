@@ -1,0 +1,206 @@
+"""Any number of ranks writes the files of the plain build."""
+
+import json
+
+import h5py
+import mpi
+import pytest
+import yaml
+from jobs import ONE_STEP, Job, assert_as_if_unbroken
+from scenes import belt, binary, body, probe, registered, spec_of
+from support import ROOT, periapse, write_spec
+
+EXAMPLES = [
+    path for path in sorted(ROOT.glob("configs/*.yaml")) if "\nsweep:" not in path.read_text()
+]
+
+DUST = {"type": "plummer", "name": "dust", "role": "light", "count": 1501}
+COMET = probe("comet", [0, 3.9, 0], [0, 3, 0])
+ROCKS = {"type": "box", "name": "rocks", "count": 60, "size": 3, "radius": 0.1, "dispersion": 1}
+GRAINS = ROCKS | {"name": "grains", "role": "light", "count": 900, "radius": 0.02}
+BOUNCE = {"response": "bounce", "restitution": 0.7, "friction": 0.3, "record_bounces": True}
+ROUTE = [{"time": 0, "position": [0, 0, 0]}, {"time": 0.1, "position": [1, 0, 0]}]
+WELL = {"type": "well", "strength": 3, "reach": 2, "waypoints": ROUTE}
+OUTPUT = {"snapshot_times": [0.0237], "fields": ["acceleration", "potential"]}
+
+
+def cluster(count, **sections):
+    """Large enough for the ranks to share the force, with escapers of both roles."""
+    heavy = {"type": "plummer", "name": "cluster", "count": count}
+    scene = [heavy, body("runaway", 0.01, [3.9, 0, 0], [4, 0, 0]), DUST, COMET]
+    checks = {"every": 2, "elements": "on", "periodic": {"period": 0.033}, "force_error": "on"}
+    checks["escape"] = {"distance": 4, "remove": True}
+    return (
+        spec_of(scene, 0.055, 0.01, checks=checks, output=OUTPUT | {"track": ["comet"]}) | sections
+    )
+
+
+def swarm(**sections):
+    """Planets with light particles that cross them."""
+    scene = [body("star", 1), body("planet", 1e-3, orbit={"around": "star", "a": 2.5}, radius=0.2)]
+    scene += [belt("belt", 700, e={"from": 0, "to": 0.6}), probe("rock", [2, 0, 0], [0, 0.7, 0])]
+    return spec_of(scene, 10.03, 0.1, output={"snapshot_every": 3.33}) | sections
+
+
+def gas(*more, **sections):
+    return spec_of([ROCKS, GRAINS, *more], 0.105, 0.01, output=OUTPUT) | sections
+
+
+def force(method, **keys):
+    return {"method": method, "softening": 0.05, **keys}
+
+
+WATCHED = {"every": 7, "encounter": {"hill": 3}, "convergence": "on"}
+WATCHED["escape"] = {"distance": 3.5, "remove": True}
+BLOCKS = {"method": "leapfrog", "levels": 4, "accuracy": 0.005}
+DIVIDED = {
+    "direct": cluster(600, force=force("direct")),
+    "fmm": cluster(3000, force=force("fmm")),
+    "fmm-alone": cluster(0, force=force("fmm"), scene=[DUST | {"role": "heavy"}], output=OUTPUT),
+    "grid": cluster(1300, force=force("grid", threshold=0.01)),
+    "blocks-direct": cluster(1000, force=force("direct"), integrator=BLOCKS),
+    "blocks-fmm": cluster(3000, force=force("fmm"), integrator=BLOCKS),
+    "gauss-radau-crowd": cluster(520, force=force("direct"), integrator="gauss-radau")
+    | {"time": {"end": 0.03, "step": 0.01}},
+    "tangents": cluster(600, force=force("direct"), checks={"every": 2, "chaos": "on"}),
+    **{
+        name: swarm(integrator=name, checks=WATCHED | {"chaos": "on"}, collisions="destroy")
+        for name in ("wisdom-holman", "hybrid", "gauss-radau")
+    },
+    "chosen-step": swarm(time={"end": 1}),
+    "absorbed": gas(GRAINS | {"name": "ore", "mass": 1, "count": 300}, collisions="merge")
+    | {"force": force("direct")},
+    "destroyed-under-fmm": gas(ROCKS | {"name": "more"}, collisions="destroy", force=force("fmm")),
+    "bounces": gas(collisions=BOUNCE, walls=[{"type": "box", "size": 3.1}], force="none")
+    | {"time": {"end": 0.1}, "fields": [WELL]},
+    "heavy-latecomer": swarm()
+    | {"scene": [*swarm()["scene"], body("guest", 1e-3, [9, 0, 0], enter={"time": 2.01})]},
+    "slices": {
+        "scene": [
+            {"type": "galaxy", "name": "a", "count": 30011},
+            GRAINS | {"filling": "lattice", "radius": {"from": 0.01, "to": 0.1}, "mass": 1},
+            {"type": "hernquist", "name": "b", "role": "light", "count": 110000, "mass": 1},
+        ],
+        "time": {"end": 0.0025, "step": 0.001},
+        "output": {"groups": ["a", "grains"], "compression": "gzip", "precision": "single"},
+    },
+}
+UNDIVIDED = {
+    "among-light": gas(collisions=BOUNCE | {"among_light": True}, force="none"),
+    "bouncing-masses": gas(GRAINS | {"name": "ore", "mass": 1}, collisions=BOUNCE, force="none"),
+    "shared-step": swarm(integrator="rk8pd", time={"end": 0.3}),
+    "emitter": gas(GRAINS | {"name": "jet", "count": 9, "enter": {"every": 0.007}}, force="none"),
+}
+SPECS = DIVIDED | UNDIVIDED
+
+
+def run_plainly(run, spec, *args):
+    result = run(spec, *args, code=None)
+    assert result.code in (0, 3), result.stderr
+    return result, result.directory.with_suffix(".yaml")
+
+
+def test_every_force_that_pulls_is_among_the_specs():
+    methods = {
+        spec["force"]["method"] for spec in DIVIDED.values() if "method" in spec.get("force", "")
+    }
+    assert methods == set(registered("force")) - {"auto", "none"}
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+def test_an_example_has_the_same_files_on_one_to_four_ranks(example, run, tmp_path):
+    step = yaml.safe_load(periapse("validate", example).stdout)["time"]["step"]
+    short = [f"--set=time.end={12.5 * float(step)!r}"]
+    plain = run(example, *short, code=None)
+    assert plain.summary["steps"] > 0
+    for ranks in (1, 2, 3, 4):
+        shared = mpi.run(ranks, example, tmp_path / f"on-{ranks}", *short, code=plain.code)
+        assert shared.summary["ranks"] == ranks
+        mpi.assert_same_files(plain, shared)
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_three_ranks_write_the_files_of_the_plain_build(name, run, tmp_path):
+    plain, spec = run_plainly(run, SPECS[name])
+    shared = mpi.run(3, spec, tmp_path / "shared", code=plain.code)
+    mpi.assert_same_files(plain, shared)
+    assert shared.stdout.count("verdict:") == 1
+    assert shared.stderr.count("memory does not fall") == (name in UNDIVIDED)
+
+
+@pytest.mark.parametrize("name", ["blocks-fmm", "hybrid", "absorbed", "slices", "bouncing-masses"])
+def test_a_run_resumes_on_any_number_of_ranks(name, run, tmp_path):
+    unbroken, _ = run_plainly(run, SPECS[name])
+    job = Job(tmp_path / "job", SPECS[name])
+    mpi.run(3, job.spec, job.directory, "--resume", *ONE_STEP, code=75)
+    if unbroken.summary["steps"] > 3:
+        job.take_steps(1)
+        mpi.run(2, job.spec, job.directory, "--resume", *ONE_STEP, code=75)
+    last = mpi.run(4, job.spec, job.directory, "--resume", code=unbroken.code)
+    assert "resuming at" in last.stderr
+    assert_as_if_unbroken(last, unbroken)
+    again = mpi.run(2, job.spec, job.directory, "--resume", code=unbroken.code)
+    assert again.stderr.count("the run has finished") == 1
+
+
+def test_a_rerun_that_has_lost_other_particles_is_divided_like_its_run(run, tmp_path):
+    """At so long a step the two runs disagree on who has escaped."""
+    spec = swarm(checks=WATCHED, time={"end": 120, "step": 2})
+    unbroken, _ = run_plainly(run, spec)
+    job = Job(tmp_path / "job", spec | {"time": {"end": 60, "step": 2}})
+    job.run("--set=output.diagnostics_every=30", code=3)
+    with h5py.File(job.directory / "checkpoint.hdf5") as file:
+        assert set(file["light/id"]) != set(file["rerun_light/id"])
+    last = mpi.run(4, job.spec, job.directory, "--resume", "--set=time.end=120", code=3)
+    assert last.checks == unbroken.checks
+
+
+def test_there_may_be_more_ranks_than_particles(run, tmp_path):
+    scene = [
+        body("star"),
+        probe("comet", [1, 0, 0], [0, 3, 0]),
+        probe("moon", [2, 0, 0], [0, 0.7, 0]),
+    ]
+    checks = {"every": 5, "escape": {"distance": 3, "remove": True}, "chaos": "on"}
+    output = {"track": ["comet", "moon"], "snapshot_every": 0.555}
+    plain, spec = run_plainly(run, spec_of(scene, 2, 0.01, checks=checks, output=output))
+    assert plain.summary["n_light"] == 1
+    mpi.assert_same_files(plain, mpi.run(5, spec, tmp_path / "shared", code=3))
+
+
+def test_threads_within_the_ranks_change_nothing(run, tmp_path):
+    plain, spec = run_plainly(run, DIVIDED["fmm"])
+    passive = {"OMP_WAIT_POLICY": "passive"}
+    shared = mpi.run(2, spec, tmp_path / "shared", "--threads=3", code=plain.code, env=passive)
+    mpi.assert_same_files(plain, shared)
+
+
+def test_ranks_on_unlike_processors_take_the_kernels_that_all_have(run, tmp_path):
+    spec = write_spec(tmp_path / "spec.json", DIVIDED["direct"])
+    plain = run(spec, code=None, env={"PERIAPSE_SIMD": "portable"})
+    program = mpi.on_rank(1, "export PERIAPSE_SIMD=portable")
+    shared = mpi.run(2, spec, tmp_path / "shared", code=plain.code, program=program)
+    mpi.assert_same_files(plain, shared)
+
+
+def test_the_spec_may_come_from_standard_input(run, tmp_path):
+    plain, _ = run_plainly(run, swarm())
+    shared = mpi.run(2, "-", tmp_path / "shared", code=plain.code, input=json.dumps(swarm()))
+    mpi.assert_same_files(plain, shared)
+
+
+def test_few_heavy_bodies_send_nothing_for_each_step(tmp_path):
+    """Ten times the steps between the same checks and outputs move the same bytes."""
+    traffic = []
+    for steps in (200, 2000):
+        spec = spec_of([*binary(), belt("belt", 5000)], 1, 1 / steps, checks={"every": steps // 4})
+        path = write_spec(tmp_path / "spec.json", spec)
+        traffic.append(mpi.run(2, path, tmp_path / f"{steps}").summary["traffic"]["bytes"])
+    assert traffic[1] < 1.01 * traffic[0]
+
+
+def test_validate_speaks_once_and_of_the_whole_scene(tmp_path):
+    spec = write_spec(tmp_path / "spec.json", swarm())
+    shared = mpi.periapse(3, "validate", spec)
+    assert shared.stdout == periapse("validate", spec).stdout
+    assert mpi.lines(shared.stderr, "particles:") == ["particles: 2 heavy, 701 light"]
