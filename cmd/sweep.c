@@ -28,6 +28,8 @@ static peri_status carry_out(const arguments *given, peri_sweep *sweep, peri_are
         return PERI_OK;
     }
     PERI_TRY(peri_sweep_execute(sweep, error));
+    if (!peri_leads(sweep->team))
+        return PERI_OK;
     peri_sweep_report(report, &sweep->rows);
     peri_text_add(report, "results: %s\n", sweep->path);
     if (sweep->interrupted)

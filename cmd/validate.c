@@ -61,11 +61,11 @@ static peri_status resolve(const arguments *given, peri_sweep *sweep, peri_run *
     PERI_TRY(peri_team_agree(ranks_team(), load_spec(given, &spec, arena, error), error));
     const peri_log *log = options.environment.log;
     if (peri_spec_has_sweep(&spec)) {
+        PERI_TRY(resolve_sweep(given, &options, sweep, &spec, arena, error));
         if (!peri_leads(options.environment.team))
             return PERI_OK;
         options.environment.team = NULL; /* a case runs on one rank */
-        PERI_TRY(resolve_sweep(given, &options, sweep, &spec, arena, error));
-        options.environment.log = NULL; /* its warnings have been shown */
+        options.environment.log = NULL;  /* its warnings have been shown */
     }
     peri_text findings = {0};
     options.environment.findings = &findings;

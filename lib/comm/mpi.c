@@ -31,12 +31,12 @@ static int counted(size_t count) {
 void peri_wire_open(const peri_log *log, int *rank, int *size) {
     int provided;
     last_words = log;
-    check(MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided));
+    check(MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided));
     check(MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN));
     check(MPI_Comm_rank(MPI_COMM_WORLD, &own_rank));
     check(MPI_Comm_size(MPI_COMM_WORLD, size));
-    if (provided < MPI_THREAD_FUNNELED)
-        give_up("this MPI allows no threads; load one that has MPI_THREAD_FUNNELED");
+    if (provided < MPI_THREAD_SERIALIZED)
+        give_up("this MPI allows no threads; load one that has MPI_THREAD_SERIALIZED");
     *rank = own_rank;
 }
 

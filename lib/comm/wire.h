@@ -1,6 +1,6 @@
 /* The few messages that the ranks need. serial.c and mpi.c each provide them, and the linker
- * chooses. All but the last three must be called by every rank, from its main thread. None returns
- * after a failure, because MPI cannot go on from one. */
+ * chooses. All but the last three must be called by every rank, from its main thread; those are for
+ * any one thread at a time. None returns after a failure, because MPI cannot go on from one. */
 #pragma once
 
 #include "base/log.h"

@@ -3,8 +3,8 @@
 #include "base/machine.h"
 #include "run/summary.h"
 #include "run/whereabouts.h"
+#include "sweep/crew.h"
 #include "sweep/layout.h"
-#include "sweep/pool.h"
 
 #include <omp.h>
 #include <string.h>
@@ -16,7 +16,7 @@
 
 typedef struct pass {
     peri_sweep *sweep;
-    const size_t *indices; /* NULL for all cases */
+    const peri_attempt *attempts; /* NULL for all cases */
     size_t count, done;
     double deadline;
     size_t first_bad;
@@ -24,7 +24,7 @@ typedef struct pass {
 } pass;
 
 static size_t case_of(const pass *self, size_t item) {
-    return self->indices ? self->indices[item] : item;
+    return self->attempts ? self->attempts[item].index : item;
 }
 
 static void warned(void *context, size_t item, const char *warning) {
@@ -36,12 +36,17 @@ static peri_pool_task task_of(pass *self) {
     const peri_sweep_options *options = &self->sweep->options;
     const int threads = omp_get_max_threads(), jobs = options->jobs ? options->jobs : threads;
     return (peri_pool_task){.count = self->count,
+                            .team = self->sweep->team,
                             .jobs = (size_t)jobs < self->count ? jobs : (int)self->count,
                             .threads = threads,
                             .interrupt = options->run.interrupt,
                             .end_worker = options->end_worker,
                             .context = self,
                             .warned = warned};
+}
+
+static peri_status share_out(const peri_pool_task *task, peri_error *error) {
+    return task->team ? peri_crew_run(task, error) : peri_pool_run(task, error);
 }
 
 /* One case in a worker. Starts as {0}. */
@@ -112,7 +117,7 @@ peri_status peri_cases_validate(peri_sweep *sweep, peri_error *error) {
     task.work = validate_case;
     task.answered = note_fault;
     task.crashed = note_crash;
-    PERI_TRY(peri_pool_run(&task, error));
+    PERI_TRY(share_out(&task, error));
     if (self.first_bad != SIZE_MAX) {
         *error = self.fault;
         return error->status;
@@ -120,7 +125,8 @@ peri_status peri_cases_validate(peri_sweep *sweep, peri_error *error) {
     peri_warnings_sum_up(&sweep->warnings);
     sweep->interrupted = self.done < self.count;
     sweep->validated = true;
-    return PERI_OK;
+    peri_team_broadcast(sweep->team, &sweep->interrupted, sizeof sweep->interrupted);
+    return peri_team_status(sweep->team, error);
 }
 
 /* A worker of a sweep that has just been killed may hold the directory for a moment longer. */
@@ -184,7 +190,7 @@ static bool run_case(void *context, size_t item, const peri_log *log, peri_text 
     const peri_outcome outcome = attempt(&one, self, case_of(self, item), log);
     const bool interrupted = outcome.status == PERI_RUN_INTERRUPTED;
     if (!interrupted || !self->sweep->options.table_only)
-        peri_rows_add_line(answer, &self->sweep->rows, case_of(self, item), &outcome);
+        peri_rows_add_line(answer, case_of(self, item), self->attempts[item].number, &outcome);
     free_trial(&one);
     return !interrupted && (self->deadline == 0 || peri_wall_seconds() < self->deadline);
 }
@@ -202,7 +208,8 @@ static peri_status take_crash(void *context, size_t item, const char *how, peri_
     (void)error;
     pass *self = context;
     self->done++;
-    peri_rows_add_line(&self->sweep->journal.waiting, &self->sweep->rows, case_of(self, item),
+    peri_rows_add_line(&self->sweep->journal.waiting, case_of(self, item),
+                       self->attempts[item].number,
                        &(peri_outcome){PERI_RUN_FAILED, true, how, NULL});
     return PERI_OK;
 }
@@ -223,19 +230,23 @@ static double deadline_of_cases(const peri_sweep *sweep) {
                : 0;
 }
 
-peri_status peri_cases_run(peri_sweep *sweep, const size_t *indices, size_t count,
-                           peri_error *error) {
-    pass self = {
-        .sweep = sweep, .indices = indices, .count = count, .deadline = deadline_of_cases(sweep)};
+peri_status peri_cases_run(peri_sweep *sweep, peri_docket docket, peri_error *error) {
+    pass self = {.sweep = sweep,
+                 .attempts = docket.items,
+                 .count = docket.count,
+                 .deadline = deadline_of_cases(sweep)};
     peri_pool_task task = task_of(&self);
     task.work = run_case;
     task.answered = take_row;
     task.crashed = take_crash;
     task.tick = keep_up;
     const peri_environment *environment = &sweep->options.run.environment;
-    peri_say(environment->log, PERI_NOTE, "running %zu of %zu cases; %s kernels, jobs: %d", count,
-             sweep->plan.count, environment->kernels->name, task.jobs);
-    PERI_TRY(peri_pool_run(&task, error));
+    peri_say(environment->log, PERI_NOTE, "running %zu of %zu cases; %s kernels, %s: %d",
+             docket.count, sweep->plan.count, environment->kernels->name,
+             task.team ? "ranks" : "jobs", task.team ? task.team->size : task.jobs);
+    PERI_TRY(share_out(&task, error));
+    if (!peri_leads(task.team))
+        return PERI_OK;
     /* Otherwise the count would be of those that validation has counted already. */
     if (!sweep->validated)
         peri_warnings_sum_up(&sweep->warnings);
@@ -243,6 +254,6 @@ peri_status peri_cases_run(peri_sweep *sweep, const size_t *indices, size_t coun
         peri_say(
             environment->log, PERI_WARNING,
             "no case has finished, and --table-only keeps no checkpoints; give more --walltime");
-    sweep->interrupted = self.done < count;
+    sweep->interrupted = self.done < docket.count;
     return peri_journal_flush(&sweep->journal, true, error);
 }

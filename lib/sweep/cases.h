@@ -1,11 +1,20 @@
-/* The two passes over the cases, both in worker processes. */
+/* The two passes over the cases, both in worker processes or on all ranks. */
 #pragma once
 
 #include "sweep/sweep.h"
+
+typedef struct peri_attempt {
+    uint32_t index, number; /* of the case; from 1 */
+} peri_attempt;
+
+/* The cases that are to run. */
+typedef struct peri_docket {
+    peri_attempt *items;
+    size_t count;
+} peri_docket;
 
 /* Reports the first case that is wrong. */
 PERI_MUST_USE peri_status peri_cases_validate(peri_sweep *sweep, peri_error *error);
 
 /* Runs the listed cases until all have a row in the journal, or the sweep is interrupted. */
-PERI_MUST_USE peri_status peri_cases_run(peri_sweep *sweep, const size_t *indices, size_t count,
-                                         peri_error *error);
+PERI_MUST_USE peri_status peri_cases_run(peri_sweep *sweep, peri_docket docket, peri_error *error);

@@ -99,7 +99,7 @@ static peri_status compare(const peri_sweep *sweep, const peri_manifest *manifes
     return compare_order(sweep, peri_node_get(manifest->spec.root, "x-sweep"), error);
 }
 
-static void keep_kernels(peri_environment *environment, const char *recorded) {
+void peri_manifest_keep_kernels(peri_environment *environment, const char *recorded) {
     peri_error ignored;
     if (peri_kernels_choose(recorded, &environment->kernels, &ignored) != PERI_OK)
         peri_say(environment->log, PERI_WARNING,
@@ -120,7 +120,7 @@ static peri_status take_on(peri_sweep *sweep, const peri_manifest *manifest, per
     if (!sweep->lock.file)
         return PERI_OK;
     peri_environment *environment = &sweep->options.run.environment;
-    keep_kernels(environment, manifest->kernels);
+    peri_manifest_keep_kernels(environment, manifest->kernels);
     if (files.moved)
         peri_say(environment->log, PERI_NOTE, "%s has moved here, with the same contents",
                  files.moved);

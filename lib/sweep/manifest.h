@@ -17,3 +17,6 @@ PERI_MUST_USE peri_status peri_manifest_read(peri_manifest *manifest, const char
 /* Refuses a sweep that is not the one in its directory, and otherwise takes on that one's kernels.
  */
 PERI_MUST_USE peri_status peri_manifest_join(peri_sweep *sweep, peri_error *error);
+
+/* Turns to the `recorded` kernels, or warns that this processor lacks them. */
+void peri_manifest_keep_kernels(peri_environment *environment, const char *recorded);

@@ -1,14 +1,17 @@
 /* Worker processes that share out numbered items. A crash costs one item. The caller must not have
- * started OpenMP's threads, which do not survive a fork. */
+ * started OpenMP's threads, which do not survive a fork. With a team, its ranks are the workers
+ * instead: see crew.h. */
 #pragma once
 
 #include "base/log.h"
 #include "base/text.h"
+#include "comm/team.h"
 
 #include <signal.h>
 
 typedef struct peri_pool_task {
     size_t count;
+    peri_team *team;   /* may be NULL */
     int jobs, threads; /* processes, and the threads of all of them together */
     const volatile sig_atomic_t
         *interrupt;               /* set by SIGTERM in any of the processes; may be NULL */
@@ -18,7 +21,7 @@ typedef struct peri_pool_task {
     /* In a worker. Returns whether to go on; if not, all workers end after their present items. */
     bool (*work)(void *context, size_t item, const peri_log *log, peri_text *answer);
 
-    /* The rest run in the caller's process. A failure interrupts the workers. */
+    /* The rest run in the caller's process, or the lead. A failure interrupts the workers. */
     peri_status (*answered)(void *context, size_t item, const char *answer, size_t length,
                             peri_error *error);
     peri_status (*crashed)(void *context, size_t item, const char *how, peri_error *error);

@@ -51,14 +51,13 @@ static void add_check(peri_text *text, const peri_node_entry *entry) {
     }
 }
 
-void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
+void peri_rows_add_line(peri_text *text, size_t index, size_t attempt,
                         const peri_outcome *outcome) {
     const peri_node *summary = outcome->summary ? outcome->summary : &peri_empty_node,
                     *checks = peri_node_get(summary, "checks");
     const size_t start = text->length, fields = start + CHECKSUM_DIGITS;
     peri_text_add(text, "%*s\t%d\t%zu\t%zu\t%s\t%d", CHECKSUM_DIGITS, "", LINE_FORMAT, index,
-                  rows->items[index] ? rows->items[index]->attempt + 1 : 1,
-                  peri_run_status_name(outcome->status), outcome->by_accident);
+                  attempt, peri_run_status_name(outcome->status), outcome->by_accident);
     add_field(text, outcome->status == PERI_RUN_FAILED ? peri_verdict_name(PERI_VERDICT_FAIL)
                                                        : peri_summary_text(summary, "verdict"));
     add_field(text, peri_summary_text(summary, "time"));

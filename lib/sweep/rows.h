@@ -40,9 +40,8 @@ typedef struct peri_outcome {
     const peri_node *summary; /* may be NULL for a failure */
 } peri_outcome;
 
-/* Adds the line that supersedes the case's row. */
-void peri_rows_add_line(peri_text *text, const peri_rows *rows, size_t index,
-                        const peri_outcome *outcome);
+/* Adds a line, which supersedes those of the case's earlier attempts. */
+void peri_rows_add_line(peri_text *text, size_t index, size_t attempt, const peri_outcome *outcome);
 
 static inline bool peri_row_has_failed(const peri_row *row) {
     return row && row->status == PERI_RUN_FAILED;

@@ -1,7 +1,7 @@
 #include "sweep/sweep.h"
 
 #include "spec/write.h"
-#include "sweep/cases.h"
+#include "sweep/briefing.h"
 #include "sweep/layout.h"
 #include "sweep/manifest.h"
 #include "sweep/table.h"
@@ -61,23 +61,38 @@ static peri_status write_spec(peri_sweep *sweep, peri_error *error) {
     return peri_inputs_measure(&sweep->inputs, error);
 }
 
-peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
-                              const peri_sweep_options *options, peri_error *error) {
+static peri_status create(peri_sweep *sweep, const peri_spec *spec, peri_error *error) {
+    const peri_sweep_options *options = &sweep->options;
     const peri_run_options *run = &options->run;
     peri_plan *plan = &sweep->plan;
-    sweep->options = *options;
+    if (sweep->team && options->jobs)
+        return PERI_REFUSE(error,
+                           "--jobs %d: each of the %d ranks runs one case at a time; leave out "
+                           "--jobs, and choose the number of ranks instead",
+                           options->jobs, sweep->team->size);
     sweep->shard = options->shard.count ? options->shard : (peri_shard){0, 1};
     sweep->warnings.log = log_of(sweep);
     PERI_TRY(peri_plan_create(plan, spec, &sweep->arena, error));
     PERI_TRY(
         peri_plan_refuse_overlaps(plan, options->sets, options->set_count, &sweep->arena, error));
     PERI_TRY(write_spec(sweep, error));
+    PERI_TRY(peri_briefing_compare(sweep, error));
     sweep->path = peri_run_choose_directory(run, plan->directory);
     bool joins = false;
-    if (sweep->path)
+    if (sweep->path && peri_leads(sweep->team))
         PERI_TRY(inspect(sweep, &joins, error));
+    peri_team_broadcast(sweep->team, &joins, sizeof joins);
+    PERI_TRY(peri_team_status(sweep->team, error));
     /* Whoever wrote the manifest has validated these very cases. */
     return joins ? PERI_OK : peri_cases_validate(sweep, error);
+}
+
+peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
+                              const peri_sweep_options *options, peri_error *error) {
+    sweep->options = *options;
+    sweep->team = options->run.environment.team;
+    sweep->options.run.environment.team = NULL;
+    return peri_team_agree(sweep->team, create(sweep, spec, error), error);
 }
 
 /* Looks again, under the lock: a sibling may have come first. */
@@ -118,7 +133,7 @@ static bool exists(const peri_row *row) {
 }
 
 /* Once every case has ended, a failure stands, unless it was an accident. */
-static size_t choose_cases(const peri_sweep *sweep, size_t *indices) {
+static size_t choose_cases(const peri_sweep *sweep, peri_attempt *attempts) {
     const bool unfinished = has_own(sweep, peri_row_is_open);
     size_t count = 0, retries = 0;
     FOR_OWN_CASES(i, sweep) {
@@ -126,7 +141,7 @@ static size_t choose_cases(const peri_sweep *sweep, size_t *indices) {
         const bool retry = peri_row_has_failed(row) && (unfinished || row->by_accident);
         retries += retry;
         if (retry || peri_row_is_open(row))
-            indices[count++] = i;
+            attempts[count++] = (peri_attempt){(uint32_t)i, row ? (uint32_t)row->attempt + 1 : 1};
     }
     if (retries)
         peri_say(log_of(sweep), PERI_NOTE, "failed cases that are tried again: %zu", retries);
@@ -134,20 +149,21 @@ static size_t choose_cases(const peri_sweep *sweep, size_t *indices) {
 }
 
 static peri_status run_cases(peri_sweep *sweep, peri_error *error) {
-    size_t *indices = peri_arena_alloc(&sweep->arena, sweep->plan.count / sweep->shard.count + 1,
-                                       sizeof *indices, error);
-    if (!indices)
+    peri_attempt *attempts = peri_arena_alloc(
+        &sweep->arena, sweep->plan.count / sweep->shard.count + 1, sizeof *attempts, error);
+    if (!attempts)
         return PERI_FAILED;
-    const size_t count = choose_cases(sweep, indices);
-    if (count == 0) {
+    peri_docket docket = {attempts, choose_cases(sweep, attempts)};
+    PERI_TRY(peri_briefing_give(sweep, &docket, error));
+    if (docket.count == 0) {
         peri_say(log_of(sweep), PERI_NOTE, "%s: no case is left to run", sweep->path);
         return PERI_OK;
     }
     PERI_TRY(peri_journal_open(&sweep->journal, sweep->path, sweep->shard, error));
-    return peri_cases_run(sweep, indices, count, error);
+    return peri_cases_run(sweep, docket, error);
 }
 
-peri_status peri_sweep_execute(peri_sweep *sweep, peri_error *error) {
+static peri_status lead(peri_sweep *sweep, peri_error *error) {
     PERI_TRY(peri_lock_open(&sweep->lock, sweep->path, sweep->shard, log_of(sweep), error));
     PERI_TRY(exclusively(sweep, claim, error));
     PERI_TRY(peri_journals_read(&sweep->rows, sweep->path, sweep->plan.count, error));
@@ -161,6 +177,17 @@ peri_status peri_sweep_execute(peri_sweep *sweep, peri_error *error) {
     sweep->interrupted |= has_own(sweep, peri_row_is_open);
     sweep->failed = has_own(sweep, peri_row_has_failed);
     return PERI_OK;
+}
+
+static peri_status follow(peri_sweep *sweep, peri_error *error) {
+    peri_docket docket = {0};
+    PERI_TRY(peri_briefing_give(sweep, &docket, error));
+    return docket.count ? peri_cases_run(sweep, docket, error) : PERI_OK;
+}
+
+peri_status peri_sweep_execute(peri_sweep *sweep, peri_error *error) {
+    peri_team *team = sweep->team;
+    return peri_team_agree(team, (peri_leads(team) ? lead : follow)(sweep, error), error);
 }
 
 void peri_sweep_free(peri_sweep *sweep) {

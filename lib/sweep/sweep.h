@@ -16,9 +16,11 @@ typedef struct peri_sweep_options {
     void (*progress)(size_t done, size_t count); /* called often; may be NULL */
 } peri_sweep_options;
 
-/* Starts as {0}. The process must not have started OpenMP's threads. */
+/* Starts as {0}. A process on its own must not have started OpenMP's threads. Of several ranks,
+ * only the lead has the lock, the journal, the rows and the outcome. */
 typedef struct peri_sweep {
-    peri_sweep_options options;
+    peri_sweep_options options; /* without the team, as each case runs on one rank */
+    peri_team *team;
     peri_arena arena;
     peri_plan plan;
     peri_text spec;
@@ -33,7 +35,9 @@ typedef struct peri_sweep {
     bool interrupted, failed; /* whether a case of the shard is open; has failed */
 } peri_sweep;
 
-/* Refuses all that is wrong with a case or the directory, and writes nothing. The spec's arena must
+/* All ranks call these two, and get the same status.
+ *
+ * Refuses all that is wrong with a case or the directory, and writes nothing. The spec's arena must
  * outlive the sweep. Free the sweep also after a failure. */
 PERI_MUST_USE peri_status peri_sweep_create(peri_sweep *sweep, const peri_spec *spec,
                                             const peri_sweep_options *options, peri_error *error);
