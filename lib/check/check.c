@@ -1,28 +1,27 @@
 #include "check/check.h"
 
-extern const peri_check_kind peri_check_energy, peri_check_momentum, peri_check_angular_momentum,
-    peri_check_light_energy, peri_check_periodic, peri_check_elements, peri_check_escape,
-    peri_check_encounter, peri_check_hill, peri_check_convergence, peri_check_chaos,
-    peri_check_force_error, peri_check_virial, peri_check_head_on, peri_check_jam;
+#define CHECKS(X)                                                                                  \
+    X(energy)                                                                                      \
+    X(momentum)                                                                                    \
+    X(angular_momentum)                                                                            \
+    X(light_energy)                                                                                \
+    X(periodic)                                                                                    \
+    X(elements)                                                                                    \
+    X(escape)                                                                                      \
+    X(encounter)                                                                                   \
+    X(hill)                                                                                        \
+    X(convergence)                                                                                 \
+    X(chaos)                                                                                       \
+    X(force_error)                                                                                 \
+    X(virial)                                                                                      \
+    X(head_on)                                                                                     \
+    X(jam)
 
-static const peri_kind *const kinds[] = {
-    &peri_check_energy.info,
-    &peri_check_momentum.info,
-    &peri_check_angular_momentum.info,
-    &peri_check_light_energy.info,
-    &peri_check_periodic.info,
-    &peri_check_elements.info,
-    &peri_check_escape.info,
-    &peri_check_encounter.info,
-    &peri_check_hill.info,
-    &peri_check_convergence.info,
-    &peri_check_chaos.info,
-    &peri_check_force_error.info,
-    &peri_check_virial.info,
-    &peri_check_head_on.info,
-    &peri_check_jam.info,
-    NULL,
-};
+#define DECLARE(name) extern const peri_check_kind peri_check_##name;
+#define LIST(name) &peri_check_##name.info,
+
+CHECKS(DECLARE)
+static const peri_kind *const kinds[] = {CHECKS(LIST) NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(FLAG, peri_check_config, stop), .fallback = "false",

@@ -1,13 +1,15 @@
 #include "collide/response.h"
 
-extern const peri_response peri_response_destroy, peri_response_merge;
+#define RESPONSES(X)                                                                               \
+    X(destroy)                                                                                     \
+    X(merge)                                                                                       \
+    X(bounce)
 
-static const peri_kind *const kinds[] = {
-    &peri_response_destroy.info,
-    &peri_response_merge.info,
-    &peri_response_bounce.info,
-    NULL,
-};
+#define DECLARE(name) extern const peri_response peri_response_##name;
+#define LIST(name) &peri_response_##name.info,
+
+RESPONSES(DECLARE) /* NOLINT(readability-redundant-declaration): a header may have one too */
+static const peri_kind *const kinds[] = {RESPONSES(LIST) NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(REAL, peri_collision_config, distance), .dimension = PERI_LENGTH,

@@ -1,13 +1,15 @@
 #include "collide/wall.h"
 
-extern const peri_wall_kind peri_wall_plane, peri_wall_cylinder, peri_wall_box;
+#define WALLS(X)                                                                                   \
+    X(plane)                                                                                       \
+    X(cylinder)                                                                                    \
+    X(box)
 
-static const peri_kind *const kinds[] = {
-    &peri_wall_plane.info,
-    &peri_wall_cylinder.info,
-    &peri_wall_box.info,
-    NULL,
-};
+#define DECLARE(name) extern const peri_wall_kind peri_wall_##name;
+#define LIST(name) &peri_wall_##name.info,
+
+WALLS(DECLARE)
+static const peri_kind *const kinds[] = {WALLS(LIST) NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(REAL, peri_wall_config, restitution), .range = PERI_FRACTION,

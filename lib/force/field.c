@@ -1,20 +1,19 @@
 #include "force/field.h"
 
-extern const peri_field_kind peri_field_uniform, peri_field_plummer, peri_field_hernquist,
-    peri_field_nfw, peri_field_miyamoto_nagai, peri_field_logarithmic, peri_field_well;
+#define FIELDS(X)                                                                                  \
+    X(uniform)                                                                                     \
+    X(plummer)                                                                                     \
+    X(hernquist)                                                                                   \
+    X(nfw)                                                                                         \
+    X(miyamoto_nagai)                                                                              \
+    X(logarithmic)                                                                                 \
+    X(well)
 
-/* clang-format off */
-static const peri_kind *const kinds[] = {
-    &peri_field_uniform.info,
-    &peri_field_plummer.info,
-    &peri_field_hernquist.info,
-    &peri_field_nfw.info,
-    &peri_field_miyamoto_nagai.info,
-    &peri_field_logarithmic.info,
-    &peri_field_well.info,
-    NULL,
-};
-/* clang-format on */
+#define DECLARE(name) extern const peri_field_kind peri_field_##name;
+#define LIST(name) &peri_field_##name.info,
+
+FIELDS(DECLARE)
+static const peri_kind *const kinds[] = {FIELDS(LIST) NULL};
 
 static const peri_param params[] = {
     {PERI_KEY(VECTOR, peri_field_config, position), .dimension = PERI_LENGTH,

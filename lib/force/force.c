@@ -1,7 +1,5 @@
 #include "force/fmm.h"
 
-extern const peri_force_kind peri_force_direct, peri_force_grid, peri_force_none;
-
 /* From this many heavy particles `fmm` is the faster; docs/performance.md has the figures. */
 #define FMM_FROM 4096
 
@@ -12,14 +10,17 @@ static const peri_kind automatic = {
     .table = {PERI_TABLE(peri_fmm_config, peri_fmm_params)},
 };
 
-static const peri_kind *const kinds[] = {
-    &automatic,
-    &peri_force_direct.info,
-    &peri_force_fmm.info,
-    &peri_force_grid.info,
-    &peri_force_none.info,
-    NULL,
-};
+#define FORCES(X)                                                                                  \
+    X(direct)                                                                                      \
+    X(fmm)                                                                                         \
+    X(grid)                                                                                        \
+    X(none)
+
+#define DECLARE(name) extern const peri_force_kind peri_force_##name;
+#define LIST(name) &peri_force_##name.info,
+
+FORCES(DECLARE) /* NOLINT(readability-redundant-declaration): a header may have one too */
+static const peri_kind *const kinds[] = {&automatic, FORCES(LIST) NULL};
 
 static const char *const kernels[] = {"plummer", "spline", "clamp", NULL};
 static const char *const precisions[] = {"double", "mixed", NULL};

@@ -1,6 +1,6 @@
 #include "run/edits.h"
 
-#include "run/shares.h"
+#include "run/absentees.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -215,7 +215,7 @@ static peri_status apply(peri_simulation *self, const peri_changes *given, remov
 
 peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes,
                               peri_error *error) {
-    PERI_TRY(peri_shares_pool_events(self, error));
+    PERI_TRY(peri_absentees_call(self, error));
     if (self->events.overflowed)
         return PERI_FAIL(error, "out of memory for %zu events", self->events.count);
     if (self->events.count == 0 && !changes)
@@ -226,7 +226,7 @@ peri_status peri_apply_events(peri_simulation *self, const peri_changes *changes
     const peri_status status = apply(self, changes, doomed, error);
     if (changes && changes->elastic && !changes->masses && doomed[PERI_HEAVY].count == 0)
         self->ledger.elastic_error += self->ledger.booked_energy - booked;
-    peri_shares_dismiss(&self->particles);
+    peri_absentees_dismiss(&self->particles);
     peri_free(doomed[PERI_HEAVY].rows);
     peri_free(doomed[PERI_LIGHT].rows);
     return status;

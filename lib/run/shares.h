@@ -1,4 +1,4 @@
-/* Which light particles each rank holds, and what it must know of the others'. */
+/* Which light particles each rank holds. */
 #pragma once
 
 #include "run/simulation.h"
@@ -13,9 +13,3 @@ PERI_MUST_USE peri_status peri_shares_decide(peri_simulation *self, const peri_l
 /* A load from a checkpoint divides its light particles anew. */
 PERI_MUST_USE peri_status peri_shares_state(peri_simulation *self, const peri_log *log,
                                             peri_archive *archive, peri_error *error);
-
-/* Gives every rank the events of all, with their light particles as absentees. */
-PERI_MUST_USE peri_status peri_shares_pool_events(peri_simulation *self, peri_error *error);
-
-/* Once the events are applied: counts out the absentees that were removed, and forgets all. */
-void peri_shares_dismiss(peri_particles *particles);

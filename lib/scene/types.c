@@ -1,26 +1,25 @@
 /* The list of scene types, and the keys that they share. */
 #include "scene/entry.h"
 
-extern const peri_scene_kind peri_scene_body, peri_scene_figure_eight, peri_scene_periodic_triple,
-    peri_scene_ellipsoid, peri_scene_cylinder, peri_scene_box, peri_scene_belt, peri_scene_plummer,
-    peri_scene_hernquist, peri_scene_galaxy, peri_scene_live_galaxy, peri_scene_file;
+#define TYPES(X)                                                                                   \
+    X(body)                                                                                        \
+    X(figure_eight)                                                                                \
+    X(periodic_triple)                                                                             \
+    X(ellipsoid)                                                                                   \
+    X(cylinder)                                                                                    \
+    X(box)                                                                                         \
+    X(belt)                                                                                        \
+    X(plummer)                                                                                     \
+    X(hernquist)                                                                                   \
+    X(galaxy)                                                                                      \
+    X(live_galaxy)                                                                                 \
+    X(file)
 
-/* clang-format off */
-static const peri_kind *const kinds[] = {
-    &peri_scene_body.kind,
-    &peri_scene_figure_eight.kind, &peri_scene_periodic_triple.kind,
-    &peri_scene_ellipsoid.kind,
-    &peri_scene_cylinder.kind,
-    &peri_scene_box.kind,
-    &peri_scene_belt.kind,
-    &peri_scene_plummer.kind,
-    &peri_scene_hernquist.kind,
-    &peri_scene_galaxy.kind,
-    &peri_scene_live_galaxy.kind,
-    &peri_scene_file.kind,
-    NULL,
-};
-/* clang-format on */
+#define DECLARE(name) extern const peri_scene_kind peri_scene_##name;
+#define LIST(name) &peri_scene_##name.kind,
+
+TYPES(DECLARE)
+static const peri_kind *const kinds[] = {TYPES(LIST) NULL};
 
 static const char *const roles[] = {[PERI_HEAVY] = "heavy", [PERI_LIGHT] = "light", NULL};
 

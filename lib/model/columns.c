@@ -1,0 +1,174 @@
+/* The columns of one role. */
+#include "model/particles.h"
+
+#include "base/memory.h"
+#include "base/sum.h"
+
+#include <string.h>
+
+/* x, v, a, mass, id and group share one block, each with a stride of doubles. */
+enum { BLOCK_COLUMNS = 12 };
+
+/* Staggered by a tile and a cache line, so that the columns of a tile spread over all cache sets.
+ */
+static size_t column_stride(size_t count) {
+    const size_t page = 2 * (size_t)PERI_TILE, line = 8;
+    return (count <= PERI_TILE ? peri_padded(count) : (count / page + 1) * page + PERI_TILE) + line;
+}
+
+peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_radius,
+                                peri_error *error) {
+    *columns = (peri_columns){0};
+    if (count > SIZE_MAX / 2)
+        return PERI_FAIL(error, "out of memory for %zu particles", count);
+    const size_t stride = column_stride(count);
+    double *block = peri_alloc(stride, (BLOCK_COLUMNS + with_radius) * sizeof(double), error);
+    if (!block)
+        return PERI_FAILED;
+    columns->count = count;
+    for (size_t k = 0; k < 3; k++) {
+        columns->x[k] = block + k * stride;
+        columns->v[k] = block + (3 + k) * stride;
+        columns->a[k] = block + (6 + k) * stride;
+    }
+    columns->mass = block + 9 * stride;
+    columns->id = (void *)(block + 10 * stride);
+    columns->group = (void *)(block + 11 * stride);
+    columns->radius = with_radius ? block + BLOCK_COLUMNS * stride : NULL;
+    return PERI_OK;
+}
+
+peri_status peri_columns_require(peri_columns *columns, size_t count, peri_error *error) {
+    return columns->x[0] ? PERI_OK : peri_columns_create(columns, count, false, error);
+}
+
+void peri_columns_free(peri_columns *columns) {
+    peri_free(columns->x[0]);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        peri_free(columns->extra[k]);
+    *columns = (peri_columns){0};
+}
+
+double peri_bytes_per_particle(bool with_radius) {
+    return (double)((BLOCK_COLUMNS - 1 + with_radius) * sizeof(double) + sizeof(int32_t));
+}
+
+static double *optional_offset(double *column, size_t first) {
+    return column ? column + first : NULL;
+}
+
+peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count) {
+    peri_columns slice = {.count = count,
+                          .mass = columns->mass + first,
+                          .radius = optional_offset(columns->radius, first),
+                          .shape = optional_offset(columns->shape, first),
+                          .gone = optional_offset(columns->gone, first),
+                          .id = columns->id + first,
+                          .group = columns->group + first};
+    for (size_t k = 0; k < 3; k++) {
+        slice.x[k] = columns->x[k] + first;
+        slice.v[k] = columns->v[k] + first;
+        slice.a[k] = columns->a[k] + first;
+        slice.spin[k] = optional_offset(columns->spin[k], first);
+        slice.dx[k] = optional_offset(columns->dx[k], first);
+        slice.dv[k] = optional_offset(columns->dv[k], first);
+        slice.da[k] = optional_offset(columns->da[k], first);
+    }
+    for (size_t k = 0; k < 4; k++)
+        slice.turn[k] = optional_offset(columns->turn[k], first);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS && columns->extra[k]; k++)
+        slice.extra[k] = optional_offset(columns->extra[k], first);
+    return slice;
+}
+
+peri_columns peri_columns_with_motion(const peri_columns *columns, const peri_columns *motion) {
+    peri_columns view = *columns;
+    for (size_t k = 0; k < 3; k++) {
+        view.x[k] = motion->x[k];
+        view.v[k] = motion->v[k];
+        view.a[k] = motion->a[k];
+        view.dx[k] = motion->dx[k];
+        view.dv[k] = motion->dv[k];
+        view.da[k] = motion->da[k];
+    }
+    return view;
+}
+
+peri_columns peri_tangent_of(const peri_columns *columns) {
+    peri_columns view = *columns;
+    for (size_t k = 0; k < 3; k++) {
+        view.x[k] = columns->dx[k];
+        view.v[k] = columns->dv[k];
+        view.a[k] = columns->da[k];
+    }
+    peri_drop_tangent(&view);
+    return view;
+}
+
+static void close_gaps(void *column, size_t size, size_t rows, const size_t *gaps, size_t count) {
+    char *bytes = column;
+    for (size_t k = 0; bytes && k < count; k++) {
+        const size_t first = gaps[k] + 1, end = k + 1 < count ? gaps[k + 1] : rows;
+        memmove(bytes + (first - k - 1) * size, bytes + first * size, (end - first) * size);
+    }
+}
+
+void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t count) {
+    const size_t rows = columns->count;
+    for (size_t k = 0; k < 3; k++) {
+        close_gaps(columns->x[k], sizeof(double), rows, indices, count);
+        close_gaps(columns->v[k], sizeof(double), rows, indices, count);
+        close_gaps(columns->a[k], sizeof(double), rows, indices, count);
+    }
+    close_gaps(columns->mass, sizeof(double), rows, indices, count);
+    close_gaps(columns->radius, sizeof(double), rows, indices, count);
+    close_gaps(columns->id, sizeof(uint64_t), rows, indices, count);
+    close_gaps(columns->group, sizeof(int32_t), rows, indices, count);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        close_gaps(columns->extra[k], sizeof(double), rows, indices, count);
+    columns->count -= count;
+}
+
+void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_columns *from,
+                            size_t from_row, size_t count) {
+#define COPY(column)                                                                               \
+    memmove(to->column + to_row, from->column + from_row, count * sizeof *to->column)
+    if (count == 0)
+        return;
+    for (size_t k = 0; k < 3; k++) {
+        COPY(x[k]);
+        COPY(v[k]);
+        COPY(a[k]);
+    }
+    COPY(mass);
+    COPY(id);
+    COPY(group);
+    if (to->radius && from->radius)
+        COPY(radius);
+    for (size_t k = 0; k < PERI_MAX_EXTRAS && to->extra[k] && from->extra[k]; k++)
+        COPY(extra[k]);
+#undef COPY
+}
+
+/* Offsets from the first value keep the digits of a scene far from the origin, and make the
+ * barycentre of one body exactly that body. */
+static peri_vec3 mean_of(peri_vec3 first, peri_vec3 moment, double mass) {
+    return peri_add(first, (peri_vec3){moment.x / mass, moment.y / mass, moment.z / mass});
+}
+
+double peri_barycentre(const peri_columns *columns, peri_state *centre) {
+    const peri_state first = columns->count ? peri_state_of(columns, 0) : (peri_state){0};
+    peri_sum total = {0};
+    peri_state moment = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        const peri_state own = peri_relative(peri_state_of(columns, i), first);
+        peri_sum_add(&total, columns->mass[i]);
+        moment.x = peri_add_scaled(moment.x, columns->mass[i], own.x);
+        moment.v = peri_add_scaled(moment.v, columns->mass[i], own.v);
+    }
+    const double mass = peri_sum_total(total);
+    *centre = mass > 0
+                  ? (peri_state){mean_of(first.x, moment.x, mass), mean_of(first.v, moment.v, mass)}
+                  : (peri_state){0};
+    return mass;
+}

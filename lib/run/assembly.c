@@ -1,0 +1,295 @@
+/* Puts a simulation together, from its spec or from a checkpoint. */
+#include "run/simulation.h"
+
+#include "force/wells.h"
+#include "model/stored.h"
+#include "run/entrance.h"
+#include "run/preview.h"
+#include "run/rerun.h"
+#include "run/shares.h"
+#include "run/timescale.h"
+#include "run/well_work.h"
+#include "scene/scene.h"
+
+/* Bytes for each heavy particle beyond its columns: frames, the survey, and copies for hooks and
+ * for times between steps. */
+enum { HEAVY_OVERHEAD = 260 };
+
+/* Checks cost up to two force sums, or for a few bodies about ten steps. The counts are prime, so
+ * that checks do not keep meeting an orbit at one phase. Light particles have no say, because the
+ * step on which a check stops the run must not depend on them. */
+static int64_t default_check_interval(const peri_integrator_kind *integrator, size_t heavy) {
+    if (heavy >= 32)
+        return integrator->stepping == PERI_KEPLER_STEPS ? 127 : 19;
+    return integrator->check_interval ? integrator->check_interval : 127;
+}
+
+static peri_status create_law(peri_simulation *self, const peri_environment *environment,
+                              peri_error *error) {
+    const peri_config *config = self->config;
+    peri_law *law = &self->gravity.setup.law;
+    PERI_TRY(peri_wells_review(&config->fields, error));
+    PERI_TRY(peri_force_law(&config->force, peri_given(config->G) ? config->G : config->units->G,
+                            environment->log, law, error));
+    return peri_relativity_configure(&self->gravity.relativity, &config->force, law, config->units,
+                                     environment->log, error);
+}
+
+/* The method may depend on the scene, and the scene on the law. */
+static void choose_force(peri_simulation *self, const peri_environment *environment) {
+    peri_config *config = self->config;
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    peri_force_choose(&config->force, self->heavy_at_start,
+                      integrator->is_rough && integrator->is_rough(config->integrator.config),
+                      environment->log);
+    peri_gravity *gravity = &self->gravity;
+    gravity->kind = (const peri_force_kind *)config->force.kind;
+    gravity->fields = config->fields;
+    gravity->setup.config = config->force.config;
+    gravity->setup.precision =
+        (peri_precision)((const peri_force_config *)config->force.common)->precision;
+    gravity->setup.kernels = environment->kernels;
+    gravity->setup.shared = &gravity->shared;
+    gravity->setup.team = self->team;
+    gravity->setup.has_light = peri_light_total(&self->particles) > 0;
+}
+
+static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
+                                peri_arena *arena, peri_error *error) {
+    const peri_config *config = self->config;
+    const peri_collision_config *collisions = config->collisions.common;
+    const double distance =
+        collisions && peri_given(collisions->distance) ? collisions->distance : 0;
+    const peri_scene_settings settings = {
+        .seed = (uint64_t)config->seed,
+        .units = config->units,
+        .law = &self->gravity.setup.law,
+        .fields = config->fields,
+        .interacting = peri_force_interacts(&config->force),
+        .recenter = config->recenter,
+        .collides = {collisions, collisions && collisions->among_light},
+        .start = config->time->start,
+        .end = config->time->end,
+        .epoch = &config->time->epoch,
+        .time_origin = config->time->origin,
+        .schedule = &self->waiting.schedule,
+        .solid = collisions || config->walls.count,
+        .least_radius = distance / 2,
+        .origin = config->origin,
+        .log = environment->log,
+        .team = peri_shares_builders(self),
+        .findings = environment->findings,
+        .memory = environment->memory,
+        .overhead = {HEAVY_OVERHEAD, sizeof(double)}};
+    PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
+                              error));
+    self->heavy_at_start = self->particles.heavy.count;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        self->waiting.ever[role] = self->waiting.schedule.count[role];
+    if (settings.law->by_radii && !self->particles.heavy.radius && !self->particles.light.radius)
+        peri_warn_at(environment->log, config->force.origin, "softening",
+                     "no particle has a radius, so nothing is softened; give the groups a "
+                     "`radius`, or write a length here");
+    choose_force(self, environment);
+    PERI_TRY(peri_shares_decide(self, environment->log, error));
+    peri_gravity_anchor(&self->gravity, &self->particles);
+    PERI_TRY(peri_relativity_choose_body(&self->gravity.relativity, &config->force, settings.law->G,
+                                         &self->particles, &self->catalog, environment->log,
+                                         error));
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    peri_review_step(config, &self->particles, &self->catalog, &self->gravity, environment->log);
+    if (config->checks->every == PERI_NO_INTEGER)
+        config->checks->every = default_check_interval(integrator, self->heavy_at_start);
+    return PERI_OK;
+}
+
+static peri_status require_progress(const peri_time_config *time, peri_error *error) {
+    const double least = 16 * peri_time_slack(time->start, time->end);
+    if (time->step > least && isfinite(time->end - time->start))
+        return PERI_OK;
+    return PERI_REJECT(error, time->origin, "step",
+                       "%g is lost in the rounding of times between %g and %g; use a step above "
+                       "%.2g, or times nearer to zero",
+                       time->step, time->start, time->end, least);
+}
+
+peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const peri_log *log) {
+    return (peri_collider_setup){.collisions = &self->config->collisions,
+                                 .walls = &self->config->walls,
+                                 .particles = &self->particles,
+                                 .catalog = &self->catalog,
+                                 .gravity = &self->gravity,
+                                 .heavy_at_start = self->heavy_at_start,
+                                 .events = &self->events,
+                                 .log = log};
+}
+
+static peri_status create_collider(peri_simulation *self, const peri_log *log, peri_error *error) {
+    const peri_collider_setup setup = peri_simulation_collider_setup(self, log);
+    PERI_TRY(peri_collider_create(&self->collider, &setup, &self->checks.hooks, error));
+    self->needs_preview |= self->collider != NULL;
+    return PERI_OK;
+}
+
+static peri_status create_machinery(peri_simulation *self, const peri_log *log, peri_error *error) {
+    const peri_config *config = self->config;
+    const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
+    const double start = config->time->start;
+    const double step = peri_direction(config->time) * config->time->step;
+    PERI_TRY(require_progress(config->time, error));
+    PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
+                                self->particles.heavy.count, error));
+    self->survey.team = self->particles.share.team;
+    self->checks.context =
+        (peri_check_context){.particles = &self->particles,
+                             .catalog = &self->catalog,
+                             .gravity = &self->gravity,
+                             .ledger = &self->ledger,
+                             .census = &self->census,
+                             .events = &self->events,
+                             .heavy_at_start = self->heavy_at_start,
+                             .collides = config->collisions.kind,
+                             .bounces = peri_config_bounces(config),
+                             .encounters_resolved = integrator->resolves_encounters,
+                             .follows_conics = integrator->stepping == PERI_KEPLER_STEPS,
+                             .start = start,
+                             .step = step,
+                             .seed = (uint64_t)config->seed,
+                             .log = log};
+    PERI_TRY(peri_entrance_create(self, error));
+    PERI_TRY(peri_census_create(&self->census, &self->particles, &self->survey,
+                                self->heavy_at_start, peri_config_bounces(config), error));
+    PERI_TRY(peri_checks_create(&self->checks, &config->checks->chosen, error));
+    PERI_TRY(create_collider(self, log, error));
+    PERI_TRY(peri_well_work_create(self, error));
+    const bool limited = self->collider && peri_collider_limits_step(self->collider);
+    const peri_system system = {.particles = &self->particles,
+                                .catalog = &self->catalog,
+                                .gravity = &self->gravity,
+                                .hooks = &self->checks.hooks,
+                                .events = &self->events,
+                                .start = start,
+                                .step = step,
+                                .longest_step = limited ? config->time->step : INFINITY,
+                                .appointment = &self->appointment,
+                                .log = log,
+                                .origin = config->integrator.origin};
+    return integrator->create(&self->integrator, config->integrator.config, &system, error);
+}
+
+peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
+                                   const peri_environment *environment, peri_arena *arena,
+                                   peri_error *error) {
+    self->config = config;
+    self->team = environment->team;
+    PERI_TRY(create_law(self, environment, error));
+    PERI_TRY(create_scene(self, environment, arena, error));
+    PERI_TRY(create_machinery(self, environment->log, error));
+    if (self->collider)
+        PERI_TRY(peri_collider_review(self->collider, error));
+    if (peri_has_latecomers(&self->waiting))
+        PERI_TRY(peri_waiting_hold_back(&self->waiting, &self->particles, &self->catalog, error));
+    peri_entrance_catch_up(self);
+    if (self->collider)
+        PERI_TRY(peri_collider_review_overlaps(self->collider, &self->waiting.rows, error));
+    return peri_rerun_create(self, environment, NULL, error);
+}
+
+static peri_status scene_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
+                               peri_error *error) {
+    PERI_TRY(peri_shares_state(self, log, archive, error));
+    PERI_TRY(peri_waiting_counts_state(&self->waiting, &self->particles, archive, error));
+    PERI_TRY(peri_particles_state(&self->particles, archive, error));
+    PERI_TRY(peri_catalog_state(&self->catalog, archive, error));
+    PERI_TRY(peri_archive_size(archive, "heavy", "count_at_start", &self->heavy_at_start, error));
+    return peri_gravity_state(&self->gravity, archive, error);
+}
+
+static peri_status machinery_state(peri_simulation *self, peri_archive *archive,
+                                   peri_error *error) {
+    if (peri_has_latecomers(&self->waiting))
+        PERI_TRY(peri_waiting_state(&self->waiting, &self->particles, archive, error));
+    peri_entrance_catch_up(self);
+    PERI_TRY(peri_extras_state(&self->particles, archive, error));
+    PERI_TRY(self->integrator->ops->state(self->integrator, archive, error));
+    (void)peri_well_work_catch_up(self);
+    if (self->collider)
+        PERI_TRY(peri_collider_state(self->collider, archive, error));
+    PERI_TRY(peri_ledger_state(&self->ledger, archive, error));
+    return peri_checks_state(&self->checks, archive, error);
+}
+
+peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
+                                     peri_error *error) {
+    PERI_TRY(scene_state(self, NULL, archive, error));
+    return machinery_state(self, archive, error);
+}
+
+peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
+    PERI_TRY(peri_simulation_save_own(self, archive, error));
+    return peri_rerun_save(self->rerun, archive, error);
+}
+
+peri_status peri_simulation_restore_own(peri_simulation *self, peri_config *config,
+                                        const peri_environment *environment, peri_archive *archive,
+                                        peri_error *error) {
+    self->config = config;
+    self->team = environment->team;
+    PERI_TRY(create_law(self, environment, error));
+    PERI_TRY(scene_state(self, environment->log, archive, error));
+    choose_force(self, environment);
+    PERI_TRY(create_machinery(self, environment->log, error));
+    return machinery_state(self, archive, error);
+}
+
+peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
+                                    const peri_environment *environment, peri_archive *archive,
+                                    peri_error *error) {
+    PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
+    PERI_TRY(peri_simulation_restore_own(self, config, environment, archive, error));
+    return peri_rerun_create(self, environment, archive, error);
+}
+
+void peri_simulation_free(peri_simulation *self) {
+    if (self->integrator)
+        self->integrator->ops->destroy(self->integrator);
+    peri_collider_free(self->collider);
+    peri_preview_free(self->preview);
+    peri_rerun_free(self->rerun);
+    peri_launcher_free(self->launcher);
+    peri_waiting_free(&self->waiting);
+    peri_checks_free(&self->checks);
+    peri_census_free(&self->census);
+    peri_survey_free(&self->survey);
+    peri_particles_free(&self->particles);
+    peri_catalog_free(&self->catalog);
+    peri_free(self->events.items);
+}
+
+static double copies(const peri_simulation *self) {
+    return self->rerun ? 2 : 1;
+}
+
+static double bytes_with(const peri_simulation *self, size_t light_count) {
+    const peri_particles *particles = &self->particles;
+    const double extras = (double)(particles->extra_count * sizeof(double));
+    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    return copies(self) *
+           (peri_catalog_hull_bytes(&self->catalog) + peri_catalog_label_bytes(&self->catalog) +
+            (double)(heavy->count + peri_waiting_count(&self->waiting, PERI_HEAVY)) *
+                (peri_bytes_per_particle(heavy->radius) + extras) +
+            (double)(light_count + peri_waiting_count(&self->waiting, PERI_LIGHT)) *
+                (peri_bytes_per_particle(light->radius) + extras));
+}
+
+double peri_simulation_stored_bytes(const peri_simulation *self) {
+    return bytes_with(self, peri_light_total(&self->particles));
+}
+
+double peri_simulation_bytes(const peri_simulation *self) {
+    enum { LOOKUP_BYTES = 48 }; /* for each name, in a hash table that is a third full */
+    return bytes_with(self, self->particles.light.count) +
+           copies(self) * (double)self->catalog.label_count * LOOKUP_BYTES +
+           copies(self) * (double)self->heavy_at_start * HEAVY_OVERHEAD;
+}
