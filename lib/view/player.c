@@ -63,21 +63,30 @@ void peri_player_free(peri_player *player) {
     peri_reel_free(&player->reel);
 }
 
+static peri_status refresh(peri_player *player, peri_error *error) {
+    peri_reel_change change;
+    PERI_TRY(peri_reel_refresh(&player->reel, &change, error));
+    player->loaded = player->loaded && change == PERI_REEL_KEPT;
+    if (change == PERI_REEL_REPLACED || player->reel.count == 0)
+        rewind_reel(player);
+    else if (player->index >= player->reel.count)
+        player->index = player->reel.count - 1;
+    return PERI_OK;
+}
+
 /* A slow disk or line slows the playback down. Only a high rate skips snapshots. */
 peri_status peri_player_advance(peri_player *player, double now, double *wait, peri_error *error) {
     if (now >= player->last_refresh + REFRESH_SECONDS) {
-        bool replaced;
-        PERI_TRY(peri_reel_refresh(&player->reel, &replaced, error));
-        if (replaced)
-            rewind_reel(player);
+        PERI_TRY(refresh(player, error));
         player->last_refresh = now;
     }
     const double interval = peri_max(FRAME_SECONDS, 1 / player->rate);
     const size_t left = player->reel.count ? player->reel.count - 1 - player->index : 0;
     *wait = player->last_refresh + REFRESH_SECONDS - now;
-    if (player->paused || player->helping || player->asking || isnan(player->last_move))
+    const bool held = player->paused || player->helping || player->asking;
+    if (held || isnan(player->last_move))
         player->last_move = now;
-    if (player->paused || player->helping || player->asking || left == 0)
+    if (held || left == 0)
         return PERI_OK;
     if (now >= player->last_move + interval) {
         const size_t stride = (size_t)lround(player->rate * interval);

@@ -7,13 +7,26 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
-static bool exists(const peri_reel *reel, size_t number) {
+/* 0 for a snapshot that does not exist. */
+static uint64_t stamp_of(const peri_reel *reel, size_t number) {
     peri_path path;
     peri_error ignored;
-    return peri_snapshot_path(&path, reel->directory, number, &ignored) == PERI_OK &&
-           access(path.text, F_OK) == 0;
+    struct stat status;
+    if (peri_snapshot_path(&path, reel->directory, number, &ignored) != PERI_OK ||
+        stat(path.text, &status) != 0)
+        return 0;
+    return 1 | (1000000000 * (uint64_t)status.st_mtim.tv_sec + (uint64_t)status.st_mtim.tv_nsec);
+}
+
+static bool exists(const peri_reel *reel, size_t number) {
+    return stamp_of(reel, number) != 0;
+}
+
+static void note_stamps(peri_reel *reel) {
+    reel->first_stamp = reel->count ? stamp_of(reel, reel->numbers[0]) : 0;
+    reel->last_stamp = reel->count ? stamp_of(reel, reel->numbers[reel->count - 1]) : 0;
 }
 
 static peri_status append(peri_reel *reel, size_t number, peri_error *error) {
@@ -52,6 +65,7 @@ peri_status peri_reel_relist(peri_reel *reel, peri_error *error) {
     (void)closedir(listing);
     if (reel->count > 1)
         qsort(reel->numbers, reel->count, sizeof number, ascending);
+    note_stamps(reel);
     return status;
 }
 
@@ -99,13 +113,20 @@ bool peri_reel_holds(const peri_reel *reel, size_t index) {
 }
 
 /* Asking for the next name spares a cluster's file system the listing of a long folder. */
-peri_status peri_reel_refresh(peri_reel *reel, bool *replaced, peri_error *error) {
+peri_status peri_reel_refresh(peri_reel *reel, peri_reel_change *change, peri_error *error) {
     reel->live = is_live(reel->directory);
-    *replaced = reel->count > 0 && !peri_reel_holds(reel, reel->count - 1);
-    if (*replaced || reel->count == 0)
+    *change = PERI_REEL_KEPT;
+    if (reel->count == 0 || stamp_of(reel, reel->numbers[0]) != reel->first_stamp)
+        *change = PERI_REEL_REPLACED;
+    else if (stamp_of(reel, reel->numbers[reel->count - 1]) != reel->last_stamp)
+        *change = PERI_REEL_TRIMMED;
+    if (*change != PERI_REEL_KEPT)
         return peri_reel_relist(reel, error);
-    for (size_t next = reel->numbers[reel->count - 1] + 1; exists(reel, next); next++)
+    uint64_t stamp;
+    for (size_t next = reel->numbers[reel->count - 1] + 1; (stamp = stamp_of(reel, next)); next++) {
         PERI_TRY(append(reel, next, error));
+        reel->last_stamp = stamp;
+    }
     return PERI_OK;
 }
 
