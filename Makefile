@@ -6,7 +6,7 @@ JOBS ?= $(shell n=$$(nproc 2>/dev/null || echo 2); echo $$((n < 8 ? n : 8)))
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
-.PHONY: all mpi demo pictures test test-cluster fuzz bench docs lint run-lint lint-file clean FORCE
+.PHONY: all mpi demo pictures test test-cluster test-readers fuzz bench docs lint run-lint lint-file clean FORCE
 
 # Tools and flags
 
@@ -190,6 +190,12 @@ test-cluster:
 	@$(MAKE) -s $(PARALLEL) all mpi
 	tests/cluster/isolate env PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
 	    $(VENV)/bin/python -m pytest -q -p no:cacheprovider $(PYTEST_FLAGS) tests/cluster
+
+test-readers:
+	@scripts/install-deps test readers
+	@$(MAKE) -s $(PARALLEL) all
+	PERIAPSE=$(call quote,$(abspath $(BUILD)/periapse)) \
+	    $(VENV)/bin/python -m pytest -q $(PYTEST_FLAGS) tests/readers
 
 # Tests run side by side, where threads that spin would starve each other.
 test: export OMP_WAIT_POLICY = passive

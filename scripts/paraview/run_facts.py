@@ -1,0 +1,91 @@
+"""What ParaView's reader does not see of a run: names, units, hulls, wells and walls."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+SERIES = "run.hdf.series"
+
+
+class RunError(Exception):
+    """Its message is for the user."""
+
+
+@dataclass
+class Facts:
+    series: Path
+    files: list[Path]
+    times: list[float]
+    time_unit: str = ""
+    length_unit: str = ""
+    groups: list[str] = field(default_factory=list)
+    hulls: list[Any] = field(default_factory=list)  # [vertices, triangles] of each
+    wells: list[Any] = field(default_factory=list)  # [time, [[x, y, z, strength, reach], ...]]
+    walls: list[dict[str, Any]] = field(default_factory=list)
+
+
+def read_series(directory: Path) -> Facts:
+    series = directory / SERIES
+    if not series.is_file():
+        raise RunError(f"{directory}: no {SERIES} here; name a directory that periapse run wrote")
+    try:
+        entries = json.loads(series.read_text(encoding="utf-8"))["files"]
+        files = [directory / entry["name"] for entry in entries]
+        times = [float(entry["time"]) for entry in entries]
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise RunError(f"{series}: cannot read it as a list of snapshots ({error})") from error
+    if not files:
+        raise RunError(f"{series}: it lists no snapshot yet; try again later")
+    for path in files:
+        if not path.is_file():
+            raise RunError(f"{path}: it is missing; restore it, or take its line out of {SERIES}")
+    return Facts(series.resolve(), files, times)
+
+
+def parse_walls(spec: str) -> list[dict[str, Any]]:
+    """A resolved spec has one key a line, with values that are JSON. pvpython has no YAML."""
+    section = re.search(r"^walls:\n((?:  .*\n)+)", spec, re.MULTILINE)
+    walls: list[dict[str, Any]] = []
+    for key, value in re.findall(r"(\w+): (.*)", section[1] if section else ""):
+        if key == "type":
+            walls.append({})
+        walls[-1][key] = value if key == "type" else json.loads(value)
+    return walls
+
+
+def read_hulls(own: Any) -> list[Any]:
+    if "hull_counts" not in own:
+        return []
+    vertices, triangles = own["hull_vertices"][:].tolist(), own["hull_triangles"][:].tolist()
+    hulls, vertex, triangle = [], 0, 0
+    for corners, faces in own["hull_counts"][:].tolist():
+        hulls.append([vertices[vertex : vertex + corners], triangles[triangle : triangle + faces]])
+        vertex, triangle = vertex + corners, triangle + faces
+    return hulls
+
+
+def read_wells(own: Any) -> list[list[float]]:
+    columns = (own[f"well_{name}"][:].tolist() for name in ("position", "strength", "reach"))
+    return [[*x, strength, reach] for x, strength, reach in zip(*columns, strict=True) if strength]
+
+
+def add_details(facts: Facts) -> None:
+    """Raises ImportError where this Python has no h5py."""
+    import h5py
+
+    path = facts.files[0]
+    try:
+        with h5py.File(path, "r") as file:
+            own = file["Periapse"]
+            facts.time_unit, facts.length_unit = own.attrs["time_unit"], own.attrs["length_unit"]
+            facts.groups = list(own["group_names"].asstr()[:])
+            facts.hulls = read_hulls(own)
+            facts.walls = parse_walls(own["spec"].asstr()[()])
+            has_wells = "well_position" in own
+        for path, time in zip(facts.files, facts.times, strict=True) if has_wells else ():
+            with h5py.File(path, "r") as file:
+                facts.wells.append([time, read_wells(file["Periapse"])])
+    except (OSError, LookupError, ValueError) as error:
+        raise RunError(f"{path}: cannot read it as a snapshot of Periapse ({error})") from error
