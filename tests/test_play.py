@@ -239,7 +239,10 @@ def test_it_notices_a_run_that_is_extended_or_replaced(play, tmp_path):
     session = play(job.directory)
     session.press("G,.", "3/3  t = 1.5  paused")
     job.run("--set", "time.end=2")
-    session.expect("3/3  t = 2  paused")
+    session.expect("3/4  t = 1.5  paused")
+    session.press(".", "4/4  t = 2  paused")
+    (job.directory / "snapshots/snapshot_0003.hdf5").unlink()
+    session.expect("3/3  t = 1.5  paused")
     other = support.write_spec(tmp_path / "other.yaml", coasting([body("new", 1, [99, 0, 0])], 2))
     assert periapse("run", other, "-o", job.directory, "--overwrite").returncode == 0
     session.expect("1/3  t = 0", "O new")

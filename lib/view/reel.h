@@ -13,7 +13,7 @@ typedef struct peri_reel {
 
 typedef enum peri_reel_change {
     PERI_REEL_KEPT,    /* though it may have grown */
-    PERI_REEL_TRIMMED, /* at its end, as by --resume */
+    PERI_REEL_TRIMMED, /* at its end, as by a resume from an older checkpoint */
     PERI_REEL_REPLACED /* as by --overwrite */
 } peri_reel_change;
 
