@@ -137,12 +137,16 @@ static bool read_target(const peri_ephemeris *ephemeris, const peri_units *units
 peri_status peri_ephemeris_read(const peri_input_request *request, const peri_input_survey *survey,
                                 const peri_columns into[2], peri_error *error) {
     const peri_ephemeris *ephemeris = survey->ephemeris;
-    const peri_columns *columns = &into[survey->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT];
-    bool finite = !ephemeris->row_count || read_target(ephemeris, request->run_units, columns);
-#pragma omp parallel for reduction(&& : finite) if (ephemeris->orbit_count >= PARALLEL_ORBITS)
-    for (size_t i = 0; i < ephemeris->orbit_count; i++)
-        finite = put(columns, i, carry(&ephemeris->orbits[i], ephemeris->day), PERI_AU, PERI_DAY,
-                     request->run_units) &&
+    const peri_role role = survey->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT;
+    const peri_columns *columns = &into[role];
+    const size_t first = request->skipped[role];
+    const size_t orbits = ephemeris->orbit_count ? columns->count : 0;
+    bool finite = !ephemeris->row_count || columns->count == 0 ||
+                  read_target(ephemeris, request->run_units, columns);
+#pragma omp parallel for reduction(&& : finite) if (orbits >= PARALLEL_ORBITS)
+    for (size_t i = 0; i < orbits; i++)
+        finite = put(columns, i, carry(&ephemeris->orbits[first + i], ephemeris->day), PERI_AU,
+                     PERI_DAY, request->run_units) &&
                  finite;
     if (finite)
         return PERI_OK;

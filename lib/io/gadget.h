@@ -38,18 +38,25 @@ typedef struct peri_gadget_block {
 
 peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, bool light);
 
-/* `into` has just the block's rows. Groups are the file's own indices. */
+/* Where the wanted rows of a block go. There may be none. */
+typedef struct peri_gadget_target {
+    peri_columns rows;
+    size_t first;     /* the row of the block that they start at */
+    size_t *progress; /* counts the passes over datasets that found no fault */
+} peri_gadget_target;
+
+/* Groups are the file's own indices. */
 void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
-                            const peri_columns *into);
+                            const peri_gadget_target *target);
 
 /* For our own snapshots. Groups without a particle in the file are left out of the catalog, and
  * peri_gadget_renumber_groups closes their gaps in the particles that were read. */
-void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catalog);
+void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_input_survey *survey);
 void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_survey *survey,
-                                 const peri_columns into[2]);
+                                 const peri_columns *rows);
 
 void peri_gadget_read_hulls(peri_h5 *file, peri_catalog *catalog);
 
-/* For a block that has been read into `rows`. It also gives their quaternions a length of 1. */
+/* For a block that has been read. It also gives the quaternions a length of 1. */
 void peri_gadget_check_shapes(peri_h5 *file, const peri_gadget_block *block, size_t hull_count,
-                              const peri_columns *rows);
+                              const peri_gadget_target *target);

@@ -114,50 +114,59 @@ peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, boo
     return block;
 }
 
-/* Vectors may be negative; scalars, such as masses and radii, may not. */
+/* Vectors may be negative; scalars, such as masses and radii, may not. Slices are read whole, as
+ * they are the chunks of our own files. */
 static void read_reals(peri_h5 *file, const peri_h5_array *array, double factor,
-                       double *const *columns, double *buffer) {
-    const size_t width = array->width;
-    for (size_t first = 0; first < array->rows; first += PERI_H5_SLICE) {
-        const size_t count = peri_h5_slice_rows(first, array->rows);
-        peri_h5_read_rows(file, array, H5T_NATIVE_DOUBLE, first, count, buffer);
-        for (size_t row = 0; row < count && peri_h5_ok(file); row++)
+                       const peri_gadget_target *target, double *const *columns, double *buffer) {
+    const size_t width = array->width, start = target->first;
+    const size_t end = array->rows ? start + target->rows.count : 0;
+    for (size_t row = start; row < end && peri_h5_ok(file);) {
+        const size_t first = row - row % PERI_H5_SLICE;
+        peri_h5_read_rows(file, array, H5T_NATIVE_DOUBLE, first,
+                          peri_h5_slice_rows(first, array->rows), buffer);
+        const size_t stop = first + peri_h5_slice_rows(first, end);
+        for (; row < stop && peri_h5_ok(file); row++)
             for (size_t k = 0; k < width; k++) {
-                const double value = factor * buffer[row * width + k];
+                const double value = factor * buffer[(row - first) * width + k];
                 if (!isfinite(value) || (width == 1 && value < 0))
-                    peri_h5_fail(file, "%s[%zu] holds %g; it must be finite%s", array->path,
-                                 first + row, value, width == 1 ? " and not negative" : "");
-                columns[k][first + row] = value;
+                    peri_h5_fail(file, "%s[%zu] holds %g; it must be finite%s", array->path, row,
+                                 value, width == 1 ? " and not negative" : "");
+                columns[k][row - start] = value;
             }
-        if (!peri_h5_ok(file))
-            return;
     }
+    *target->progress += peri_h5_ok(file);
+}
+
+static void read_integers(peri_h5 *file, const peri_h5_array *array, hid_t type,
+                          const peri_gadget_target *target, void *column) {
+    if (column && array->rows && target->rows.count)
+        peri_h5_read_rows(file, array, type, target->first, target->rows.count, column);
+    *target->progress += peri_h5_ok(file);
 }
 
 void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
-                            const peri_columns *into) {
+                            const peri_gadget_target *target) {
+    const peri_columns *into = &target->rows;
     peri_arena arena = {0};
     double *buffer = peri_h5_alloc(file, &arena, PERI_H5_SLICE, 4 * sizeof *buffer);
     if (!buffer)
         return;
-    read_reals(file, &block->x, scale.length, into->x, buffer);
-    read_reals(file, &block->v, scale.speed, into->v, buffer);
-    read_reals(file, &block->mass, scale.mass, &into->mass, buffer);
+    read_reals(file, &block->x, scale.length, target, into->x, buffer);
+    read_reals(file, &block->v, scale.speed, target, into->v, buffer);
+    read_reals(file, &block->mass, scale.mass, target, &into->mass, buffer);
     if (into->radius)
-        read_reals(file, &block->radius, scale.length, &into->radius, buffer);
+        read_reals(file, &block->radius, scale.length, target, &into->radius, buffer);
     if (into->spin[0])
-        read_reals(file, &block->spin, scale.speed / scale.length, into->spin, buffer);
+        read_reals(file, &block->spin, scale.speed / scale.length, target, into->spin, buffer);
     if (into->shape) {
-        read_reals(file, &block->shape, 1, &into->shape, buffer);
-        read_reals(file, &block->turn, 1, into->turn, buffer);
+        read_reals(file, &block->shape, 1, target, &into->shape, buffer);
+        read_reals(file, &block->turn, 1, target, into->turn, buffer);
     }
     peri_arena_free(&arena);
     if (!isfinite(scale.mass * block->common_mass))
         peri_h5_fail(file, "MassTable holds %g, too much for the run's units", block->common_mass);
-    for (size_t i = block->mass.rows; i < block->count; i++)
+    for (size_t i = 0; block->mass.rows == 0 && i < into->count; i++)
         into->mass[i] = scale.mass * block->common_mass;
-    if (into->id && block->id.rows)
-        peri_h5_read_rows(file, &block->id, H5T_NATIVE_UINT64, 0, block->count, into->id);
-    if (block->group.rows)
-        peri_h5_read_rows(file, &block->group, H5T_NATIVE_INT32, 0, block->count, into->group);
+    read_integers(file, &block->id, H5T_NATIVE_UINT64, target, into->id);
+    read_integers(file, &block->group, H5T_NATIVE_INT32, target, into->group);
 }

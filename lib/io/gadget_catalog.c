@@ -33,12 +33,15 @@ static void tally(peri_h5 *file, census *c, peri_role role, const int32_t *group
         c->entries[groups[i]].count[role]++;
 }
 
-/* Returns how many groups remain. */
-static size_t number_groups(census *c) {
+static void number_groups(peri_h5 *file, census *c, peri_input_survey *survey) {
+    int32_t *indices = peri_h5_alloc(file, &survey->catalog.arena, c->names.rows, sizeof *indices);
     int32_t next = 0;
-    for (entry *e = c->entries; e < c->entries + c->names.rows; e++)
-        e->index = e->count[PERI_HEAVY] + e->count[PERI_LIGHT] > 0 ? next++ : -1;
-    return (size_t)next;
+    for (size_t i = 0; indices && i < c->names.rows; i++) {
+        entry *e = &c->entries[i];
+        indices[i] = e->index = e->count[PERI_HEAVY] + e->count[PERI_LIGHT] > 0 ? next++ : -1;
+    }
+    survey->group_indices = indices;
+    survey->listed_groups = indices ? c->names.rows : 0;
 }
 
 /* Counted from the particles, so that a snapshot that was thinned by hand still loads. */
@@ -115,11 +118,12 @@ static void add_labels(peri_h5 *file, peri_arena *arena, peri_catalog *catalog) 
         peri_h5_adopt(file, peri_catalog_add_label(catalog, ids[i], names[i], file->error));
 }
 
-void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catalog) {
+void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_input_survey *survey) {
+    peri_catalog *catalog = &survey->catalog;
     census c = begin_census(file);
     tally_file(file, types, &c);
+    number_groups(file, &c, survey);
     if (peri_h5_ok(file)) {
-        number_groups(&c);
         add_groups(file, &c, catalog);
         add_orbits(file, &c, catalog);
         add_labels(file, &c.arena, catalog);
@@ -131,14 +135,12 @@ void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, peri_catalog *catal
 }
 
 void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_survey *survey,
-                                 const peri_columns into[2]) {
-    census c = begin_census(file);
-    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        tally(file, &c, role, into[role].group, survey->count[role]);
-    if (peri_h5_ok(file) && number_groups(&c) != survey->catalog.group_count)
-        peri_h5_fail(file, PERI_INPUT_CHANGED);
-    for (int role = 0; role < 2 && peri_h5_ok(file); role++)
-        for (size_t i = 0; i < survey->count[role]; i++)
-            into[role].group[i] = c.entries[into[role].group[i]].index;
-    peri_arena_free(&c.arena);
+                                 const peri_columns *rows) {
+    for (size_t i = 0; i < rows->count && peri_h5_ok(file); i++) {
+        const int32_t listed = rows->group[i];
+        const bool known = listed >= 0 && (size_t)listed < survey->listed_groups;
+        rows->group[i] = known ? survey->group_indices[listed] : -1;
+        if (rows->group[i] < 0)
+            peri_h5_fail(file, PERI_INPUT_CHANGED);
+    }
 }

@@ -31,28 +31,31 @@ void peri_gadget_read_hulls(peri_h5 *file, peri_catalog *catalog) {
 }
 
 /* One that has its length already keeps its bits, so that a run goes on as it would have. */
-static void settle_turn(peri_h5 *file, const peri_gadget_block *block, const peri_columns *rows,
-                        size_t row) {
+static void settle_turn(peri_h5 *file, const peri_gadget_block *block,
+                        const peri_gadget_target *target, size_t row) {
+    const peri_columns *rows = &target->rows;
     const peri_quaternion turn = peri_get_turn(rows, row);
     const double squared = turn.w * turn.w + peri_dot(turn.v, turn.v);
     if (!isnormal(squared))
         peri_h5_fail(file, "%s[%zu] is no rotation; it must have a length of 1", block->turn.path,
-                     row);
+                     target->first + row);
     else if (fabs(squared - 1) > 8 * DBL_EPSILON)
         peri_put_turn(rows, row, peri_unit_quaternion(turn));
 }
 
 void peri_gadget_check_shapes(peri_h5 *file, const peri_gadget_block *block, size_t hull_count,
-                              const peri_columns *rows) {
-    for (size_t i = 0; i < block->shape.rows && peri_h5_ok(file); i++) {
+                              const peri_gadget_target *target) {
+    const peri_columns *rows = &target->rows;
+    for (size_t i = 0; block->shape.rows && i < rows->count && peri_h5_ok(file); i++) {
         const double shape = rows->shape[i];
         if (shape > (double)hull_count || shape != floor(shape))
             peri_h5_fail(file,
                          "%s[%zu] holds %g; it must be 0 for a sphere, or one of the %zu hulls",
-                         block->shape.path, i, shape, hull_count);
+                         block->shape.path, target->first + i, shape, hull_count);
         else if (shape > 0 && !(peri_radius_of(rows, i) > 0))
             peri_h5_fail(file, "%s[%zu] names a hull, but the particle's Radius is 0",
-                         block->shape.path, i);
-        settle_turn(file, block, rows, i);
+                         block->shape.path, target->first + i);
+        settle_turn(file, block, target, i);
     }
+    *target->progress += peri_h5_ok(file);
 }

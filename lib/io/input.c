@@ -91,6 +91,9 @@ peri_status peri_input_read(const peri_input_request *request, const peri_input_
     peri_path found;
     quiet.path = peri_input_locate(request->path, &found);
     quiet.log = NULL;
+    size_t progress = 0;
+    if (!quiet.progress)
+        quiet.progress = &progress;
     return kinds[survey->format]->read(&quiet, survey, into, error);
 }
 

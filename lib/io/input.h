@@ -25,6 +25,12 @@ typedef struct peri_input_request {
     uint64_t types, light_types; /* a bit for each GADGET particle type; 0 where not given */
     size_t first;                /* of the MPC's orbits, so many are read; 0 for all */
     const double *max_magnitude; /* and only those at least this bright; NULL for all */
+
+    /* For reading a part of the file. */
+    size_t skipped[2]; /* by peri_role: the rows before those that are read */
+    /* Takes a number that puts the faults of different parts in the order in which the whole file
+     * shows them. Where it is the same, the earlier part comes first. May be NULL. */
+    size_t *progress;
 } peri_input_request;
 
 enum { PERI_UNDERSTOOD_SIZE = 512 };
@@ -34,7 +40,10 @@ typedef struct peri_input_survey {
     size_t count[2]; /* by peri_role; all are heavy unless has_roles */
     bool has_roles, has_ids, has_radius, has_spin;
     peri_catalog catalog; /* the groups, names and hulls of one of our snapshots; else empty */
-    bool has_elements;    /* its states follow from orbits about a host, and are relative to that */
+    /* For each group that such a file lists: its index in `catalog`, or -1 without particles. */
+    const int32_t *group_indices;
+    size_t listed_groups;
+    bool has_elements; /* its states follow from orbits about a host, and are relative to that */
     struct peri_ephemeris *ephemeris; /* of a file from Horizons or the MPC; else NULL */
     double file_mass[2]; /* by peri_role, of a table of elements, whose orbits depend on it */
     /* For the user: the dialect, the columns and the units that were understood. */
@@ -58,8 +67,8 @@ PERI_MUST_USE peri_status peri_input_members(const char *named, peri_member_visi
 PERI_MUST_USE peri_status peri_input_inspect(const peri_input_request *request,
                                              peri_input_survey *survey, peri_error *error);
 
-/* Fills `into`, by role and sized as surveyed, in the file's order and the run's units: x, v and
- * mass, and id, radius, spin, turn, shape and group (both index the survey's catalog) where the
+/* Fills `into`, by role and no larger than surveyed, in the file's order and the run's units: x, v
+ * and mass, and id, radius, spin, turn, shape and group (both index the survey's catalog) where the
  * file has them. All values are finite, and no mass or radius is negative. Ids may repeat. */
 PERI_MUST_USE peri_status peri_input_read(const peri_input_request *request,
                                           const peri_input_survey *survey,

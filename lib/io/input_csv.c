@@ -63,28 +63,46 @@ static peri_status find_state(const peri_table_file *table, const peri_table_row
     return PERI_OK;
 }
 
+static peri_status store_row(const peri_table_file *table, const peri_input_survey *survey,
+                             const peri_table_row *row, double gm, const peri_columns *columns,
+                             size_t i, peri_error *error) {
+    columns->mass[i] = peri_table_has(table, PERI_COLUMN_MASS)
+                           ? row->values[PERI_COLUMN_MASS]
+                           : shares_mass(table->request, survey, row->role);
+    peri_state state;
+    PERI_TRY(find_state(table, row, gm * columns->mass[i], &state, error));
+    peri_put(columns->x, i, state.x);
+    peri_put(columns->v, i, state.v);
+    if (survey->has_ids)
+        columns->id[i] = row->id;
+    if (survey->has_radius)
+        columns->radius[i] = row->values[PERI_COLUMN_RADIUS];
+    return PERI_OK;
+}
+
+/* A row that is not wanted is read only for its role, or while the decimal mark is in doubt. */
 static peri_status read_rows(peri_table_file *table, const peri_input_survey *survey,
                              const peri_columns into[2], peri_error *error) {
-    const bool weighed = peri_table_has(table, PERI_COLUMN_MASS);
+    const size_t *skipped = table->request->skipped;
     const double gm = gm_per_mass(table, survey);
-    size_t count[2] = {0, 0};
+    const size_t total = survey->count[PERI_HEAVY] + survey->count[PERI_LIGHT];
+    size_t count[2] = {0, 0}, missing = into[PERI_HEAVY].count + into[PERI_LIGHT].count;
     for (peri_table_row row = {0}; table->csv.lines.line;) {
-        if (!peri_table_skim_row(table, &row))
+        if (missing == 0 && count[PERI_HEAVY] + count[PERI_LIGHT] < total)
+            return PERI_OK;
+        *table->request->progress = table->csv.lines.number;
+        const bool needed =
+            survey->has_roles || !table->mark || count[PERI_HEAVY] >= skipped[PERI_HEAVY];
+        if (needed && !peri_table_skim_row(table, &row))
             PERI_TRY(peri_table_read_row(table, &row, error));
-        const peri_columns *columns = &into[row.role];
-        const size_t i = count[row.role]++;
-        if (i == survey->count[row.role])
+        const size_t index = count[row.role]++;
+        if (index == survey->count[row.role])
             break;
-        columns->mass[i] =
-            weighed ? row.values[PERI_COLUMN_MASS] : shares_mass(table->request, survey, row.role);
-        peri_state state;
-        PERI_TRY(find_state(table, &row, gm * columns->mass[i], &state, error));
-        peri_put(columns->x, i, state.x);
-        peri_put(columns->v, i, state.v);
-        if (survey->has_ids)
-            columns->id[i] = row.id;
-        if (survey->has_radius)
-            columns->radius[i] = row.values[PERI_COLUMN_RADIUS];
+        if (index >= skipped[row.role] && index - skipped[row.role] < into[row.role].count) {
+            PERI_TRY(store_row(table, survey, &row, gm, &into[row.role], index - skipped[row.role],
+                               error));
+            missing--;
+        }
         PERI_TRY(peri_csv_next_line(&table->csv, error));
     }
     if (memcmp(count, survey->count, sizeof count) != 0)
@@ -98,6 +116,7 @@ static peri_status read_particles(const peri_input_request *request,
     peri_table_file table;
     peri_status status = open_table(&table, request, error);
     if (status == PERI_OK && (survey->has_ids != peri_table_has(&table, PERI_COLUMN_ID) ||
+                              survey->has_roles != peri_table_has(&table, PERI_COLUMN_ROLE) ||
                               survey->has_radius != peri_table_has(&table, PERI_COLUMN_RADIUS)))
         status = PERI_REFUSE(error, "%s: " PERI_INPUT_CHANGED, request->path);
     if (status == PERI_OK)

@@ -1,4 +1,5 @@
 /* GADGET-style HDF5, in one file or a set of them. Our own snapshots are such files. */
+#include "comm/team.h"
 #include "io/gadget.h"
 
 #include <stdio.h>
@@ -35,13 +36,17 @@ static void load_block(walk *w, peri_h5 *file, const peri_gadget_block *block) {
         peri_h5_fail(file, PERI_INPUT_CHANGED);
         return;
     }
-    peri_columns rows =
-        peri_columns_slice(&w->into[block->role], w->count[block->role], block->count);
+    const peri_columns *into = &w->into[block->role];
+    const peri_portion stored = {w->count[block->role], block->count};
+    const peri_portion wanted = {w->request->skipped[block->role], into->count};
+    const peri_portion rows = peri_portion_within(stored, wanted);
+    peri_gadget_target target = {peri_columns_slice(into, rows.first, rows.count),
+                                 peri_portion_within(wanted, stored).first, w->request->progress};
     if (!w->survey->has_ids)
-        rows.id = NULL;
-    peri_gadget_read_block(file, block, w->header.scale, &rows);
-    if (rows.shape)
-        peri_gadget_check_shapes(file, block, w->survey->catalog.hull_count, &rows);
+        target.rows.id = NULL;
+    peri_gadget_read_block(file, block, w->header.scale, &target);
+    if (target.rows.shape)
+        peri_gadget_check_shapes(file, block, w->survey->catalog.hull_count, &target);
 }
 
 /* GADGET prefers a positive MassTable, so its users may leave stale masses in the dataset. */
@@ -195,7 +200,7 @@ static peri_status inspect(const peri_input_request *request, peri_input_survey 
         peri_h5_fail(&file, "the file holds no particles; they belong in datasets such as "
                             "/PartType1/Coordinates");
     if (w.header.ours)
-        peri_gadget_read_catalog(&file, request->types, &survey->catalog);
+        peri_gadget_read_catalog(&file, request->types, survey);
     if (w.has_shapes)
         peri_gadget_read_hulls(&file, &survey->catalog);
     PERI_TRY(peri_h5_close(&file));
@@ -218,8 +223,8 @@ static peri_status read_particles(const peri_input_request *request,
     visit_all(&w, &file);
     if (memcmp(w.count, survey->count, sizeof w.count) != 0)
         peri_h5_fail(&file, PERI_INPUT_CHANGED);
-    if (w.header.ours)
-        peri_gadget_renumber_groups(&file, survey, into);
+    for (peri_role role = PERI_HEAVY; w.header.ours && role <= PERI_LIGHT; role++)
+        peri_gadget_renumber_groups(&file, survey, &into[role]);
     return peri_h5_close(&file);
 }
 

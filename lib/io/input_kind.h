@@ -8,7 +8,7 @@ typedef struct peri_input_kind {
     bool (*detect)(const char *head, size_t count);
     peri_status (*inspect)(const peri_input_request *request, peri_input_survey *survey,
                            peri_error *error);
-    /* Gets a request without a log, since inspect has said all there is to say. */
+    /* Gets a request with `progress`, and without a log: inspect has said all there is to say. */
     peri_status (*read)(const peri_input_request *request, const peri_input_survey *survey,
                         const peri_columns into[2], peri_error *error);
 } peri_input_kind;

@@ -10,7 +10,7 @@ static bool any_light_entry(const peri_build *build, bool (*test)(const peri_ent
 }
 
 static bool needs_all_members(const peri_entry *entry) {
-    return entry->spaced || entry->survey || entry->common->enter;
+    return entry->spaced || entry->common->enter;
 }
 
 static peri_share share_of(peri_team *team, size_t total) {
@@ -18,7 +18,17 @@ static peri_share share_of(peri_team *team, size_t total) {
     return (peri_share){.team = team, .before = own.first, .after = total - own.first - own.count};
 }
 
+static void warn_of_spacing(const peri_build *build) {
+    for (const peri_slot *slot = build->slots; slot < build->slots + build->count; slot++)
+        if (build->settings->team && slot->entry.spaced && slot->entry.count[PERI_LIGHT] > 0)
+            peri_warn_at(build->settings->log, slot->entry.origin, "filling",
+                         "to space these, every rank needs all the light particles during set-up, "
+                         "so its peak memory does not fall with more ranks; `random` has no such "
+                         "need");
+}
+
 size_t peri_division_plan(const peri_build *build) {
+    warn_of_spacing(build);
     size_t total = 0;
     for (const peri_slot *slot = build->slots; slot < build->slots + build->count; slot++) {
         const size_t count = slot->entry.count[PERI_LIGHT];
@@ -28,6 +38,25 @@ size_t peri_division_plan(const peri_build *build) {
     if (total > 0 && !any_light_entry(build, needs_all_members))
         *share = share_of(build->settings->team, total);
     return total - share->before - share->after;
+}
+
+peri_team *peri_division_team(const peri_entry *entry, peri_role role) {
+    return role == PERI_LIGHT && entry->count[role] > 0 ? entry->build->particles->share.team
+                                                        : NULL;
+}
+
+/* The ranks take turns, because only the same order of terms gives the same bits. */
+peri_sum peri_division_mass(peri_team *team, const peri_columns *columns) {
+    peri_sum sum = {0};
+    for (int turn = 0; turn < peri_team_size(team); turn++) {
+        const bool mine = !team || turn == team->rank;
+        for (size_t i = 0; mine && i < columns->count; i++)
+            peri_sum_add(&sum, columns->mass[i]);
+        double parts[2] = {mine ? sum.value : (double)NAN, mine ? sum.lost : (double)NAN};
+        peri_team_max(team, parts, 2);
+        sum = (peri_sum){parts[0], parts[1]};
+    }
+    return sum;
 }
 
 static peri_status cut_down(const peri_build *build) {

@@ -1,5 +1,5 @@
 #include "io/input.h"
-#include "scene/entry.h"
+#include "scene/division.h"
 #include "scene/findings.h"
 #include "scene/part_types.h"
 #include "scene/sky.h"
@@ -129,10 +129,11 @@ static peri_status plan(peri_entry *entry, peri_arena *arena, peri_error *error)
 
 /* Where there are heavy particles, the total is theirs alone: light ones change no heavy bit. */
 static peri_status rescale_masses(const peri_entry *entry, peri_error *error) {
-    const peri_columns *counted =
-        &entry->columns[entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT];
-    peri_state centre;
-    const double wanted = entry->common->mass, total = peri_barycentre(counted, &centre);
+    const peri_role counted = entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT;
+    peri_team *team = peri_division_team(entry, counted);
+    const double total = peri_sum_total(peri_division_mass(team, &entry->columns[counted]));
+    const double wanted = entry->common->mass;
+    PERI_TRY(peri_team_status(team, error));
     if (wanted == total)
         return PERI_OK;
     if (!(total > 0 && isfinite(total)))
@@ -141,26 +142,52 @@ static peri_status rescale_masses(const peri_entry *entry, peri_error *error) {
                            "them or remove this key",
                            total, wanted);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        for (size_t i = 0; i < entry->count[role]; i++)
+        for (size_t i = 0; i < entry->columns[role].count; i++)
             entry->columns[role].mass[i] = entry->columns[role].mass[i] / total * wanted;
     return PERI_OK;
 }
 
-static peri_status fill(peri_entry *entry, peri_error *error) {
-    const peri_input_request request = request_of(entry);
-    const peri_input_survey *survey = entry->survey;
-    peri_columns into[2] = {entry->columns[PERI_HEAVY], entry->columns[PERI_LIGHT]};
-    if (entry->common->role >= 0) {
-        const peri_columns *all = &entry->columns[entry->common->role];
-        const size_t heavy = survey->count[PERI_HEAVY];
-        into[PERI_HEAVY] = peri_columns_slice(all, 0, heavy);
-        into[PERI_LIGHT] = peri_columns_slice(all, heavy, survey->count[PERI_LIGHT]);
+/* Where the file's particles of each role go, as far as this rank holds them. */
+static void find_rows(const peri_entry *entry, peri_columns into[2], size_t skipped[2],
+                      peri_team *teams[2]) {
+    const size_t *count = entry->survey->count;
+    const bool imposed = entry->common->role >= 0;
+    for (peri_role stated = PERI_HEAVY; stated <= PERI_LIGHT; stated++) {
+        const peri_role role = imposed ? (peri_role)entry->common->role : stated;
+        const peri_portion members = {imposed && stated == PERI_LIGHT ? count[PERI_HEAVY] : 0,
+                                      count[stated]};
+        const peri_portion held = {entry->first[role], entry->columns[role].count};
+        const peri_portion rows = peri_portion_within(members, held);
+        into[stated] = peri_columns_slice(&entry->columns[role], rows.first, rows.count);
+        skipped[stated] = peri_portion_within(held, members).first;
+        teams[stated] = members.count > 0 ? peri_division_team(entry, role) : NULL;
     }
+}
+
+/* Of the faults that the ranks find, the one that is told is the first in the whole file. */
+static peri_status read_share(const peri_entry *entry, peri_input_request request,
+                              const peri_columns into[2], peri_error *error) {
+    peri_team *team = peri_division_team(entry, PERI_LIGHT);
+    size_t progress = 0;
+    request.progress = &progress;
+    const peri_status status = peri_input_read(&request, entry->survey, into, error);
+    const double own = status == PERI_OK ? (double)NAN : -(double)progress;
+    double earliest = own;
+    peri_team_max(team, &earliest, 1);
+    return own == earliest ? located(entry, status, error) : peri_team_meet(team, error);
+}
+
+static peri_status fill(peri_entry *entry, peri_error *error) {
+    peri_input_request request = request_of(entry);
+    const peri_input_survey *survey = entry->survey;
+    peri_columns into[2];
+    peri_team *teams[2];
+    find_rows(entry, into, request.skipped, teams);
     if (survey->has_elements && request.has_host)
         PERI_TRY(peri_check_attraction(entry->settings->law, entry->host.mass, entry->origin,
                                        "around", error));
-    PERI_TRY(located(entry, peri_input_read(&request, survey, into, error), error));
-    peri_tell_of_particles(entry->settings, request.path, survey, into);
+    PERI_TRY(read_share(entry, request, into, error));
+    peri_tell_of_particles(entry->settings, request.path, survey, into, teams);
     if (survey->ephemeris) {
         peri_sky_finish(entry);
         return PERI_OK;

@@ -1,5 +1,7 @@
 #include "scene/findings.h"
 
+#include "scene/division.h"
+
 typedef struct extent {
     double low[3], high[3];
 } extent;
@@ -21,15 +23,21 @@ static void add_extent(peri_text *text, const extent *box, const char *unit) {
     peri_text_add(text, "%s%s\n", *unit ? " " : "", unit);
 }
 
-static double mass_of(const peri_columns *columns, size_t count) {
-    double mass = 0;
-    for (size_t i = 0; i < count; i++)
-        mass += columns->mass[i];
-    return mass;
+/* Adding zero turns -0.0 into 0.0: which of the two bounds a box would depend on the ranks. */
+static void widen_by_rows(extent *box, peri_team *team, const peri_columns *columns) {
+    for (size_t i = 0; i < columns->count; i++)
+        widen(box, peri_get(columns->x, i));
+    for (int k = 0; k < 3; k++) {
+        double reach[2] = {-box->low[k], box->high[k]};
+        peri_team_max(team, reach, 2);
+        box->low[k] = 0.0 - reach[0];
+        box->high[k] = 0.0 + reach[1];
+    }
 }
 
 void peri_tell_of_particles(const peri_scene_settings *settings, const char *path,
-                            const peri_input_survey *survey, const peri_columns read[2]) {
+                            const peri_input_survey *survey, const peri_columns read[2],
+                            peri_team *const teams[2]) {
     peri_text *text = settings->findings;
     if (!text && !settings->log)
         return;
@@ -37,7 +45,9 @@ void peri_tell_of_particles(const peri_scene_settings *settings, const char *pat
     const char *format = peri_input_format_names[survey->format];
     const char *blank = units->physical ? " " : "", *unit = units->physical ? units->mass.name : "";
     const size_t heavy = survey->count[PERI_HEAVY], light = survey->count[PERI_LIGHT];
-    const double mass = mass_of(&read[PERI_HEAVY], heavy) + mass_of(&read[PERI_LIGHT], light);
+    double mass = 0;
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        mass += peri_division_mass(teams[role], &read[role]).value;
     if (!text) {
         peri_say(settings->log, PERI_NOTE, "%s: read as %s; count %zu, total mass %.6g%s%s", path,
                  format, heavy + light, mass, blank, unit);
@@ -49,8 +59,7 @@ void peri_tell_of_particles(const peri_scene_settings *settings, const char *pat
     peri_text_add(text, "  count: %zu\n  total mass: %.6g%s%s\n", heavy + light, mass, blank, unit);
     extent box = nothing;
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        for (size_t i = 0; i < survey->count[role]; i++)
-            widen(&box, peri_get(read[role].x, i));
+        widen_by_rows(&box, teams[role], &read[role]);
     add_extent(text, &box, units->physical ? units->length.name : "");
 }
 

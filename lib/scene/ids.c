@@ -1,57 +1,28 @@
 /* Ids: counted in the order of the scene, or brought along by an entry. */
-#include "scene/build.h"
+#include "scene/division.h"
+#include "scene/id_order.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-/* Ascending. */
-typedef struct id_set {
-    size_t count;
-    uint64_t *ids;
-} id_set;
-
-static int compare_ids(const void *a, const void *b) {
-    const uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
-}
-
-static bool ascends(const uint64_t *ids, size_t count) {
-    for (size_t i = 1; i < count; i++)
-        if (ids[i] < ids[i - 1])
-            return false;
-    return true;
-}
-
-static peri_status collect(const peri_columns *columns, size_t roles, id_set *set,
-                           peri_error *error) {
-    size_t total = 0;
-    for (size_t k = 0; k < roles; k++)
-        total += columns[k].count;
-    *set = (id_set){.ids = peri_alloc(total, sizeof *set->ids, error)};
-    if (!set->ids)
-        return PERI_FAILED;
-    for (size_t k = 0; k < roles; k++) {
-        memcpy(set->ids + set->count, columns[k].id, columns[k].count * sizeof *set->ids);
-        set->count += columns[k].count;
-    }
-    if (!ascends(set->ids, set->count))
-        qsort(set->ids, set->count, sizeof *set->ids, compare_ids);
-    return PERI_OK;
-}
-
-static const uint64_t *look_up(const id_set *set, uint64_t id) {
-    return bsearch(&id, set->ids, set->count, sizeof id, compare_ids);
-}
-
-static bool clashes_with_earlier(const peri_build *build, const peri_slot *slot,
-                                 const id_set *set) {
+/* Whether one of the entry's ids is in use. `set` has those that this rank holds. */
+static peri_status find_clash(const peri_build *build, const peri_slot *slot,
+                              const peri_id_set *set, bool *clash) {
+    bool here = false;
     for (const peri_slot *earlier = build->slots; earlier < slot; earlier++)
         for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-            for (size_t i = 0; i < earlier->entry.columns[role].count; i++)
-                if (look_up(set, earlier->entry.columns[role].id[i]))
-                    return true;
-    return false;
+            for (size_t i = 0; !here && i < earlier->entry.columns[role].count; i++)
+                here = peri_ids_find(set, earlier->entry.columns[role].id[i]) != NULL;
+    *clash = peri_team_any(build->particles->share.team, here);
+    if (*clash)
+        return PERI_OK;
+    const peri_columns *own = &slot->entry.columns[PERI_LIGHT];
+    peri_columns so_far = build->particles->light;
+    so_far.count = (size_t)(own->id - so_far.id) + own->count;
+    peri_found_id shared;
+    PERI_TRY(peri_ids_find_shared(peri_division_team(&slot->entry, PERI_LIGHT), &so_far, &shared,
+                                  build->error));
+    *clash = shared.found;
+    return PERI_OK;
 }
 
 /* Shifts the entry's ids, which run from `first` to `last`, to follow the largest so far. */
@@ -84,23 +55,51 @@ static peri_status count_ids(const peri_build *build, const peri_slot *slot, uin
     return last > 0 ? append_ids(build, slot, 1, last, largest) : PERI_OK;
 }
 
-static peri_status keep_ids(const peri_build *build, const peri_slot *slot, const id_set *set,
+static peri_status refuse_doubles(const peri_entry *entry, const peri_id_set *set,
+                                  peri_error *error) {
+    peri_team *team = peri_division_team(entry, PERI_LIGHT);
+    peri_found_id shared, twice = peri_ids_least_double(set);
+    PERI_TRY(peri_ids_find_shared(team, &entry->columns[PERI_LIGHT], &shared, error));
+    if (shared.found && (!twice.found || shared.id < twice.id))
+        twice = shared;
+    twice = peri_ids_least(team, twice);
+    PERI_TRY(peri_team_status(team, error));
+    if (!twice.found)
+        return PERI_OK;
+    return PERI_REJECT(error, entry->origin, entry->count_key,
+                       "id %" PRIu64 " is used twice; make the ids unique or leave them out",
+                       twice.id);
+}
+
+/* The name of a particle that is gone must not pass to whichever gets its id. */
+static peri_status drop_stale_labels(const peri_build *build, const peri_slot *slot,
+                                     const peri_id_set *set) {
+    const peri_catalog *parts = &slot->entry.parts;
+    double *held = peri_alloc(parts->label_count, sizeof *held, build->error);
+    if (!held)
+        return PERI_FAILED;
+    for (size_t k = 0; k < parts->label_count; k++)
+        held[k] = peri_ids_find(set, parts->labels[k].id) != NULL;
+    peri_team_max(peri_division_team(&slot->entry, PERI_LIGHT), held, parts->label_count);
+    for (size_t k = 0; k < parts->label_count; k++)
+        if (held[k] == 0)
+            build->catalog->labels[slot->first_label + k].name = NULL;
+    peri_free(held);
+    return PERI_OK;
+}
+
+static peri_status keep_ids(const peri_build *build, const peri_slot *slot, const peri_id_set *set,
                             uint64_t *largest) {
     const peri_entry *entry = &slot->entry;
-    for (size_t i = 1; i < set->count; i++)
-        if (set->ids[i] == set->ids[i - 1])
-            return PERI_REJECT(
-                build->error, entry->origin, entry->count_key,
-                "id %" PRIu64 " is used twice; make the ids unique or leave them out", set->ids[i]);
-    /* The name of a particle that is gone must not pass to whichever gets its id. */
-    for (size_t k = 0; k < entry->parts.label_count; k++)
-        if (!look_up(set, entry->parts.labels[k].id))
-            build->catalog->labels[slot->first_label + k].name = NULL;
-    if (set->count == 0)
+    PERI_TRY(refuse_doubles(entry, set, build->error));
+    PERI_TRY(drop_stale_labels(build, slot, set));
+    uint64_t first, last;
+    if (!peri_ids_range(peri_division_team(entry, PERI_LIGHT), set, &first, &last))
         return PERI_OK;
-    const uint64_t first = set->ids[0], last = set->ids[set->count - 1];
-    if (first > *largest ||
-        !peri_team_any(build->particles->share.team, clashes_with_earlier(build, slot, set))) {
+    bool clash = false;
+    if (first <= *largest)
+        PERI_TRY(find_clash(build, slot, set, &clash));
+    if (!clash) {
         *largest = last > *largest ? last : *largest;
         return PERI_OK;
     }
@@ -114,51 +113,17 @@ static peri_status keep_ids(const peri_build *build, const peri_slot *slot, cons
 static peri_status number(const peri_build *build, const peri_slot *slot, uint64_t *largest) {
     if (!slot->entry.has_ids)
         return count_ids(build, slot, largest);
-    id_set set;
-    PERI_TRY(collect(slot->entry.columns, 2, &set, build->error));
+    peri_id_set set;
+    PERI_TRY(peri_ids_collect(slot->entry.columns, 2, &set, build->error));
     const peri_status status = keep_ids(build, slot, &set, largest);
     peri_free(set.ids);
     return status;
 }
 
-static void permute(void *column, size_t size, const size_t *rank, const id_set *scratch) {
-    if (!column)
-        return;
-    for (size_t i = 0; i < scratch->count; i++)
-        memcpy((char *)scratch->ids + rank[i] * size, (char *)column + i * size, size);
-    memcpy(column, scratch->ids, scratch->count * size);
-}
-
-static peri_status sort_by_id(const peri_columns *columns, peri_error *error) {
-    id_set set;
-    PERI_TRY(collect(columns, 1, &set, error));
-    size_t *rank = peri_alloc(set.count, sizeof *rank, error);
-    if (!rank) {
-        peri_free(set.ids);
-        return PERI_FAILED;
-    }
-    for (size_t i = 0; i < set.count; i++)
-        rank[i] = (size_t)(look_up(&set, columns->id[i]) - set.ids);
-    for (size_t k = 0; k < 3; k++) {
-        permute(columns->x[k], sizeof(double), rank, &set);
-        permute(columns->v[k], sizeof(double), rank, &set);
-    }
-    permute(columns->mass, sizeof(double), rank, &set);
-    permute(columns->radius, sizeof(double), rank, &set);
-    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
-        permute(columns->extra[k], sizeof(double), rank, &set);
-    permute(columns->id, sizeof(uint64_t), rank, &set);
-    permute(columns->group, sizeof(int32_t), rank, &set);
-    peri_free(rank);
-    peri_free(set.ids);
-    return PERI_OK;
-}
-
 peri_status peri_build_ids(const peri_build *build) {
-    const peri_columns *light = &build->particles->light;
     uint64_t largest = 0;
     for (size_t i = 0; i < build->count; i++)
         PERI_TRY(number(build, &build->slots[i], &largest));
     peri_catalog_tidy_labels(build->catalog);
-    return ascends(light->id, light->count) ? PERI_OK : sort_by_id(light, build->error);
+    return peri_ids_sort_rows(build->particles->share.team, &build->particles->light, build->error);
 }

@@ -1,4 +1,5 @@
 /* What the centre of each file is in the scene: one of its bodies, or else the origin. */
+#include "scene/division.h"
 #include "scene/sky.h"
 
 #include <string.h>
@@ -188,13 +189,28 @@ peri_status peri_sky_find_centres(const peri_build *build) {
 }
 
 /* Before they are numbered, an entry's particles count from 1 unless they bring ids. */
+static size_t find_row(const peri_entry *entry, peri_role role, uint64_t id) {
+    const peri_columns *columns = &entry->columns[role];
+    const size_t before = entry->first[role] + (role == PERI_LIGHT ? entry->count[PERI_HEAVY] : 0);
+    size_t row = 0;
+    while (row < columns->count && (entry->has_ids ? columns->id[row] : before + row + 1) != id)
+        row++;
+    return row;
+}
+
 static peri_lump find_anchor(const peri_entry *entry) {
-    const peri_columns *columns = entry->anchor->columns;
-    uint64_t next = 1;
-    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        for (size_t i = 0; i < columns[role].count; i++, next++)
-            if ((entry->anchor->has_ids ? columns[role].id[i] : next) == entry->anchor_id)
-                return (peri_lump){peri_state_of(&columns[role], i), columns[role].mass[i], 0};
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        const peri_columns *columns = &entry->anchor->columns[role];
+        const size_t row = find_row(entry->anchor, role, entry->anchor_id);
+        const bool held = row < columns->count;
+        const peri_lump own =
+            held ? (peri_lump){peri_state_of(columns, row), columns->mass[row], 0} : entry->host;
+        size_t holders;
+        const peri_lump *found = peri_team_gather(peri_division_team(entry->anchor, role), &own,
+                                                  held, sizeof own, &holders);
+        if (holders > 0)
+            return *found;
+    }
     return entry->host;
 }
 
@@ -202,9 +218,10 @@ void peri_sky_finish(const peri_entry *entry) {
     const peri_ephemeris *ephemeris = peri_ephemeris_of(entry);
     const peri_scene_settings *settings = entry->settings;
     const peri_lump centre = entry->anchor ? find_anchor(entry) : entry->host;
-    const peri_columns *own = &entry->columns[entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT];
+    const peri_role role = entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT;
+    const peri_columns *own = &entry->columns[role];
     for (size_t i = 0; peri_given(entry->common->mass) && i < own->count; i++)
-        own->mass[i] = entry->common->mass / (double)own->count;
+        own->mass[i] = entry->common->mass / (double)entry->count[role];
     if (entry->anchor)
         peri_move_members(own, entry->host.centre, centre.centre);
     const double suns = settings->law->G * centre.mass *

@@ -1,0 +1,37 @@
+/* Ids in ascending order, on one rank and across all. No rank holds much more than its share. */
+#pragma once
+
+#include "comm/team.h"
+#include "model/particles.h"
+
+/* Ascending. Its owner frees `ids`. */
+typedef struct peri_id_set {
+    size_t count;
+    uint64_t *ids;
+} peri_id_set;
+
+typedef struct peri_found_id {
+    bool found;
+    uint64_t id;
+} peri_found_id;
+
+/* The ids in the first `roles` of `columns`, with their doubles. */
+PERI_MUST_USE peri_status peri_ids_collect(const peri_columns *columns, size_t roles,
+                                           peri_id_set *set, peri_error *error);
+const uint64_t *peri_ids_find(const peri_id_set *set, uint64_t id); /* or NULL */
+peri_found_id peri_ids_least_double(const peri_id_set *set);
+
+/* The rest are joint operations. */
+
+peri_found_id peri_ids_least(peri_team *team, peri_found_id mine);
+
+/* False where all sets are empty. */
+bool peri_ids_range(peri_team *team, const peri_id_set *set, uint64_t *first, uint64_t *last);
+
+/* The least id that more than one rank has in its `rows`. */
+PERI_MUST_USE peri_status peri_ids_find_shared(peri_team *team, const peri_columns *rows,
+                                               peri_found_id *shared, peri_error *error);
+
+/* No id may stand twice, and the ranks must hold even portions, which they keep. */
+PERI_MUST_USE peri_status peri_ids_sort_rows(peri_team *team, const peri_columns *rows,
+                                             peri_error *error);
