@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-#include <omp.h>
 
 static const char *const extra_names[PERI_RADAU_EXTRAS] = {
     "radau_x_low",  "radau_y_low",  "radau_z_low", "radau_vx_low",
@@ -18,19 +17,12 @@ peri_status peri_radau_riders_create(peri_radau_riders *riders, const peri_syste
     for (size_t i = 0; i < PERI_RADAU_EXTRAS; i++)
         PERI_TRY(
             peri_particles_add_extra(system->particles, extra_names[i], &riders->extras[i], error));
-    const size_t count = system->particles->light.count ? (size_t)omp_get_max_threads() : 0;
-    riders->steppers = peri_alloc(count, sizeof(peri_radau *), error);
-    if (!riders->steppers)
-        return PERI_FAILED;
-    while (riders->stepper_count < count)
-        PERI_TRY(peri_radau_create(&riders->steppers[riders->stepper_count++], settings, error));
-    return PERI_OK;
+    return system->particles->light.count ? peri_steppers_create(&riders->steppers, settings, error)
+                                          : PERI_OK;
 }
 
 void peri_radau_riders_free(peri_radau_riders *riders) {
-    for (size_t i = 0; i < riders->stepper_count; i++)
-        peri_radau_destroy(riders->steppers[i]);
-    peri_free(riders->steppers);
+    peri_steppers_free(&riders->steppers);
 }
 
 static peri_radau_memory recall(const peri_radau_riders *riders, const peri_columns *light,
@@ -84,7 +76,7 @@ static void take_rows(job *work, const peri_columns *rows) {
     const peri_radau_riders *riders = work->riders;
     const peri_hooks hooks =
         work->for_real ? peri_hooks_watching(riders->system->hooks, rows) : (peri_hooks){0};
-    peri_radau *stepper = riders->steppers[omp_get_thread_num()];
+    peri_radau *stepper = peri_steppers_own(&riders->steppers);
     for (size_t row = 0; row < rows->count; row++) {
         peri_radau_memory memory = recall(riders, rows, row);
         peri_radau_ride ride = {riders->path, 0, 0, rows, row, &hooks, &memory};

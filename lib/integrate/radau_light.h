@@ -2,7 +2,7 @@
 #pragma once
 
 #include "integrate/integrator.h"
-#include "integrate/radau.h"
+#include "integrate/steppers.h"
 
 enum { PERI_RADAU_EXTRAS = 7 };
 
@@ -11,8 +11,7 @@ typedef struct peri_radau_riders {
     const peri_system *system;
     const peri_trajectory *path;
     size_t extras[PERI_RADAU_EXTRAS]; /* the columns of each particle's peri_radau_memory */
-    size_t stepper_count;
-    peri_radau **steppers; /* one for each thread */
+    peri_steppers steppers;
 } peri_radau_riders;
 
 /* `system` and `path` outlive the riders. Free them also after a failure. */
