@@ -32,6 +32,14 @@ def assert_journals_give_the_table(sweep):
     pd.testing.assert_frame_equal(periapse.open(sweep.path).results, table, check_exact=True)
 
 
+def test_the_date_of_a_check_is_no_column_of_numbers():
+    spec = STEPS | {"units": "solar", "time": {"end": 0.1, "step": 0.01, "epoch": "2030-01-01"}}
+    sweep = periapse.sweep(spec, "dated", jobs=1)
+    assert sweep[0].checks.date["energy"].startswith("2030-")
+    assert "energy.date" not in sweep.results
+    assert_journals_give_the_table(sweep)
+
+
 def test_a_sweep_shows_the_order_of_each_method():
     sweep = periapse.sweep(STEPS, "steps", jobs=1)
     results = sweep.results

@@ -61,7 +61,8 @@ static void add_state(peri_text *text, const peri_node *summary) {
 }
 
 bool peri_summary_is_detail(const char *key) {
-    static const char *const usual[] = {"status", "value", "limit", "reason", "time", "who"};
+    static const char *const usual[] = {"status", "value", "limit", "reason",
+                                        "time",   "date",  "who"};
     for (size_t k = 0; k < PERI_COUNT_OF(usual); k++)
         if (strcmp(key, usual[k]) == 0)
             return false;
@@ -89,6 +90,8 @@ static void add_check(peri_text *text, const peri_node *summary, const peri_node
     if (strcmp(status, "pass") != 0 && !isnan(peri_summary_number(check, "time"))) {
         peri_text_add(text, "; %s%sat ", who, *who ? " " : "");
         add_time(text, summary, peri_summary_number(check, "time"));
+        if (peri_node_get_text(check, "date"))
+            peri_text_add(text, " (%s)", peri_summary_text(check, "date"));
     }
     add_details(text, check);
     peri_text_add(text, "\n");
