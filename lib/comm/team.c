@@ -116,7 +116,7 @@ bool peri_team_any(peri_team *team, bool mine) {
 }
 
 static void add_up(peri_team *team, int64_t *values, size_t count, int purpose) {
-    if (!peri_roll_call(team, purpose, count, NULL, 0))
+    if (!team || !peri_roll_call(team, purpose, count, NULL, 0))
         return;
     peri_wire_reduce(values, count, purpose == SUM ? PERI_WIRE_SUM : PERI_WIRE_SUM_BEFORE);
     team->bytes += (int64_t)(count * sizeof *values);
