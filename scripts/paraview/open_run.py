@@ -49,7 +49,7 @@ def open_run(given: argparse.Namespace) -> None:
     check_output(given.screenshot, PICTURES)
     check_output(given.save_state, (".pvsm",))
     try:
-        add_details(facts)
+        add_details(facts, given.snapshot)
     except ImportError:
         print(
             "warning: without h5py there are no names, units, hulls, wells or walls; install "
@@ -58,8 +58,8 @@ def open_run(given: argparse.Namespace) -> None:
         )
     try:
         check_display()
+        import paraview.simple as simple
         import scenery
-        from paraview import simple
     except ImportError as error:
         raise RunError(f"{error}; run this script with ParaView's pvpython") from error
 

@@ -71,11 +71,11 @@ def read_wells(own: Any) -> list[list[float]]:
     return [[*x, strength, reach] for x, strength, reach in zip(*columns, strict=True) if strength]
 
 
-def add_details(facts: Facts) -> None:
+def add_details(facts: Facts, shown: int) -> None:
     """Raises ImportError where this Python has no h5py."""
     import h5py
 
-    path = facts.files[0]
+    path = facts.files[shown]
     try:
         with h5py.File(path, "r") as file:
             own = file["Periapse"]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from paraview import simple
+import paraview.simple as simple
 from run_facts import Facts, RunError
 from vtkmodules.util import numpy_support
 
@@ -68,13 +68,14 @@ def aim(view: Any, bounds: Any, facts: Facts) -> None:
     view.CameraFocalPoint = view.CenterOfRotation = centre.tolist()
     view.CameraPosition = (centre + 4 * np.linalg.norm(size) * back).tolist()
     view.CameraViewUp = up.tolist()
-    labelled = 1 << int(right.argmax()) | 1 << int(up.argmax())
+    labelled = "XYZ"[right.argmax()] + "XYZ"[up.argmax()]
     show_axes(view, np.array([centre - size / 2, centre + size / 2]), labelled, facts.length_unit)
 
 
 def as_typed(text: str) -> str:
-    """VTK would take $ for the start of a formula."""
-    return "".join(c if c.isprintable() else "?" for c in text).replace("$", r"\$")
+    """VTK would take $ for the start of a formula, and |, which has no escape, for a column."""
+    printable = "".join(c if c.isprintable() else "?" for c in text)
+    return printable.replace("$", r"\$").replace("|", "\N{BROKEN BAR}")
 
 
 def group_palette(names: list[str]) -> Any:
@@ -94,7 +95,7 @@ def field_palette(name: str, values: Any) -> Any:
     finite = sizes[np.isfinite(sizes)]
     low, high = (float(finite.min()), float(finite.max())) if len(finite) else (0, 1)
     palette = simple.GetColorTransferFunction(name)
-    palette.ApplyPreset("Viridis (matplotlib)", True)
+    palette.ApplyPreset("Cool to Warm", True)  # Neither end is lost on a dark ground.
     palette.AutomaticRescaleRangeMode = "Never"
     palette.RescaleTransferFunction(low, high if high > low else low + (abs(low) or 1))
     palette.NanColor = WALL
@@ -174,13 +175,15 @@ def show_captions(reader: Any, view: Any, facts: Facts) -> None:
     display.Color, display.FontSize = INK, 24
 
 
-def show_axes(view: Any, bounds: Any, labelled: int, unit: str) -> None:
+def show_axes(view: Any, bounds: Any, labelled: str, unit: str) -> None:
     grid = view.AxesGrid
     grid.Visibility, grid.UseCustomBounds, grid.GridColor = 1, 1, (0.3, 0.3, 0.35)
     grid.CustomBounds = bounds.T.ravel().tolist()
-    grid.AxesToLabel = labelled
+    grid.AxesToLabel = 0b111  # at their low sides
     for axis in "XYZ":
-        setattr(grid, f"{axis}Title", axis.lower() + (f" ({unit})" if unit else "") + "  ")
+        title = f"{axis.lower()} ({unit})" if unit else axis.lower()
+        setattr(grid, f"{axis}Title", f"    {title}    " if axis in labelled else "")
+        setattr(grid, f"{axis}AxisUseCustomLabels", axis not in labelled)  # of which there are none
         for part in ("Title", "Label"):
             setattr(grid, f"{axis}{part}Color", INK)
             setattr(grid, f"{axis}{part}FontSize", 18)

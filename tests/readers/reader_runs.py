@@ -68,6 +68,7 @@ ROCKS = {
 SPECS = {
     **{name: planar(units) for name, (units, *_) in UNITS.items()},
     "changing": CHANGING,
+    "backwards": coasting([body("a", velocity=[2, 0, 0])], end=-1),
     "empty": coasting([body("late", enter=1)]),
     "hulls": coasting([ROCKS, probe("dust", [0, 0, 9])], units="si"),
     "megno": spec_of(

@@ -95,6 +95,13 @@ def test_counts_change(seen, time):
     see(seen["changing"][time]).assert_changing_run_is_at(time)
 
 
+def test_a_run_backwards_is_sorted_by_time(seen):
+    assert [(step["time"], step["Points"]) for step in seen["backwards"]] == [
+        (-1, [[-2, 0, 0]]),
+        (0, [[0, 0, 0]]),
+    ]
+
+
 def test_a_scene_may_start_empty(seen):
     assert [len(step["Points"]) for step in seen["empty"]] == [0, 1]
 
@@ -157,6 +164,12 @@ def test_the_script_refuses_in_one_line(runs, tmp_path, monkeypatch, words, part
     words = [runs["si"].directory if word == "RUN" else word for word in words]
     [line] = call(sys.executable, SCRIPT, *words, code=2).stderr.splitlines()
     assert part in line
+
+
+def test_the_script_names_a_damaged_snapshot(runs, tmp_path):
+    copy = shutil.copytree(runs["si"].directory, tmp_path / "copy")
+    (copy / "snapshots/snapshot_0001.hdf5").write_text("cut short")
+    assert "snapshot_0001.hdf5: cannot read" in call(sys.executable, SCRIPT, copy, code=2).stderr
 
 
 def test_the_script_asks_for_a_display(runs, tmp_path):
