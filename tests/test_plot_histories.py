@@ -179,3 +179,14 @@ def test_swept_text_is_shown_as_typed(tmp_path):
     assert [(tick.get_text(), tick.get_parse_math()) for tick in ticks] == [
         (n, False) for n in names
     ]
+
+
+def test_the_axes_of_a_sweep_have_the_units_of_their_columns(tmp_path):
+    axes = {"scene.sun.velocity.0": [0, 1], "scene.sun.position.2": [0, 1]}
+    checks = {"escape": {"distance": 100}, "encounter": {"distance": 0.1}}
+    directory = sweep(tmp_path, axes, "--table-only", units="Solar", checks=checks)
+    labels = {"scene.sun.velocity.0 [au/yr]", "scene.sun.position.2 [au]"}
+    for value, label in ("escape", "escape.value"), ("encounter", "encounter.value [au]"):
+        assert {label, *labels} <= set(drawn.texts(figure(directory, "map", value=value)))
+    with pytest.raises(Error, match="--x is the same column"):
+        figure(directory, "map", x="energy", y="energy.value")

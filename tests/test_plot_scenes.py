@@ -2,6 +2,7 @@
 
 import drawn
 import numpy as np
+import periapse
 import pytest
 import solids
 from matplotlib.colors import to_hex
@@ -228,3 +229,46 @@ def test_a_group_may_be_the_centre_and_a_member_of_it_be_followed(run, monkeypat
     assert_allclose(drawn.line(axes, "followed"), [places[2] - places.mean(axis=0)])
     colours = drawn.legend(axes)
     assert colours["id 3"] != colours["cloud"]
+
+
+def test_a_close_view_of_two_clumps_is_centred_between_them(run):
+    clump = {"type": "box", "size": 0.1}
+    scene = [clump | {"count": n, "position": [x, 0, 0]} for n, x in ((100, 2), (101, 8))]
+    directory = run({"scene": scene, **STILL}).directory
+    assert_allclose(figure(directory, "scene", width=10).axes[0].get_xlim(), [0, 10], atol=0.05)
+    assert_allclose(figure(directory, "scene", width=2).axes[0].get_xlim(), [7, 9], atol=0.05)
+
+
+def test_the_name_of_a_live_galaxy_stands_for_its_parts(run):
+    part = {"count": 30, "mass": 1, "scale": 0.1}
+    galaxy = {"type": "live-galaxy", "bulge": part, "halo": part, "position": [50, 0, 0]}
+    scene = [galaxy | {"name": "g"}, body("g-disk", [0, 0, 0])]
+    directory = run({"scene": scene, "force": {"softening": 0.01}, "time": STILL["time"]}).directory
+    axes = figure(directory, "scene", group="g", center="g", width=1e3).axes[0]
+    assert list(drawn.legend(axes)) == ["g-bulge", "g-halo"]
+    assert_allclose(drawn.dots(axes, "crowd").mean(axis=0), 0, atol=1e-12)
+    orbits = periapse.open(directory).snapshots[0].select(name="g-disk").elements(around="g")
+    assert orbits.a[0] == pytest.approx(25)  # A fall from rest is a flat ellipse.
+
+
+def test_the_centre_passes_to_the_body_that_takes_it_in(run):
+    small = body("small", [0, 0, 0], velocity=[1, 0, 0], radius=0.01)
+    scene = [small, body("large", [1, 0, 0], mass=3, radius=0.01), body("far", [0, 9, 0])]
+    spec = {"scene": scene, "force": "none", "collisions": "merge", "time": {"end": 3, "step": 1}}
+    picture = figure(run(spec).directory, "scene", center="small")
+    # The merged pair is at its barycentre, (3 + t) / 4.
+    assert_allclose(drawn.in_order(drawn.dots(picture, "bodies")), [[0, 0], [-1.5, 9]], atol=1e-12)
+
+
+def test_options_from_python_may_be_numpy_values_or_none(run):
+    directory = run(planet(snapshot_every=1)).directory
+    keys = {"center": np.uint64(2), "body": np.int64(1), "group": None, "size": np.array([4, 3])}
+    picture = figure(directory, "scene", time=np.float32(0), **keys)
+    assert_allclose(drawn.in_order(drawn.dots(picture, "bodies")), [[-1, 0], [0, 0]], atol=1e-12)
+    for wrong, complaint in (
+        ({"centre": "sun"}, 'no option is named "centre"; did you mean "center"'),
+        ({"time": "1 yr"}, "time='1 yr': give bare numbers"),
+        ({"size": 5}, "give a width and a height"),
+    ):
+        with pytest.raises(periapse.Error, match=complaint):
+            figure(directory, "scene", **wrong)

@@ -112,6 +112,13 @@ def test_wrong_names_get_the_right_ones(opened):
     assert "holds no heavy particle" in message(snapshot.elements, around="moon")
 
 
+def test_a_part_of_a_name_finds_the_whole(run):
+    names = ["282P", "82P/Gehrels"]
+    scene = [body(name, position=[k, 0, 0]) for k, name in enumerate(names)]
+    opened = periapse.open(run(spec_of(scene, 0, 1)).directory)
+    assert 'did you mean "82P/Gehrels"?' in message(opened.particle, "82P")
+
+
 def test_elements_are_those_of_the_spec(opened):
     first = opened.snapshots[0]
     planet = first.select(name="planet").elements().iloc[0]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -36,7 +37,10 @@ class Interrupted(Error):
 def unknown(place: object, kind: str, name: str, known: Iterable[str]) -> Error:
     """The error for a name that does not exist, with those that do."""
     names = list(known)
-    if guesses := difflib.get_close_matches(name, names, n=1):
+    # A part of a name, as "82P" of "82P/Gehrels", is a better sign than a likeness to "282P".
+    word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
+    holders = list(filter(word.search, names)) if name else []
+    if guesses := holders if len(holders) == 1 else difflib.get_close_matches(name, names, n=1):
         advice = f'did you mean "{guesses[0]}"?'
     elif names:
         advice = "there are " + ", ".join(f'"{other}"' for other in names[:MOST_LISTED])

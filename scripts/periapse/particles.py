@@ -157,22 +157,20 @@ class Particles:
         if role:
             choice = (choice[0], range(0)) if role == "heavy" else (range(0), choice[1])
         if name is not None:
-            ids = self._look_up("particle", name, store.ids)
+            ids = [self._id_of(str(item)) for item in listed(name)]
             choice = store.matching("ParticleIDs", np.array(ids, np.uint64), choice)
         if id is not None:
             ids = [as_id(item, store.path) for item in listed(id)]
             choice = store.matching("ParticleIDs", np.array(ids, np.uint64), choice)
         if group is not None:
-            groups = self._look_up("group", group, {g: k for k, g in enumerate(store.groups)})
+            groups = store.find_groups(map(str, listed(group)), store.path)
             choice = store.matching("Group", np.array(groups, np.int32), choice)
         return Particles(store, choice)
 
-    def _look_up(self, kind: str, names: object, numbers: dict[str, int]) -> list[int]:
-        wanted = [str(name) for name in listed(names)]
-        for name in wanted:
-            if name not in numbers:
-                raise unknown(self._store.path, kind, name, numbers)
-        return [numbers[name] for name in wanted]
+    def _id_of(self, name: str) -> int:
+        if name not in self._store.ids:
+            raise unknown(self._store.path, "particle", name, self._store.ids)
+        return self._store.ids[name]
 
     def chunks(self, size: int = 1_000_000) -> Iterator[Particles]:
         """The particles in turn, `size` at a time, for a snapshot that memory cannot hold."""

@@ -83,9 +83,9 @@ def members_of(heavy: Particles, around: Around) -> Array:
             chosen |= heavy.id == item
         elif item in store.ids:
             chosen |= heavy.id == store.ids[item]
-        elif item in store.groups:
-            require_written(heavy, [item])
-            chosen |= heavy.group == store.groups.index(item)
+        elif groups := store.groups_named(item):
+            require_written(heavy, [store.groups[group] for group in groups])
+            chosen |= np.isin(heavy.group, groups)
         else:
             raise unknown(
                 store.path, "particle or group", item, {**store.ids, **dict.fromkeys(store.groups)}

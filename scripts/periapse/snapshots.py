@@ -42,7 +42,7 @@ class Snapshot(Particles):
     """All particles at one time."""
 
     def __init__(self, path: str | os.PathLike[str]):
-        self.path = Path(path).absolute()
+        self.path = Path(os.path.expanduser(path)).absolute()
         super().__init__(Store(self.path))
 
     @cached_property
@@ -99,8 +99,9 @@ class Snapshots(Sequence[Snapshot]):
     def __getitem__(self, index: int | slice) -> Snapshot | Snapshots:
         if isinstance(index, slice):
             return Snapshots(self._directory, self._names[index])
-        if isinstance(index, float | np.floating):
-            raise TypeError(f"{index} is no index; for a time, write snapshots.at({index})")
+        if not isinstance(index, int | np.integer):
+            time = index if isinstance(index, numbers.Real) else "TIME"
+            raise TypeError(f"{index} is no index; for a time, write snapshots.at({time})")
         if not -len(self) <= index < len(self):
             raise IndexError(f"{self._directory}: no snapshot {index}; there are {len(self)}")
         return Snapshot(self._directory / FOLDER / self._names[index])

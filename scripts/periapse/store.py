@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,6 +17,7 @@ from .errors import Error, unknown
 from .orbits import Array
 
 PARTS = "PartType1", "PartType2"  # heavy, light
+GALAXY_PARTS = "disk", "bulge", "halo"
 BLOCK = 1 << 18  # Rows read at a time where only some of them are wanted.
 
 Rows = range | Array  # ascending, within one part
@@ -93,6 +94,24 @@ class Store:
     def groups(self) -> list[str]:
         with self.open() as file:
             return files.texts(file["Periapse/group_names"])
+
+    def groups_named(self, name: str) -> list[int]:
+        """The index of a group, or those of the parts of a live galaxy, or none."""
+        if name in self.groups:
+            return [self.groups.index(name)]
+        for entry in self.spec["scene"]:
+            if entry["type"] == "live-galaxy" and entry.get("name") == name:
+                parts = [f"{name}-{p}" for p in GALAXY_PARTS if entry.get(p, {}).get("count")]
+                return [self.groups.index(part) for part in parts]
+        return []
+
+    def find_groups(self, names: Iterable[str], place: object) -> list[int]:
+        found: list[int] = []
+        for name in names:
+            if not (groups := self.groups_named(name)):
+                raise unknown(place, "group", name, self.groups)
+            found += groups
+        return found
 
     @cached_property
     def names(self) -> dict[int, str]:

@@ -33,9 +33,12 @@ class Units:
 
     @property
     def velocity(self) -> str:
-        if not self.length:
-            return ""
-        if (self.length, self.time) == ("kpc", "kpc/(km/s)"):
-            return "km/s"
-        names = self.length, self.time
-        return "/".join(f"({name})" if set(name) & set(" /*^") else name for name in names)
+        return velocity_unit(self.length, self.time)
+
+
+def velocity_unit(length: str, time: str) -> str:
+    if not length:
+        return ""
+    if (length, time) == ("kpc", "kpc/(km/s)"):
+        return "km/s"
+    return "/".join(f"({name})" if set(name) & set(" /*^") else name for name in (length, time))

@@ -31,9 +31,7 @@ class Cast:
         self.first, self.last = self.snapshots[0], self.snapshots[-1]
         self.units = self.first.units
         self.groups = self.first.groups
-        for name in options.group:
-            if name not in self.groups:
-                raise unknown("--group", "group", name, self.groups)
+        self.first._store.find_groups(options.group, "--group")
         self.names = self.last.names | self.first.names
         self._samples: dict[Path, Sample] = {}
         self.labels: list[str] = []
@@ -89,6 +87,12 @@ class Cast:
         if word.isdecimal() and int(word) < 2**64:
             return int(word)
         raise unknown(flag, "particle", word, ids)
+
+    def is_group(self, name: str) -> bool:
+        return bool(self.first._store.groups_named(name))
+
+    def is_name(self, word: str) -> bool:
+        return word in self.names.values() or self.is_group(word)
 
     def name_of(self, id: int) -> str:
         return self.names.get(id, f"id {id}")

@@ -1,6 +1,7 @@
 """The command `periapse-plot`."""
 
 import argparse
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -65,6 +66,17 @@ def make_parser() -> Parser:
     return parser
 
 
+def join_times(words: Sequence[str]) -> list[str]:
+    """argparse takes -1e3 for a flag, but a run may go backwards."""
+    joined: list[str] = []
+    for word in words:
+        if joined[-1:] == ["--time"] and re.match(r"-[0-9.]", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 def check_output(given: argparse.Namespace, movie: bool, moving: bool) -> None:
     if given.frames is not None and given.output is not None:
         raise Error("--frames and --output exclude each other; give one")
@@ -104,9 +116,10 @@ def plot(given: argparse.Namespace) -> Path:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    words = join_times(sys.argv[1:] if arguments is None else arguments)
     with warnings.catch_warnings(record=True) as caught:
         try:
-            print(plot(make_parser().parse_intermixed_args(arguments)))
+            print(plot(make_parser().parse_intermixed_args(words)))
         except Error as error:
             print(f"{NAME}: {error}", file=sys.stderr)
             return error.exit_code

@@ -21,6 +21,7 @@ from periapse.plot.style import Array, Painter
 KEYS = ["a", "e", "inclination"]
 BAND = 0.1, 0.5, 0.9
 MOST_CROWD_TIMES = 200
+HEADROOM = 1.06  # for the note, which would hide the comets near e = 1
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class History:
 
 def elements_of(cast: Cast, snapshot: Snapshot, ids: Array) -> pd.DataFrame:
     """In the order of the snapshot. The members of the primary have no orbit about it."""
-    around = [int(w) if w.isdecimal() and w not in cast.groups else w for w in cast.options.around]
+    around = [w if cast.is_name(w) or not w.isdecimal() else int(w) for w in cast.options.around]
     return snapshot.select(id=ids).elements(around or None)
 
 
@@ -180,7 +181,7 @@ def a_against_e(cast: Cast, shown: Sequence[Snapshot]) -> Painter:
         scene.draw_bodies(axes, points[~crowd], colours[~crowd], some.mass[~crowd])
         if logarithmic:
             style.log_scale(axes, "x", (low, high))
-        axes.set(xlim=(low, high), ylim=(-0.02 * top, top))
+        axes.set(xlim=(low, high), ylim=(-0.02 * top, HEADROOM * top))
         style.label_axes(axes, *labels_of(cast)[:2])
         style.add_title(above, cast.caption(snapshot))
         notes = scene.omissions(some, int((~seen(points)).sum()))

@@ -1,10 +1,12 @@
 """The kinds of picture, and the options that each takes."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from matplotlib.figure import Figure
 
 import periapse
@@ -66,6 +68,15 @@ def choose(source: Run | Sweep, name: str, options: Options) -> Kind:
     return kinds[name]
 
 
+def nearest(cast: Cast, time: float) -> Snapshot:
+    """A time well outside the run is likely to be in another unit."""
+    low, high = sorted((cast.first.time, cast.last.time))
+    if abs(time - np.clip(time, low, high)) > 0.01 * (high - low):
+        span = f"{low:g} to {high:g} {cast.units.time}".strip()
+        warnings.warn(f"--time {time:g} is outside the snapshots, {span}", stacklevel=4)
+    return cast.snapshots.at(time)
+
+
 def still(source: Run | Sweep, name: str, options: Options) -> Figure:
     kind = choose(source, name, options)
     with styled():
@@ -76,7 +87,7 @@ def still(source: Run | Sweep, name: str, options: Options) -> Figure:
         if kind.of_run:
             return kind.of_run(cast)
         assert kind.of_snapshots
-        snapshot = cast.last if options.time is None else cast.snapshots.at(options.time)
+        snapshot = cast.last if options.time is None else nearest(cast, options.time)
         return kind.of_snapshots(cast, [snapshot])(snapshot)
 
 
@@ -111,4 +122,4 @@ def figure(
 ) -> Figure:
     """What `periapse-plot` draws, as a Matplotlib figure. Options are named as its flags are."""
     opened = source if isinstance(source, Run | Sweep) else periapse.open(source)
-    return still(opened, kind, Options(**options))
+    return still(opened, kind, Options.named(options))

@@ -1,11 +1,14 @@
 """What a user may ask of a picture. The fields are named as the flags are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
+from numbers import Real
+from typing import Any
 
 from periapse.errors import Error, unknown
 from periapse.plot.camera import VIEWS
+from periapse.primaries import listed
 
 LARGEST_INCHES = 100
 
@@ -27,10 +30,15 @@ class Options:
 
     def __post_init__(self) -> None:
         for key in "group", "body", "around":
-            given = getattr(self, key)
-            names = [given] if isinstance(given, str | int) else given
+            names = listed(getattr(self, key))
             object.__setattr__(self, key, tuple(dict.fromkeys(map(str, names))))
-        object.__setattr__(self, "size", tuple(self.size))
+        if self.center is not None:
+            object.__setattr__(self, "center", str(self.center))
+        object.__setattr__(self, "size", tuple(listed(self.size)))
+        for key in "time", "width", "trail", "size":
+            given = getattr(self, key)
+            if given is not None and not all(isinstance(n, Real) for n in listed(given)):
+                raise Error(f"{key}={given!r}: give bare numbers, without a unit")
         if self.view not in (None, *VIEWS):
             raise unknown("--view", "view", str(self.view), VIEWS)
         if self.time is not None and not math.isfinite(self.time):
@@ -42,6 +50,15 @@ class Options:
         if len(self.size) not in (0, 2) or not all(2 <= n <= LARGEST_INCHES for n in self.size):
             given = " ".join(f"{inches:g}" for inches in self.size)
             raise Error(f"--size {given}: give a width and a height, 2 to {LARGEST_INCHES} inches")
+
+    @classmethod
+    def named(cls, values: Mapping[str, Any]) -> "Options":
+        """None leaves an option out."""
+        known = [field.name for field in fields(cls)]
+        for key in values:
+            if key not in known:
+                raise unknown("figure", "option", key, known)
+        return cls(**{key: value for key, value in values.items() if value is not None})
 
     def given(self) -> list[str]:
         return [field.name for field in fields(self) if getattr(self, field.name) != field.default]

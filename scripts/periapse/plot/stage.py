@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from periapse import Error, Particles, Snapshot
 from periapse.errors import unknown
+from periapse.lineage import Lineage
 from periapse.plot import scenery
 from periapse.plot.camera import PLANES, Box
 from periapse.plot.cast import Cast
@@ -78,17 +79,28 @@ class Stage:
 
     def _state_of(self, name: str, snapshot: Snapshot) -> Array:
         names = self.cast.names.values()
-        if name in self.cast.groups and name not in names:
+        if name not in names and self.cast.is_group(name):
             members = snapshot.select(group=name)
             heavy = members.select(role="heavy")
             members = heavy if len(heavy) else members
         elif name in names or name.isdecimal():
-            members = snapshot.select(id=self.cast.id_of("--center", name))
+            members = self._body_or_heir(self.cast.id_of("--center", name), snapshot)
         else:
             raise unknown("--center", "particle or group", name, {*names, *self.cast.groups})
         if not len(members):
             raise Error(f"--center {name}: absent at {self.cast.caption(snapshot)}; choose another")
         return barycentre(members)
+
+    def _body_or_heir(self, id: int, snapshot: Snapshot) -> Particles:
+        found = snapshot.select(id=id)
+        if not len(found) and self._lineage.has_merged(id, snapshot):
+            heirs = (snapshot.select(id=heir) for heir in self._lineage.line_of(id))
+            return next(filter(len, heirs), found)
+        return found
+
+    @cached_property
+    def _lineage(self) -> Lineage:
+        return self.cast.run._lineage()
 
     def sample(self, snapshot: Snapshot) -> Sample:
         return self.cast.sample(snapshot).about(self.origin(snapshot)[:3])
@@ -110,12 +122,13 @@ class Stage:
             box = wall.widen(box)
         return box
 
-    @cached_property
-    def heart(self) -> Array:
-        """Where a close view looks: at the median of a crowd, or the barycentre of a few."""
+    def heart(self, width: float) -> Array:
+        """Where a close view looks: into the thick of a crowd, or at the barycentre of a few."""
         some = self.sample(self.keys[-1])
         if some.in_crowd.any():
-            return np.asarray(np.nanmedian(some.position, axis=0))
+            # The median of two like clumps may lie in either, so centre both if they fit.
+            low, median, high = np.nanquantile(some.position, [0.25, 0.5, 0.75], axis=0)
+            return np.where(high - low < width, (low + high) / 2, median)
         if some.mass.any():
             return np.asarray(np.average(some.position, 0, some.mass))
         return self.contents.middle
@@ -127,7 +140,7 @@ class Stage:
             reach = np.maximum(abs(box.low), abs(box.high))
             box = Box(-reach, reach)
         if self.options.width is not None:
-            middle = box.middle if self.options.center else self.heart
+            middle = box.middle if self.options.center else self.heart(self.options.width)
             return Box(middle, middle).resized(self.options.width)
         size = MARGIN * box.size
         seen = size[list(PLANES.get(view or "", range(3)))].max()

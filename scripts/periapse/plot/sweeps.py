@@ -108,6 +108,8 @@ def edges_of(column: Column) -> Array:
 def map_axes(table: Table, options: Options) -> tuple[Column, Column]:
     x = table.column(options.x, "--x") if options.x else None
     y = table.column(options.y, "--y") if options.y else None
+    if x and y and x.name == y.name:
+        raise Error(f"--y {y.name}: --x is the same column; choose another")
     free = by_preference(table.free_axes(*filter(None, (x, y))))
     if len(free) < (x is None) + (y is None):
         raise Error(f"{table.sweep.path}: a map needs two axes; draw lines, or give --x and --y")

@@ -9,16 +9,17 @@ import pandas as pd
 from periapse import Error, Sweep
 from periapse.errors import unknown
 from periapse.plot.style import Array, finite, with_unit
+from periapse.units import velocity_unit
 
 QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)")
 # A bare number is in the run's units, and the last word of its column tells which.
 DIMENSIONS = {
-    "length": "a periapsis distance radius scale height cutoff size softening reach",
+    "length": "a periapsis distance radius scale height cutoff size softening reach position",
     "mass": "mass",
-    "time": "time start end step period time_since_periapsis lyapunov_time",
+    "time": "time start end step period time_since_periapsis lyapunov_time trusted_until",
+    "velocity": "velocity speed dispersion",
     "angle": "inclination node argument mean_anomaly true_anomaly",
 }
-LENGTHS = "escape.value", "encounter.value"
 SYSTEMS = {
     "solar": ("au", "Msun", "yr"),
     "galactic": ("kpc", "Msun", "Myr"),
@@ -74,16 +75,19 @@ class Table:
         units = sweep.spec.get("units")
         keys = "length", "mass", "time"
         if not isinstance(units, dict):
-            units = dict(zip(keys, SYSTEMS.get(str(units), ("", "", "")), strict=True))
+            units = dict(zip(keys, SYSTEMS.get(str(units).lower(), ("", "", "")), strict=True))
         swept = any(path.split(".")[0] == "units" for path in self.paths)
         self.units = {key: "" if swept else str(units.get(key, "")) for key in keys}
+        self.units["velocity"] = velocity_unit(self.units["length"], self.units["time"])
         self.units["angle"] = "deg"
 
     def unit_of(self, name: str) -> str:
-        if name in LENGTHS:
-            limits = self.sweep.spec.get("checks", {}).get(name.split(".")[0])
-            return "" if isinstance(limits, dict) and "hill" in limits else self.units["length"]
-        word = name.split(".")[-1]
+        if name == "encounter.value":
+            limits = self.sweep.spec.get("checks", {}).get("encounter")
+            in_radii = isinstance(limits, dict) and "hill" in limits
+            in_radii |= "checks.encounter.hill" in self.paths
+            return "" if in_radii else self.units["length"]
+        word = re.sub(r"\.[0-9]+$", "", name).split(".")[-1]  # A component has its vector's unit.
         return next((self.units[k] for k, words in DIMENSIONS.items() if word in words.split()), "")
 
     def column(self, name: str, flag: str = "--value") -> Column:
