@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 
+import mpi
 from jobs import wait_until
 from support import PROGRAM, ROOT, TIMEOUT
 
@@ -32,6 +33,16 @@ PartitionName=p Nodes=ALL Default=YES State=UP
 PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
 """
 
+# As in mpi.py: shared memory and the loopback alone.
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+}
+
 
 class Slurm:
     def __init__(self, folder):
@@ -39,6 +50,7 @@ class Slurm:
         inherited = os.environ.items()
         self.env = {key: value for key, value in inherited if not key.startswith(("SLURM", "SBAT"))}
         self.env |= {"SLURM_CONF": str(folder / "slurm.conf"), "PERIAPSE": PROGRAM}
+        self.env |= {"PERIAPSE_MPI": mpi.PROGRAM, **MPI_SETTINGS}
 
     def __call__(self, *words, **options):
         words = list(map(str, words))

@@ -137,3 +137,54 @@ def test_a_part_of_an_array_is_refused(slurm, submit, results, tmp_path, array, 
     assert slurm.outcome(f"{job}_{task}") == ("FAILED", 2, 0)
     assert "submit the whole array again" in log_of(f"{job}_{task}", tmp_path)
     assert not results.exists()
+
+
+LAUNCHERS = ["srun --mpi=pmix", "mpirun"]
+
+
+@pytest.fixture
+def submit_to_ranks(slurm, tmp_path):
+    def submit(launcher, command, spec, *args):
+        write_spec(tmp_path / SPEC, spec)
+        flags = ["--nodes=1", "--ntasks=2", "--cpus-per-task=3"]
+        flags.append(f"--export=ALL,PERIAPSE_LAUNCHER={launcher}")
+        words = [command, SPEC, "-o", "my results", *args]
+        return slurm.submit("mpi.sbatch", *words, flags=flags, cwd=tmp_path)
+
+    return submit
+
+
+def test_a_run_on_ranks_requeues_itself_until_it_is_done(slurm, submit_to_ranks, results, run):
+    job = submit_to_ranks(LAUNCHERS[0], "run", planets(0.25), *ONE_STEP)
+    assert slurm.outcome(job) == ("COMPLETED", 0, 1)
+    assert_as_if_unbroken(Run(0, "", "", results), run(planets(0.25)))
+    assert log_of(job, results.parent).count("threads: 3, ranks: 2") == 2
+
+
+@pytest.mark.parametrize("launcher", LAUNCHERS)
+def test_the_signals_of_slurm_reach_the_ranks(slurm, submit_to_ranks, results, launcher):
+    job = submit_to_ranks(launcher, "sweep", ENDLESS | {"sweep": {"seed": [1, 2]}})
+
+    def both_are(status):
+        return [*map(status_in, results.glob("cases/*"))] == [status] * 2
+
+    wait_until(lambda: both_are("running"), 0.02)
+    slurm("scancel", "--batch", "--signal=USR1", job)
+    slurm.wait_for(job, JobState="RUNNING", Restarts="1")
+    assert [row["status"] for row in table_in(results)] == ["interrupted"] * 2
+    wait_until(lambda: both_are("running"), 0.02)
+    slurm("scancel", job)
+    state, _, restarts = slurm.outcome(job)
+    assert (state, restarts) == ("CANCELLED", 1)
+    assert both_are("interrupted"), log_of(job, results.parent)
+    assert log_of(job, results.parent).count("ranks: 2") == 2
+
+
+@pytest.mark.parametrize(
+    ("launcher", "command", "words"),
+    [("srun", "play", "put run or sweep before"), ("ssh", "run", "choose srun or mpirun")],
+)
+def test_the_mpi_template_refuses(slurm, submit_to_ranks, tmp_path, launcher, command, words):
+    job = submit_to_ranks(launcher, command, planets())
+    assert slurm.outcome(job) == ("FAILED", 2, 0)
+    assert words in log_of(job, tmp_path)
