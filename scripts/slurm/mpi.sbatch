@@ -24,7 +24,8 @@ refuse() {
     refuse "the first word after mpi.sbatch is \"${1:-}\"; put run or sweep before the spec"
 
 case ${launcher[0]##*/} in
-srun) launcher+=(--cpus-per-task="$threads" --kill-on-bad-exit) ;;
+# A rank that dies must end the job, but to kill the others at once would hide their exit code.
+srun) launcher+=(--cpus-per-task="$threads" --kill-on-bad-exit=0 --wait=30) ;;
 # Open MPI would tie all threads of a rank to one core.
 mpirun* | mpiexec*) launcher+=(-n "${SLURM_NTASKS:-$SLURM_JOB_NUM_NODES}" --bind-to none) ;;
 *) refuse "PERIAPSE_LAUNCHER is \"${launcher[*]}\"; choose srun or mpirun" ;;

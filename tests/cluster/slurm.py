@@ -1,4 +1,4 @@
-"""A one-node Slurm with its own key, socket and state."""
+"""A Slurm with its own key, socket and state. Its two nodes are both this machine."""
 
 import contextlib
 import os
@@ -16,29 +16,33 @@ CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
 AuthInfo=socket={folder}/munge.socket,cred_expire=5
 StateSaveLocation={folder}/state
-SlurmdSpoolDir={folder}/spool
+SlurmdSpoolDir={folder}/spool-%n
 SlurmctldPidFile={folder}/slurmctld.pid
-SlurmdPidFile={folder}/slurmd.pid
+SlurmdPidFile={folder}/slurmd-%n.pid
 ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SchedulerParameters=sched_interval=1,batch_sched_delay=0
 SlurmdParameters=config_overrides
+TmpFS={folder}/spool-%n
 MailProg=/bin/true
 ReturnToService=2
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
 NodeName={host} NodeAddr=127.0.0.1 CPUs=8
-PartitionName=p Nodes=ALL Default=YES State=UP
-PartitionName=urgent Nodes=ALL PriorityTier=2 State=UP
+NodeName=second NodeHostname=second NodeAddr=127.0.0.1 Port=6819 CPUs=8
+PartitionName=p Nodes={host} Default=YES State=UP
+PartitionName=wide Nodes=ALL State=UP
+PartitionName=urgent Nodes={host} PriorityTier=2 State=UP
 """
 
-# As in mpi.py: shared memory and the loopback alone.
+# The loopback alone. Waiting ranks yield, as there may be more than cores.
 MPI_SETTINGS = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
     "OMPI_MCA_pml": "ob1",
-    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl": "self,tcp",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
 }
@@ -58,7 +62,7 @@ class Slurm:
 
     @contextlib.contextmanager
     def daemon(self, *words):
-        with (self.folder / f"{words[0]}.log").open("w") as log:
+        with (self.folder / f"{words[0]}.log").open("a") as log:
             process = subprocess.Popen(words, env=self.env, stdout=log, stderr=log)
         try:
             yield
@@ -75,8 +79,9 @@ class Slurm:
         munge = self.daemon("munged", "-F", *(f"--{x}={self.folder}/munge.{x}" for x in files))
         with munge:
             wait_until((self.folder / "munge.socket").exists)
-            with self.daemon("slurmctld", "-D"), self.daemon("slurmd", "-D"):
-                wait_until(lambda: "idle" in self("sinfo", "--noheader", "--format=%T"), 0.1)
+            first, second = (self.daemon("slurmd", "-D", "-N", name) for name in (host, "second"))
+            with self.daemon("slurmctld", "-D"), first, second:
+                wait_until(lambda: self("sinfo", "--noheader", "--format=%T") == "idle\n", 0.1)
                 yield self
 
     def submit(self, template, *args, flags=(), cwd):
