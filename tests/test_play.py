@@ -131,6 +131,12 @@ def test_turning_and_zooming(play, trio):
     assert column_width(session.lines) == pytest.approx(4 * before, rel=0.15)
 
 
+def test_zooming_closes_in_on_a_sun_at_the_origin(play, trio):
+    session = play(trio)
+    session.press("+" * 20 + ".", "2/9")
+    session.until(lambda: session.lines[12][40:].strip() == "O sun" and "O Zoë" not in session.text)
+
+
 def test_a_followed_body_stays_in_the_middle(play, trio):
     session = play(trio)
     for keys, caption in [("/zoëx\x7f\r", "following Zoë"), ("G", "9/9"), ("f", "following $x$")]:
@@ -166,7 +172,7 @@ def test_only_changes_are_sent(play, trio):
 
 def test_resizing(play, trio):
     session = play(trio)
-    session.press("f", "following sun")
+    session.press("ff", "following Zoë")
     for columns, rows in [(120, 40), (1, 1), (7, 2), (50, 12)]:
         clears = session.received.count(b"[2J")
         session.resize(columns, rows)

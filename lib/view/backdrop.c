@@ -101,6 +101,12 @@ static void take_in_later_snapshots(peri_backdrop *backdrop, const peri_reel *re
     }
 }
 
+/* Zooming should then close in on the origin, and not on a void between the outer planets. */
+static bool starts_with_sun(const peri_sample *sample, peri_bounds bounds) {
+    return sample->heavy_count > 0 &&
+           peri_norm(sample->particles[0].x) < 0.01 * peri_norm(peri_bounds_size(bounds));
+}
+
 /* From above, unless the scene stands upright. */
 static peri_attitude best_attitude(peri_vec3 size) {
     if (size.z <= 3 * peri_min(size.x, size.y))
@@ -115,6 +121,7 @@ peri_status peri_backdrop_set(peri_backdrop *backdrop, const peri_reel *reel, pe
     PERI_TRY(peri_reel_read(reel, 0, &request, &first, error));
     const size_t particles = first.total;
     backdrop->bounds = peri_bounds_of(&first);
+    const bool has_sun = starts_with_sun(&first, backdrop->bounds);
     const peri_status status = read_walls(backdrop, first.spec, reel->directory, error);
     peri_sample_free(&first);
     PERI_TRY(status);
@@ -128,6 +135,8 @@ peri_status peri_backdrop_set(peri_backdrop *backdrop, const peri_reel *reel, pe
         const peri_vec3 corner = {half, half, half};
         backdrop->bounds = (peri_bounds){peri_sub(x, corner), peri_add(x, corner)};
     }
+    if (!has_sun || backdrop->wall_count > 0)
+        backdrop->centre = peri_bounds_centre(backdrop->bounds);
     backdrop->attitude = best_attitude(peri_bounds_size(backdrop->bounds));
     return PERI_OK;
 }

@@ -14,6 +14,7 @@ typedef struct peri_backdrop {
     peri_backdrop_wall *walls;
     size_t wall_count;
     peri_bounds bounds; /* never empty, and never one point */
+    peri_vec3 centre;
     peri_attitude attitude;
 } peri_backdrop;
 

@@ -9,9 +9,8 @@ enum { MOST_PARTICLES = 1 << 18, MOST_NAMES = 64 };
 #define MARGIN 1.15
 
 void peri_player_reset_view(peri_player *player) {
-    player->view = (peri_viewpoint){.attitude = player->backdrop.attitude,
-                                    .centre = peri_bounds_centre(player->backdrop.bounds),
-                                    .zoom = 1};
+    player->view = (peri_viewpoint){
+        .attitude = player->backdrop.attitude, .centre = player->backdrop.centre, .zoom = 1};
     player->following = false;
 }
 
@@ -101,7 +100,7 @@ peri_status peri_player_advance(peri_player *player, double now, double *wait, p
 static peri_camera aim(peri_player *player, const peri_screen *screen) {
     const int rows = screen->rows > PERI_CAPTION_ROWS ? screen->rows - PERI_CAPTION_ROWS : 1;
     peri_camera first = peri_camera_facing(player->backdrop.attitude);
-    first.centre = peri_bounds_centre(player->backdrop.bounds);
+    first.centre = player->backdrop.centre;
     /* Off the border between dots, where rounding would make a body in the middle flicker. */
     first.middle = (peri_dot_place){0.5 * screen->columns * PERI_DOTS_ACROSS + 0.5,
                                     0.5 * rows * PERI_DOTS_DOWN + 0.5};
