@@ -1,14 +1,18 @@
-"""Draws the pictures of the README and the manual from the examples: pictures.py FOLDER."""
+"""Draws the pictures of the README and the manual anew: pictures.py FOLDER."""
 
 import io
 import sys
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import periapse
+import tutorials
 from matplotlib.figure import Figure
+from periapse import program
 from periapse.plot import figure
 from PIL import Image
 
@@ -37,6 +41,8 @@ PICTURES = {
     "chaos": Picture("megno-map", "map", {"size": SMALL}),
     "overview": Picture("asteroid-belt", "overview", {"size": (11, 4.8)}),
 }
+# What each page's own commands write, at twice DPI. Several files stand side by side.
+TUTORIALS = {"tutorial-binary": ["edge.png"], "tutorial-galaxies": ["light.png", "live.png"]}
 
 
 def draw(picture: Picture, scratch: Path) -> Figure:
@@ -48,11 +54,26 @@ def draw(picture: Picture, scratch: Path) -> Figure:
     return figure(run, picture.kind, **picture.options)
 
 
-def small_png(drawn: Figure) -> bytes:
+def follow(page: str, folder: Path) -> Image.Image:
+    folder.mkdir()
+    tutorials.follow(page, folder, str(program.find()))
+    panels = [np.asarray(Image.open(folder / name).reduce(2)) for name in TUTORIALS[page]]
+    return Image.fromarray(np.hstack(panels))
+
+
+def images(scratch: Path) -> Iterator[tuple[str, Image.Image]]:
+    for name, picture in PICTURES.items():
+        png = io.BytesIO()
+        draw(picture, scratch).savefig(png, format="png", dpi=DPI)
+        yield name, Image.open(png)
+    for page in TUTORIALS:
+        yield page, follow(page, scratch / page)
+
+
+def small_png(image: Image.Image) -> bytes:
     """With a palette, a third of the size."""
-    full, small = io.BytesIO(), io.BytesIO()
-    drawn.savefig(full, format="png", dpi=DPI)
-    image = Image.open(full).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
+    small = io.BytesIO()
+    image = image.convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE, kmeans=1)
     image.save(small, "PNG", optimize=True)
     return small.getvalue()
 
@@ -60,8 +81,8 @@ def small_png(drawn: Figure) -> bytes:
 def main(folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="periapse-pictures-") as scratch:
-        for name, picture in PICTURES.items():
-            path, data = folder / f"{name}.png", small_png(draw(picture, Path(scratch)))
+        for name, image in images(Path(scratch)):
+            path, data = folder / f"{name}.png", small_png(image)
             if len(data) > MOST_BYTES:
                 sys.exit(f"{path}: {len(data):,} bytes are over {MOST_BYTES:,}; draw it smaller")
             path.write_bytes(data)
