@@ -8,6 +8,7 @@ import solids
 from matplotlib.colors import to_hex
 from numpy.testing import assert_allclose
 from periapse.plot import figure, sample
+from periapse.plot.scene import ticks_between
 from scipy.spatial import ConvexHull
 
 pytestmark = pytest.mark.long
@@ -272,3 +273,9 @@ def test_options_from_python_may_be_numpy_values_or_none(run):
     ):
         with pytest.raises(periapse.Error, match=complaint):
             figure(directory, "scene", **wrong)
+
+
+def test_a_short_axis_in_perspective_has_ticks_enough_for_a_scale():
+    for low, length in np.random.default_rng(1).uniform([-30, 1], [30, 100], (200, 2)):
+        ticks = ticks_between(low, low + length, 3)
+        assert 2 <= len(ticks) <= 5 and low < ticks.min() and ticks.max() < low + length

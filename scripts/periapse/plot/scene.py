@@ -37,6 +37,16 @@ def set_up(axes: Axes, camera: Camera, unit: str) -> None:
         draw_scale(axes, camera, axis, unit)
 
 
+def ticks_between(low: float, high: float, fewest_bins: int) -> Array:
+    """Clear of the corners, and at least two, since one gives no scale."""
+    for bins in range(fewest_bins, 10):
+        ticks = np.array(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+        ticks = ticks[abs(ticks - (low + high) / 2) < 0.48 * (high - low)]
+        if len(ticks) >= 2:
+            break
+    return np.asarray(ticks)
+
+
 def draw_scale(axes: Axes, camera: Camera, axis: int, unit: str) -> None:
     def write(text: str, place: Array, distance: float) -> None:
         x, y = camera.project(place)
@@ -51,9 +61,7 @@ def draw_scale(axes: Axes, camera: Camera, axis: int, unit: str) -> None:
     flat = camera.project(ends)
     slope = np.degrees(np.arctan2(*(flat[1] - flat[0])[::-1]))
     low, high = ends[:, axis]
-    bins = 5 if high - low > 0.6 * camera.box.size.max() else 3
-    ticks = np.array(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
-    ticks = ticks[abs(ticks - (low + high) / 2) < 0.48 * (high - low)]
+    ticks = ticks_between(low, high, 5 if high - low > 0.6 * camera.box.size.max() else 3)
     power = int(np.floor(np.log10(max(abs(low), abs(high)))))
     power = 0 if -3 < power < 3 else power
     places = ends[0] + np.outer((ticks - low) / (high - low), ends[1] - ends[0])

@@ -128,7 +128,7 @@ class Stage:
         if some.in_crowd.any():
             # The median of two like clumps may lie in either, so centre both if they fit.
             low, median, high = np.nanquantile(some.position, [0.25, 0.5, 0.75], axis=0)
-            return np.where(high - low < width, (low + high) / 2, median)
+            return np.asarray(np.where(high - low < width, (low + high) / 2, median))
         if some.mass.any():
             return np.asarray(np.average(some.position, 0, some.mass))
         return self.contents.middle
