@@ -25,6 +25,10 @@ class ProgramHook(BuildHookInterface):  # type: ignore[type-arg]
             "build/periapse.1": "share/man/man1/periapse.1",
             "scripts/package/completion.bash": "share/bash-completion/completions/periapse",
         }
+        for pattern in "slurm/*.sbatch", "paraview/*.py":
+            for path in sorted((root / "scripts").glob(pattern)):
+                name = f"{path.parent.name}/{path.name}"
+                build_data["shared_data"][f"scripts/{name}"] = f"share/periapse/{name}"
         if version != "editable":  # which finds the program in build/
             build_data["force_include"]["build/periapse"] = "periapse/bin/periapse"
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from user import VERSION, files_under, imported_modules, python_sources
+from user import VERSION, files_under, imported_modules, python_sources, shared_scripts
 
 SITE = "usr/lib/python3/dist-packages"
 
@@ -40,6 +40,7 @@ def test_its_files_belong_to_root_and_match_their_sums(user, deb, root):
         "bin/periapse-plot",
         "share/man/man1/periapse.1.gz",
         "share/bash-completion/completions/periapse",
+        *shared_scripts(),
         *(f"lib/python3/dist-packages/{name}" for name in python_sources()),
     }
     listing = user.run("dpkg-deb", "--contents", deb).stdout.splitlines()

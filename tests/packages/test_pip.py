@@ -7,7 +7,7 @@ import zipfile
 
 import pytest
 from support import ROOT
-from user import VERSION, imported_modules, python_sources
+from user import VERSION, imported_modules, python_sources, shared_scripts
 
 RUN = "import periapse; print(periapse.run({'scene': 'figure-eight'}, 'eight').verdict)"
 
@@ -40,6 +40,7 @@ def test_the_wheel_is_for_this_processor_and_declares_its_imports(wheel):
         "periapse/bin/periapse",
         f"periapse-{VERSION}.data/data/share/man/man1/periapse.1",
         f"periapse-{VERSION}.data/data/share/bash-completion/completions/periapse",
+        *(f"periapse-{VERSION}.data/data/{name}" for name in shared_scripts()),
     }
     distributions = {"PIL": "pillow"}
     declared = {re.match(r"\w+", line)[0] for line in about.get_all("Requires-Dist")}

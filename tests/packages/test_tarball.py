@@ -2,12 +2,13 @@
 
 import os
 
-from user import VERSION, files_under
+from user import VERSION, files_under, shared_scripts
 
 INSTALLED = {
     "bin/periapse": 0o755,
     "share/man/man1/periapse.1": 0o644,
     "share/bash-completion/completions/periapse": 0o644,
+    **{name: 0o755 if name.endswith(".sbatch") else 0o644 for name in shared_scripts()},
 }
 
 
@@ -53,6 +54,7 @@ def test_uninstall_takes_back_what_install_has_staged(user, tree, tmp_path):
 
     user.run("make", "uninstall", *places, cwd=tree)
     assert files_under(tmp_path) == {f"{stage.name}/opt/n body/bin/periapse-plot"}
+    assert not (root / "share/periapse").exists()
 
 
 def test_the_mpi_program_goes_along_once_it_is_built(user, tree, tmp_path):

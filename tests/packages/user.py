@@ -78,6 +78,12 @@ def files_under(root):
     return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
 
 
+def shared_scripts():
+    """Where the Slurm templates and ParaView's scripts go, under a prefix."""
+    paths = [path for name in ("slurm", "paraview") for path in (ROOT / "scripts" / name).iterdir()]
+    return {f"share/periapse/{path.parent.name}/{path.name}" for path in paths if path.is_file()}
+
+
 def python_sources():
     files = files_under(ROOT / "scripts/periapse")
     return {f"periapse/{file}" for file in files if "__pycache__" not in file}
