@@ -11,6 +11,7 @@ enum { FEW_ROWS = 448, FLAT_RUN = 2048 };
 
 #define TARGET_COST 500.0 /* in pair forces */
 #define LEAST_TOLERANCE 1e-5
+#define ROUGH_PAIRS_FROM 1.5e-3
 
 const peri_param peri_fmm_params[] = {
     {PERI_KEY(REAL, peri_fmm_config, tolerance), .range = PERI_FRACTION, .fallback = "5e-3",
@@ -79,14 +80,16 @@ static peri_status create(void **instance, const peri_force_setup *setup, size_t
     const struct grade *grade = grades;
     while (tolerance < grade->tolerance)
         grade++;
-    *self = (fmm){
-        .state = {.kernels = setup->kernels->multipole,
-                  .field = {.tree = &self->state.tree, .order = grade->order, .law = &setup->law},
-                  .strictness =
-                      (float)(grade->strictness * pow(tolerance / grade->tolerance, grade->power))},
-        .setup = setup,
-        .users = 1,
-        .wanted = peri_alloc(heavy, sizeof(bool), error)};
+    *self = (fmm){.state = {.kernels = setup->kernels->multipole,
+                            .field = {.tree = &self->state.tree,
+                                      .order = grade->order,
+                                      .law = &setup->law,
+                                      .rough_pairs = tolerance >= ROUGH_PAIRS_FROM},
+                            .strictness = (float)(grade->strictness *
+                                                  pow(tolerance / grade->tolerance, grade->power))},
+                  .setup = setup,
+                  .users = 1,
+                  .wanted = peri_alloc(heavy, sizeof(bool), error)};
     PERI_TRY(peri_tree_create(&self->state.tree, &self->state.scratch, heavy, error));
     return self->wanted ? PERI_OK : PERI_FAILED;
 }
@@ -126,7 +129,8 @@ static void summarise_all(void *context) {
 static bool take_in(fmm *self, const peri_columns *heavy) {
     peri_fmm *state = &self->state;
     drop_remainders(state);
-    const bool finite = peri_tree_load(&state->tree, heavy, self->setup->length);
+    const bool finite =
+        peri_tree_measure(&state->tree, &state->scratch, heavy, self->setup->length);
     state->field.softening = (float)(self->setup->law.softening * state->tree.length_scale);
     for (size_t row = 0; !finite && row < heavy->count; row++)
         peri_put(heavy->a, row, (peri_vec3){NAN, NAN, NAN});
@@ -137,7 +141,7 @@ static peri_status pull_by_tree(peri_fmm *state, const peri_fmm_targets *targets
                                 peri_error *error) {
     peri_tree *tree = &state->tree;
     state->field.with_potential = targets->potential;
-    PERI_TRY(peri_tree_build(tree, state->scratch, targets->heavy, error));
+    PERI_TRY(peri_tree_build(tree, &state->scratch, targets->heavy, error));
     if (tree->cell_count == 0)
         return PERI_OK;
     if (tree->cell_count > state->moment_capacity) {
@@ -188,7 +192,7 @@ static void pull_flat(void *context, size_t batch) {
                  count = rest < FLAT_BATCH ? rest : FLAT_BATCH;
     peri_point points[FLAT_BATCH];
     for (size_t i = 0; i < count; i++)
-        points[i] = peri_tree_point(tree, rows[i]);
+        peri_tree_point(tree, rows[i], &points[i]);
     for (size_t first = 0; first < tree->count; first += FLAT_RUN) {
         const size_t length = tree->count - first < FLAT_RUN ? tree->count - first : FLAT_RUN;
         job->state->kernels->pull_range(&job->state->field, first, length, points, count);
@@ -202,7 +206,8 @@ static peri_status pull_some(void *instance, const peri_columns *heavy, const ui
     fmm *self = instance;
     if (!take_in(self, heavy))
         return PERI_OK;
-    if (count <= FEW_ROWS) {
+    if (count > 0 && count <= FEW_ROWS) {
+        peri_tree_load(&self->state.tree, &self->state.scratch, heavy);
         const double cost = 0.5 * (double)heavy->count;
         const peri_deal deal = peri_deal_of(self->setup->team, count, cost, FLAT_BATCH);
         peri_deal_work(&deal, FLAT_BATCH, cost, pull_flat,

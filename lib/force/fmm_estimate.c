@@ -11,9 +11,9 @@ static peri_receiver rough_receiver(const peri_fmm *fmm, const peri_cell *cell) 
     const float softening = fmm->field.softening;
     return (peri_receiver){.order = ROUGH_ORDER,
                            .core = softening * softening,
-                           .widest_angle = 0.6F,
+                           .widest_angle = 0.9F,
                            .allowed = INFINITY,
-                           .open_above = 0.9F * cell->radius};
+                           .open_above = 1.2F * cell->radius};
 }
 
 static float length_of(const float *terms, size_t count) {
@@ -26,7 +26,7 @@ static float length_of(const float *terms, size_t count) {
 /* In a sheet or a filament the errors of all sources have one sign, where in a cloud they cancel.
  * The invariants of the cell's second moments tell them apart: both are 1 for a ball. */
 static float allowance_for_shape(const peri_multipoles *field, size_t index) {
-    const float *m = field->moments + index * peri_moment_stride(field->order) + 4;
+    const float *m = field->moments + index * peri_moment_stride(field->order);
     const double xx = 2 * m[0], xy = m[1], xz = m[2], yy = 2 * m[3], yz = m[4], zz = 2 * m[5];
     const double mean = (xx + yy + zz) / 3;
     if (!(mean > 0))

@@ -16,7 +16,7 @@ typedef struct peri_remainder {
 typedef struct peri_fmm {
     const peri_multipole_kernels *kernels;
     peri_tree tree;
-    peri_keys scratch;
+    peri_tree_scratch scratch;
     peri_multipoles field;
     size_t moment_capacity;
     float strictness; /* the error allowed from one source, over the acceleration */

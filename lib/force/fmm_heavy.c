@@ -6,12 +6,12 @@
 #include <string.h>
 
 /* A wide leaf in the outskirts would open a dense core down to its particles. Sources of more than
- * this, and under half its size, are left for its particles to take in one by one. */
+ * this, and smaller than the leaf, are left for its particles to take in one by one. */
 enum { WORTH_A_WALK = 512 };
 
 static peri_receiver receiver_for(const peri_fmm *fmm, const peri_cell *cell) {
     peri_receiver receiver = peri_fmm_receiver(fmm, cell->weakest);
-    receiver.open_above = (cell->child ? 1.3F : 0.5F) * cell->radius;
+    receiver.open_above = (cell->child ? 1.3F : 0.8F) * cell->radius;
     receiver.open_up_to = cell->child ? 0 : WORTH_A_WALK;
     return receiver;
 }
@@ -51,7 +51,7 @@ static size_t wanted_points(const peri_tree *tree, const peri_cell *leaf, const 
     size_t count = 0;
     for (uint32_t i = leaf->first; i < leaf->first + leaf->points; i++)
         if (!wanted || wanted[tree->row[i]] || leaf->points < leaf->count)
-            points[count++] = peri_tree_point(tree, i);
+            peri_tree_point(tree, i, &points[count++]);
     return count;
 }
 
@@ -91,7 +91,7 @@ static void pull_leaf(const peri_fmm *fmm, const peri_fmm_targets *targets, cons
     /* The rows lie all over memory, and are fetched while the pairs are summed. */
     for (size_t i = 0; i < count; i++)
         for (int k = 0; k < 3; k++)
-            __builtin_prefetch(targets->heavy->a[k] + fmm->tree.row[points[i].index], 1);
+            __builtin_prefetch(targets->heavy->a[k] + fmm->tree.row[points[i].index], 1, 2);
     fmm->kernels->evaluate(fmm->field.order, leaf, local, points, count);
     fmm->kernels->pull_leaves(&fmm->field, receiver, left, leaves, points, count);
     for (peri_point *point = points; point < points + count; point++) {

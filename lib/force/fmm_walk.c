@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { CHUNK = 64, STACK = 4096, ACCEPTED = 512 };
+enum { CHUNK = 256, STACK = 4096, ACCEPTED = 512 };
 
 peri_receiver peri_fmm_receiver(const peri_fmm *fmm, float weakest) {
     const peri_softening_kernel kernel = fmm->field.law->kernel;
@@ -30,30 +30,23 @@ void peri_fmm_sift(const peri_fmm *fmm, const peri_receiver *receiver, const uin
     uint32_t stack[STACK], accepted[ACCEPTED + CHUNK + PERI_LIST_PADDING];
     size_t height = 0, taken = 0;
     while (height > 0 || count > 0) {
-        uint32_t chunk[CHUNK + PERI_LIST_PADDING], judgements[CHUNK], children[CHUNK],
-            deferred[CHUNK];
+        uint32_t chunk[CHUNK + PERI_LIST_PADDING], deferred[CHUNK + PERI_LIST_PADDING];
         /* One at a time, the stack grows only with the depth of the tree. */
         const size_t room = height < STACK / 2 ? CHUNK : 1, popped = height < room ? height : room;
         const size_t fresh = count < room - popped ? count : room - popped, length = popped + fresh;
         height -= popped;
-        memcpy(chunk, stack + height, CHUNK * sizeof *chunk); /* a fixed size needs no call */
+        memcpy(chunk, stack + height, popped * sizeof *chunk);
         if (fresh)
             memcpy(chunk + popped, cells, fresh * sizeof *chunk);
         cells += fresh;
         count -= fresh;
         pad(chunk, length);
-        fmm->kernels->judge(&fmm->tree, receiver, chunk, length, judgements, children);
-        size_t left = 0;
-        for (size_t i = 0; i < length; i++) { /* without branches, which could not be predicted */
-            accepted[taken] = deferred[left] = chunk[i];
-            stack[height] = children[i];
-            stack[height + 1] = children[i] + 1;
-            taken += judgements[i] == PERI_ACCEPT;
-            height += judgements[i] == PERI_OPEN ? 2 : 0;
-            left += judgements[i] == PERI_DEFER;
-        }
-        if (left)
-            defer(context, deferred, left);
+        peri_verdicts ends = {accepted + taken, deferred, stack + height};
+        fmm->kernels->judge(&fmm->tree, receiver, chunk, length, &ends);
+        taken = (size_t)(ends.accepted - accepted);
+        height = (size_t)(ends.children - stack);
+        if (ends.deferred > deferred)
+            defer(context, deferred, (size_t)(ends.deferred - deferred));
         if (taken >= ACCEPTED || (taken && height + count == 0)) {
             pad(accepted, taken);
             fmm->kernels->translate(&fmm->field, receiver, accepted, taken, local);

@@ -14,9 +14,12 @@ static inline size_t peri_term_count(int degree) {
     return (size_t)((degree + 1) * (degree + 2) * (degree + 3) / 6);
 }
 
-/* The floats that a cell's moments take. */
+/* Moments are kept from degree 2 on, as those below are the same in every cell. */
+enum { PERI_FIRST_MOMENT = 4 };
+
+/* The floats that a cell's moments take, in whole cache lines. */
 static inline size_t peri_moment_stride(int order) {
-    return (peri_term_count(order - 1) + 3) / 4 * 4;
+    return (peri_term_count(order - 1) - PERI_FIRST_MOMENT + 15) / 16 * 16;
 }
 
 typedef struct peri_multipoles {
@@ -26,6 +29,7 @@ typedef struct peri_multipoles {
     const peri_law *law; /* exponent 2, with one softening */
     float softening;
     bool with_potential; /* otherwise the pairs may leave it out */
+    bool rough_pairs;    /* a pair from two leaves may be off by 2e-4 */
 } peri_multipoles;
 
 /* A cell or a single point that wants to know its gravity. */
@@ -41,7 +45,11 @@ typedef struct peri_receiver {
     uint32_t open_up_to; /* or if it has no more particles than this */
 } peri_receiver;
 
-typedef enum peri_judgement { PERI_ACCEPT, PERI_OPEN, PERI_DEFER } peri_judgement;
+/* The ends of three lists of cells. Each has room for PERI_LIST_PADDING more than it will get. */
+typedef struct peri_verdicts {
+    uint32_t *accepted, *deferred;
+    uint32_t *children; /* of the cells that are opened */
+} peri_verdicts;
 
 typedef struct peri_point {
     float high[3], low[3];
@@ -49,10 +57,14 @@ typedef struct peri_point {
     float sum[4];   /* the acceleration, and minus the potential */
 } peri_point;
 
-static inline peri_point peri_tree_point(const peri_tree *tree, uint32_t i) {
-    return (peri_point){.high = {tree->high[0][i], tree->high[1][i], tree->high[2][i]},
-                        .low = {tree->low[0][i], tree->low[1][i], tree->low[2][i]},
-                        .index = i};
+static inline void peri_tree_point(const peri_tree *tree, uint32_t i, peri_point *point) {
+    for (int k = 0; k < 3; k++) {
+        point->high[k] = tree->high[k][i];
+        point->low[k] = tree->low[k][i];
+    }
+    point->index = i;
+    for (int k = 0; k < 4; k++)
+        point->sum[k] = 0;
 }
 
 /* Lists of cells hold valid indices up to the next multiple of this. */
@@ -61,9 +73,9 @@ enum { PERI_LIST_PADDING = 16 };
 typedef struct peri_multipole_kernels {
     /* Sets a cell's centre, mass, radius, spread and moments, from its points or its children. */
     void (*summarise)(const peri_multipoles *field, size_t cell);
-    /* Writes a peri_judgement and the first child for each of `cells`. */
+    /* Puts each of `cells` on one of the lists, and moves their ends on. */
     void (*judge)(const peri_tree *tree, const peri_receiver *receiver, const uint32_t *cells,
-                  size_t count, uint32_t *judgements, uint32_t *children);
+                  size_t count, peri_verdicts *verdicts);
     /* Adds the multipoles of `cells` to the receiver's local expansion. */
     void (*translate)(const peri_multipoles *field, const peri_receiver *receiver,
                       const uint32_t *cells, size_t count, float *local);

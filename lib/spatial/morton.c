@@ -1,167 +1,148 @@
 #include "spatial/morton.h"
 
 #include "base/parallel.h"
-#include "base/vec3.h"
 
 #include <string.h>
 
-enum { MOST_BUCKETS = 1024 };
+enum { WIDEST_DIGIT = 10, MOST_AXIS_BITS = 16 };
 
-typedef struct sorting {
-    float *high[3], *low[3];
-    uint64_t *keys, *spare;
-    double least[PERI_MOST_PIECES][3], most[PERI_MOST_PIECES][3];
-    double corner[3], cells_per_length;
-    int shift;
-    size_t buckets;
-    uint32_t (*places)[MOST_BUCKETS]; /* for each piece and bucket */
-    uint32_t *column;
-} sorting;
-
-static double position(const sorting *job, int k, size_t i) {
-    return (double)job->high[k][i] + job->low[k][i];
-}
+typedef struct bounding {
+    const peri_keys *run;
+    const peri_columns *particles;
+    peri_box boxes[PERI_MOST_PIECES];
+} bounding;
 
 static void bound_piece(void *context, size_t piece, size_t first, size_t end) {
-    sorting *job = context;
+    bounding *job = context;
     for (int k = 0; k < 3; k++) {
         double least = INFINITY, most = -INFINITY;
-#pragma omp simd reduction(min : least) reduction(max : most)
         for (size_t i = first; i < end; i++) {
-            least = peri_min(least, position(job, k, i));
-            most = peri_max(most, position(job, k, i));
+            const double x = job->particles->x[k][peri_key_row(job->run, i)];
+            least = peri_min(least, x);
+            most = peri_max(most, x);
         }
-        job->least[piece][k] = least;
-        job->most[piece][k] = most;
+        job->boxes[piece].least[k] = least;
+        job->boxes[piece].most[k] = most;
     }
 }
 
-/* Returns the side of the bounding cube. */
-static double bound(sorting *job, size_t count) {
-    const size_t pieces = peri_in_pieces(count, bound_piece, job);
-    double side = 0;
-    for (int k = 0; k < 3; k++) {
-        double least = INFINITY, most = -INFINITY;
-        for (size_t piece = 0; piece < pieces; piece++) {
-            least = peri_min(least, job->least[piece][k]);
-            most = peri_max(most, job->most[piece][k]);
+peri_box peri_morton_bound(const peri_keys *run, const peri_columns *particles) {
+    bounding job = {.run = run, .particles = particles};
+    const size_t pieces = peri_in_pieces(run->count, bound_piece, &job);
+    return peri_box_around(job.boxes, pieces);
+}
+
+peri_box peri_box_around(const peri_box *boxes, size_t count) {
+    peri_box all = boxes[0];
+    for (size_t i = 1; i < count; i++)
+        for (int k = 0; k < 3; k++) {
+            all.least[k] = peri_min(all.least[k], boxes[i].least[k]);
+            all.most[k] = peri_max(all.most[k], boxes[i].most[k]);
         }
-        job->corner[k] = least;
-        side = peri_max(side, most - least);
-    }
-    return side;
+    return all;
 }
 
-/* Puts two zeros after each of ten bits. */
-static inline uint32_t spread_bits(uint32_t bits) {
-    bits = (bits | bits << 16) & 0x030000ffU;
-    bits = (bits | bits << 8) & 0x0300f00fU;
-    bits = (bits | bits << 4) & 0x030c30c3U;
-    return (bits | bits << 2) & 0x09249249U;
-}
+/* Each byte, with two zeros after each of its bits. */
+#define SPREAD_2(n) (n), (n) + 1, (n) + 010, (n) + 011
+#define SPREAD_4(n) SPREAD_2(n), SPREAD_2((n) + 0100), SPREAD_2((n) + 01000), SPREAD_2((n) + 01100)
+#define SPREAD_6(n)                                                                                \
+    SPREAD_4(n), SPREAD_4((n) + 010000), SPREAD_4((n) + 0100000), SPREAD_4((n) + 0110000)
+static const uint32_t spread[256] = {SPREAD_6(0), SPREAD_6(01000000), SPREAD_6(010000000),
+                                     SPREAD_6(011000000)};
 
-static inline uint32_t axis_bits(const sorting *job, int k, size_t i) {
-    return spread_bits(
-        (uint32_t)(int32_t)((position(job, k, i) - job->corner[k]) * job->cells_per_length));
-}
+typedef struct keying {
+    peri_keys run;
+    const double *x[3];
+    double corner[3], cells_per_length;
+    bool all;
+} keying;
 
 static void key_piece(void *context, size_t piece, size_t first, size_t end) {
     (void)piece;
-    const sorting *job = context;
-#pragma omp simd
+    const keying job = *(const keying *)context;
     for (size_t i = first; i < end; i++) {
-        const uint32_t place =
-            axis_bits(job, 0, i) << 2 | axis_bits(job, 1, i) << 1 | axis_bits(job, 2, i);
-        job->keys[i] = (uint64_t)place << 32 | i;
+        const size_t row = job.all ? i : peri_key_row(&job.run, i);
+        uint64_t upper = 0, lower = 0;
+#pragma GCC unroll 3
+        for (int k = 0; k < 3; k++) {
+            const int32_t cell = (int32_t)((job.x[k][row] - job.corner[k]) * job.cells_per_length);
+            upper = 2 * upper + spread[cell >> 8];
+            lower = 2 * lower + spread[cell & 255];
+        }
+        job.run.keys[i] = (upper << 24 | lower) << job.run.row_bits | row;
     }
 }
 
+bool peri_morton_key(peri_keys *run, const peri_columns *particles, const peri_box *box, bool all) {
+    const int room = (63 - run->row_bits) / 3, bits = room < MOST_AXIS_BITS ? room : MOST_AXIS_BITS;
+    keying job = {.run = *run, .all = all};
+    double side = 0;
+    for (int k = 0; k < 3; k++) {
+        job.x[k] = particles->x[k];
+        job.corner[k] = box->least[k];
+        side = peri_max(side, box->most[k] - box->least[k]);
+    }
+    job.cells_per_length = ldexp(1 - 0x1p-20, bits) / side;
+    if (!isnormal(job.cells_per_length))
+        return false;
+    (void)peri_in_pieces(run->count, key_piece, &job);
+    run->unsorted_bits = run->row_bits + 3 * bits;
+    return true;
+}
+
+typedef struct sorting {
+    const peri_keys *run;
+    size_t buckets;
+    uint32_t places[PERI_MOST_PIECES][1 << WIDEST_DIGIT];
+} sorting;
+
 static void count_piece(void *context, size_t piece, size_t first, size_t end) {
-    const sorting *job = context;
+    sorting *job = context;
     uint32_t *counts = job->places[piece];
+    const uint64_t *keys = job->run->keys;
     const size_t mask = job->buckets - 1;
-    const int shift = job->shift;
+    const int shift = job->run->unsorted_bits;
     memset(counts, 0, job->buckets * sizeof *counts);
+#pragma GCC unroll 4
     for (size_t i = first; i < end; i++)
-        counts[job->keys[i] >> shift & mask]++;
+        counts[keys[i] >> shift & mask]++;
 }
 
 static void deal_piece(void *context, size_t piece, size_t first, size_t end) {
-    const sorting *job = context;
+    sorting *job = context;
     uint32_t *places = job->places[piece];
-    const uint64_t *from = job->keys;
-    uint64_t *to = job->spare;
+    const uint64_t *from = job->run->keys;
+    uint64_t *to = job->run->spare;
     const size_t mask = job->buckets - 1;
-    const int shift = job->shift;
+    const int shift = job->run->unsorted_bits;
+#pragma GCC unroll 4
     for (size_t i = first; i < end; i++)
         to[places[from[i] >> shift & mask]++] = from[i];
 }
 
-/* One stable pass, after which `keys` and `spare` have changed places. */
-static void radix_pass(sorting *job, size_t count) {
-    const size_t pieces = peri_in_pieces(count, count_piece, job);
+/* A digit has about a bucket for every two keys, which mostly gets down to the leaves. */
+static int digit_width(const peri_keys *run) {
+    const int wanted = 31 - __builtin_clz(run->count), left = run->unsorted_bits - run->row_bits;
+    const int width = wanted < WIDEST_DIGIT ? wanted : WIDEST_DIGIT;
+    return width < left ? width : left;
+}
+
+void peri_morton_sort_further(peri_keys *run) {
+    const int width = digit_width(run);
+    run->unsorted_bits -= width;
+    sorting job;
+    job.run = run;
+    job.buckets = (size_t)1 << width;
+    const size_t pieces = peri_in_pieces(run->count, count_piece, &job);
     uint32_t place = 0;
-    for (size_t bucket = 0; bucket < job->buckets; bucket++)
+    for (size_t bucket = 0; bucket < job.buckets; bucket++)
         for (size_t piece = 0; piece < pieces; piece++) {
-            const uint32_t members = job->places[piece][bucket];
-            job->places[piece][bucket] = place;
+            const uint32_t members = job.places[piece][bucket];
+            job.places[piece][bucket] = place;
             place += members;
         }
-    (void)peri_in_pieces(count, deal_piece, job);
-    uint64_t *sorted = job->spare;
-    job->spare = job->keys;
-    job->keys = sorted;
-}
-
-/* Floats and rows both move as four bytes. */
-static void gather_piece(void *context, size_t piece, size_t first, size_t end) {
-    (void)piece;
-    const sorting *job = context;
-    char *to = (char *)job->spare;
-    const uint64_t *keys = job->keys;
-    const uint32_t *from = job->column;
-    for (size_t i = first; i < end; i++)
-        memcpy(to + i * sizeof *from, from + (uint32_t)keys[i], sizeof *from);
-}
-
-static void return_piece(void *context, size_t piece, size_t first, size_t end) {
-    (void)piece;
-    const sorting *job = context;
-    const size_t size = sizeof *job->column;
-    memcpy(job->column + first, (const char *)job->spare + first * size, (end - first) * size);
-}
-
-static void reorder(sorting *job, void *column, size_t count) {
-    job->column = column;
-    (void)peri_in_pieces(count, gather_piece, job);
-    (void)peri_in_pieces(count, return_piece, job);
-}
-
-bool peri_morton_sort(const peri_tree *tree, peri_keys scratch, size_t first, size_t count) {
-    uint32_t places[PERI_MOST_PIECES][MOST_BUCKETS];
-    sorting job;
-    job.places = places;
-    for (int k = 0; k < 3; k++) {
-        job.high[k] = tree->high[k] + first;
-        job.low[k] = tree->low[k] + first;
-    }
-    const double side = bound(&job, count);
-    if (!(side > 0))
-        return false;
-    /* A short run gets a coarse grid, as each pass has a price of its own. */
-    const int passes = 1 + (count > 2048) + (count > 65536), bits = passes == 3 ? 10 : 9;
-    job.cells_per_length = ldexp(1 - 0x1p-20, passes * bits / 3) / side;
-    job.buckets = (size_t)1 << bits;
-    job.keys = (passes % 2 ? scratch.spare : scratch.keys) + first;
-    job.spare = (passes % 2 ? scratch.keys : scratch.spare) + first;
-    (void)peri_in_pieces(count, key_piece, &job);
-    for (job.shift = 32; job.shift < 32 + passes * bits; job.shift += bits)
-        radix_pass(&job, count);
-    for (int k = 0; k < 3; k++) {
-        reorder(&job, job.high[k], count);
-        reorder(&job, job.low[k], count);
-    }
-    reorder(&job, tree->mass + first, count);
-    reorder(&job, tree->row + first, count);
-    return true;
+    (void)peri_in_pieces(run->count, deal_piece, &job);
+    uint64_t *sorted = run->spare;
+    run->spare = run->keys;
+    run->keys = sorted;
 }

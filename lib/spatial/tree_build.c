@@ -9,7 +9,7 @@
 /* The scaled size of the scene. 1 / r^3 then fits a float from far below what a double resolves. */
 #define SCENE_SIZE 0x1p20
 
-peri_status peri_tree_create(peri_tree *tree, peri_keys *scratch, size_t capacity,
+peri_status peri_tree_create(peri_tree *tree, peri_tree_scratch *scratch, size_t capacity,
                              peri_error *error) {
     if (capacity > INT32_MAX / 2)
         return PERI_FAIL(error, "%zu heavy particles are too many for one tree", capacity);
@@ -26,23 +26,21 @@ peri_status peri_tree_create(peri_tree *tree, peri_keys *scratch, size_t capacit
     }
     tree->mass = block + 6 * stride;
     tree->row = (void *)(block + 7 * stride);
-    scratch->spare = scratch->keys + capacity;
     return PERI_OK;
 }
 
-void peri_tree_free(peri_tree *tree, peri_keys *scratch) {
+void peri_tree_free(peri_tree *tree, peri_tree_scratch *scratch) {
     peri_free(tree->high[0]);
     peri_free(tree->cells);
     peri_free(scratch->keys);
 }
 
-typedef struct loading {
-    peri_tree *tree;
+typedef struct measuring {
     const peri_columns *heavy;
-    double length;
-    bool finite;
-    double extent[PERI_MOST_PIECES], mass[PERI_MOST_PIECES];
-} loading;
+    size_t pieces;
+    peri_box boxes[PERI_MOST_PIECES];
+    double lightest[PERI_MOST_PIECES], heaviest[PERI_MOST_PIECES];
+} measuring;
 
 /* A median keeps the origin, and so the finest digits, with the bulk when a particle flies off. */
 static double middle_of(const double *values, size_t count) {
@@ -55,111 +53,175 @@ static double middle_of(const double *values, size_t count) {
     return gsl_stats_median(sample, 1, taken);
 }
 
+/* `most` is infinite where a value is not finite. */
+static void find_range(const double *values, size_t count, double *least, double *most) {
+    enum { LANES = 8 };
+    double lows[LANES], highs[LANES], sums[LANES] = {0};
+    for (size_t lane = 0; lane < LANES; lane++)
+        lows[lane] = highs[lane] = values[0];
+    const size_t whole = count - count % LANES;
+    for (size_t i = 0; i < whole; i += LANES)
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            lows[lane] = peri_min(lows[lane], values[i + lane]);
+            highs[lane] = peri_max(highs[lane], values[i + lane]);
+            sums[lane] += 0 * values[i + lane];
+        }
+    *least = *most = values[0];
+    for (size_t lane = 0; lane < LANES; lane++) {
+        const double rest = values[whole + lane < count ? whole + lane : 0];
+        *least = peri_min(*least, peri_min(lows[lane], rest));
+        *most =
+            sums[lane] + 0 * rest == 0 ? peri_max(*most, peri_max(highs[lane], rest)) : INFINITY;
+    }
+}
+
 static void measure_piece(void *context, size_t piece, size_t first, size_t end) {
-    loading *job = context;
-    const double *origin = job->tree->origin;
-    double *const *x = job->heavy->x;
-    double extent = 0, mass = 0, zero_if_finite = 0;
-#pragma omp simd reduction(max : extent, mass) reduction(+ : zero_if_finite)
-    for (size_t i = first; i < end; i++) {
-        const double distance =
-            fabs(x[0][i] - origin[0]) + fabs(x[1][i] - origin[1]) + fabs(x[2][i] - origin[2]);
-        extent = peri_max(extent, distance);
-        mass = peri_max(mass, job->heavy->mass[i]);
-        zero_if_finite += 0 * distance;
-    }
-    job->extent[piece] = zero_if_finite == 0 ? extent : INFINITY;
-    job->mass[piece] = mass;
-}
-
-static bool choose_frame(loading *job) {
-    peri_tree *tree = job->tree;
+    measuring *job = context;
+    peri_box *box = &job->boxes[piece];
     for (int k = 0; k < 3; k++)
-        tree->origin[k] = middle_of(job->heavy->x[k], tree->count);
-    const size_t pieces = peri_in_pieces(tree->count, measure_piece, job);
-    double extent = job->length, mass = 0;
-    for (size_t piece = 0; piece < pieces; piece++) {
-        extent = peri_max(extent, job->extent[piece]);
-        mass = peri_max(mass, job->mass[piece]);
-    }
-    tree->length_scale = SCENE_SIZE * peri_normaliser(extent);
-    tree->mass_scale = peri_normaliser(mass * (double)tree->count);
-    return isfinite(extent);
+        find_range(job->heavy->x[k] + first, end - first, &box->least[k], &box->most[k]);
+    find_range(job->heavy->mass + first, end - first, &job->lightest[piece], &job->heaviest[piece]);
 }
 
-static void narrow_piece(void *context, size_t piece, size_t first, size_t end) {
-    (void)piece;
-    const loading *job = context;
-    const peri_tree *tree = job->tree;
-    for (int k = 0; k < 3; k++) {
-        const double *x = job->heavy->x[k], origin = tree->origin[k], scale = tree->length_scale;
-        float *high = tree->high[k], *low = tree->low[k];
-#pragma omp simd
-        for (size_t i = first; i < end; i++)
-            peri_split((x[i] - origin) * scale, &high[i], &low[i]);
-    }
-    for (size_t i = first; i < end; i++) {
-        tree->mass[i] = (float)(job->heavy->mass[i] * tree->mass_scale);
-        tree->row[i] = (uint32_t)i;
-    }
+static void measure(void *context) {
+    measuring *job = context;
+    job->pieces = peri_in_pieces(job->heavy->count, measure_piece, job);
 }
 
-static void load(void *context) {
-    loading *job = context;
-    job->finite = choose_frame(job);
-    if (job->finite)
-        (void)peri_in_pieces(job->tree->count, narrow_piece, job);
-}
-
-bool peri_tree_load(peri_tree *tree, const peri_columns *heavy, double length) {
-    loading job = {.tree = tree, .heavy = heavy, .length = length, .finite = true};
+bool peri_tree_measure(peri_tree *tree, peri_tree_scratch *scratch, const peri_columns *heavy,
+                       double length) {
     tree->count = heavy->count;
     tree->cell_count = 0;
-    if (tree->count > 0)
-        peri_with_tasks(tree->count, load, &job);
-    return job.finite;
+    if (tree->count == 0)
+        return true;
+    measuring job = {.heavy = heavy};
+    peri_with_tasks(tree->count, measure, &job);
+    scratch->box = peri_box_around(job.boxes, job.pieces);
+    double extent = 0, lightest = INFINITY, heaviest = 0;
+    for (int k = 0; k < 3; k++) {
+        tree->origin[k] = middle_of(heavy->x[k], tree->count);
+        extent += scratch->box.most[k] - scratch->box.least[k];
+    }
+    for (size_t piece = 0; piece < job.pieces; piece++) {
+        lightest = peri_min(lightest, job.lightest[piece]);
+        heaviest = peri_max(heaviest, job.heaviest[piece]);
+    }
+    scratch->equal_masses = lightest == heaviest;
+    tree->length_scale = SCENE_SIZE * peri_normaliser(peri_max(length, extent));
+    tree->mass_scale = peri_normaliser(heaviest * (double)tree->count);
+    return isfinite(extent);
 }
 
 typedef struct building {
     peri_tree *tree;
-    peri_keys scratch;
+    const peri_tree_scratch *scratch;
+    const peri_columns *heavy;
+    int axis;
+    bool any_coincident;
 } building;
 
-static void merge_coincident(const peri_tree *tree, peri_cell *cell) {
+static void fetch_positions(void *context, size_t piece, size_t first, size_t end) {
+    (void)piece;
+    const building *job = context;
+    const peri_tree *tree = job->tree;
+    const int k = job->axis;
+    const double *x = job->heavy->x[k], origin = tree->origin[k], scale = tree->length_scale;
+    const uint32_t *rows = tree->row;
+    float *high = tree->high[k], *low = tree->low[k];
+#pragma omp simd
+    for (size_t i = first; i < end; i++)
+        peri_split((x[rows[i]] - origin) * scale, &high[i], &low[i]);
+}
+
+static void fetch_masses(void *context, size_t piece, size_t first, size_t end) {
+    (void)piece;
+    const building *job = context;
+    const peri_tree *tree = job->tree;
+    const double *mass = job->heavy->mass, scale = tree->mass_scale;
+    if (job->scratch->equal_masses) {
+        const float each = (float)(mass[0] * scale);
+#pragma omp simd
+        for (size_t i = first; i < end; i++)
+            tree->mass[i] = each;
+    } else {
+        for (size_t i = first; i < end; i++)
+            tree->mass[i] = (float)(mass[tree->row[i]] * scale);
+    }
+}
+
+/* In the order of the tree's rows. One column at a time has the best chance of a cache. */
+static void fetch(void *context) {
+    building *job = context;
+    for (job->axis = 0; job->axis < 3; job->axis++)
+        (void)peri_in_pieces(job->tree->count, fetch_positions, job);
+    (void)peri_in_pieces(job->tree->count, fetch_masses, job);
+}
+
+void peri_tree_load(peri_tree *tree, const peri_tree_scratch *scratch, const peri_columns *heavy) {
+    for (size_t i = 0; i < tree->count; i++)
+        tree->row[i] = (uint32_t)i;
+    if (tree->count > 0)
+        peri_with_tasks(tree->count, fetch,
+                        &(building){.tree = tree, .scratch = scratch, .heavy = heavy});
+}
+
+static void merge_coincident(const peri_tree *tree, const peri_cell *cell) {
     double total = 0;
     for (size_t i = cell->first; i < cell->first + cell->count; i++) {
         total += tree->mass[i];
         tree->mass[i] = 0;
     }
     tree->mass[cell->first] = (float)total;
-    cell->points = 1;
+}
+
+/* Whether the tree's floats cannot tell its corners apart. */
+static bool is_point(const peri_tree *tree, const peri_box *box) {
+    for (int k = 0; k < 3; k++) {
+        float high[2], low[2];
+        peri_split((box->least[k] - tree->origin[k]) * tree->length_scale, &high[0], &low[0]);
+        peri_split((box->most[k] - tree->origin[k]) * tree->length_scale, &high[1], &low[1]);
+        if ((double)high[0] + low[0] != (double)high[1] + low[1])
+            return false;
+    }
+    return true;
+}
+
+/* Sorts until the first key and the last differ. False where the particles coincide. A run whose
+ * keys are used up gets new ones within its own cube, so no clump is too small. */
+static bool sort_until_divided(const building *job, peri_keys *run) {
+    while ((run->keys[0] ^ run->keys[run->count - 1]) >> run->unsorted_bits == 0) {
+        if (run->unsorted_bits == run->row_bits) {
+            const peri_box box = peri_morton_bound(run, job->heavy);
+            if (is_point(job->tree, &box) || !peri_morton_key(run, job->heavy, &box, false))
+                return false;
+        }
+        peri_morton_sort_further(run);
+    }
+    return true;
 }
 
 /* How many keys have a zero in the highest bit in which they differ. */
 static uint32_t lower_half(const uint64_t *keys, uint32_t count) {
     const uint64_t bit = (uint64_t)1 << (63 - __builtin_clzll(keys[0] ^ keys[count - 1]));
-    uint32_t low = 0, high = count - 1;
-    while (low < high) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (keys[middle] & bit)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    uint32_t last = 0;
+    for (uint32_t rest = count; rest > 1; rest -= rest / 2)
+        last += keys[last + rest / 2] & bit ? 0 : rest / 2;
+    return last + 1;
 }
 
-/* A run whose keys are used up is sorted again within its own cube, so no clump is too small. */
-static void split(const building *job, size_t index, uint32_t first, uint32_t count, bool keyed) {
+static void split(building *job, size_t index, uint32_t first, peri_keys run) {
     peri_tree *tree = job->tree;
     peri_cell *cell = &tree->cells[index];
-    *cell = (peri_cell){.first = first, .count = count, .points = count};
-    if (count <= PERI_LEAF)
-        return;
-    const uint64_t *keys = job->scratch.keys + first;
-    if ((!keyed || keys[0] >> 32 == keys[count - 1] >> 32) &&
-        !peri_morton_sort(tree, job->scratch, first, count)) {
-        merge_coincident(tree, cell);
+    *cell = (peri_cell){.first = first, .count = run.count, .points = run.count};
+    if (run.count > PERI_LEAF && !sort_until_divided(job, &run)) {
+        cell->points = 1;
+#pragma omp atomic write
+        job->any_coincident = true;
+    }
+    if (cell->points <= PERI_LEAF) {
+        for (size_t i = 0; i < run.count; i++)
+            tree->row[first + i] = peri_key_row(&run, i);
         return;
     }
     size_t end;
@@ -168,32 +230,47 @@ static void split(const building *job, size_t index, uint32_t first, uint32_t co
     if (end > tree->cell_capacity)
         return;
     cell->child = (uint32_t)end - 2;
-    const uint32_t lower = lower_half(keys, count);
-    if (lower > PERI_TASK_SIZE) {
+    peri_keys upper = run;
+    run.count = lower_half(run.keys, run.count);
+    upper.keys += run.count;
+    upper.spare += run.count;
+    upper.count -= run.count;
+    if (run.count > PERI_TASK_SIZE) {
 #pragma omp task
-        split(job, end - 2, first, lower, true);
+        split(job, end - 2, first, run);
     } else {
-        split(job, end - 2, first, lower, true);
+        split(job, end - 2, first, run);
     }
-    split(job, end - 1, first + lower, count - lower, true);
+    split(job, end - 1, first + run.count, upper);
 }
 
-static void build(void *context) {
-    const building *job = context;
+static void divide(void *context) {
+    building *job = context;
+    const uint32_t count = (uint32_t)job->tree->count;
+    uint64_t *keys = job->scratch->keys;
+    const int row_bits = 32 - __builtin_clz(count);
+    peri_keys all = {keys, keys + count, count, row_bits, row_bits};
+    if (!peri_morton_key(&all, job->heavy, &job->scratch->box, true))
+        for (size_t row = 0; row < count; row++)
+            keys[row] = row;
     job->tree->cell_count = 1;
-    split(job, 0, 0, (uint32_t)job->tree->count, false);
+    split(job, 0, 0, all);
 }
 
-peri_status peri_tree_build(peri_tree *tree, peri_keys scratch, const peri_columns *heavy,
-                            peri_error *error) {
-    while (tree->count > 0) {
-        peri_with_tasks(tree->count, build, &(building){tree, scratch});
-        if (tree->cell_count <= tree->cell_capacity)
-            break;
+peri_status peri_tree_build(peri_tree *tree, const peri_tree_scratch *scratch,
+                            const peri_columns *heavy, peri_error *error) {
+    if (tree->count == 0)
+        return PERI_OK;
+    building job = {.tree = tree, .scratch = scratch, .heavy = heavy};
+    peri_with_tasks(tree->count, divide, &job);
+    while (tree->cell_count > tree->cell_capacity) {
         PERI_TRY(peri_reserve(&tree->cells, &tree->cell_capacity, tree->cell_count,
                               sizeof(peri_cell), error));
-        /* From the same order again, so that the room there was changes no bit. */
-        narrow_piece(&(loading){.tree = tree, .heavy = heavy}, 0, 0, tree->count);
+        peri_with_tasks(tree->count, divide, &job);
     }
+    peri_with_tasks(tree->count, fetch, &job);
+    for (size_t i = 0; job.any_coincident && i < tree->cell_count; i++)
+        if (tree->cells[i].points < tree->cells[i].count)
+            merge_coincident(tree, &tree->cells[i]);
     return PERI_OK;
 }

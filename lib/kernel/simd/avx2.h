@@ -68,6 +68,25 @@ INLINE float sum_lanes(floats a) {
     return two[0] + two[1];
 }
 
+INLINE void add_four_sums(float to[4], const floats a[4]) {
+    floats sums;
+    SUM_QUARTERS(_mm256, a, sums);
+    _mm_storeu_ps(to, _mm_loadu_ps(to) +
+                          (_mm256_castps256_ps128(sums) + _mm256_extractf128_ps(sums, 1)));
+}
+
+INLINE size_t store_chosen(uint32_t *to, float_mask values, uint32_t bits) {
+    static const int32_t set_bits[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    const __m256i order =
+        _mm256_loadu2_m128i((const void *)set_bits[bits >> 4], (const void *)set_bits[bits & 15]);
+    const __m256 chosen = _mm256_permutevar_ps((__m256)values, order);
+    _mm_storeu_ps((void *)to, _mm256_castps256_ps128(chosen));
+    _mm_storeu_ps((void *)(to + __builtin_popcount(bits & 15)), _mm256_extractf128_ps(chosen, 1));
+    return (size_t)__builtin_popcount(bits);
+}
+
 /* Loads and shuffles, which beat the gather instruction. */
 INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
     __m256 rows[4];
@@ -76,4 +95,9 @@ INLINE void gather_four(const float *base, size_t stride, const uint32_t *record
                                   _mm_loadu_ps(base + records[r] * stride));
     }
     TRANSPOSE_QUARTERS(_mm256, rows, out);
+}
+
+INLINE void gather_sixteen(const float *base, size_t stride, const uint32_t *records,
+                           floats out[16]) {
+    UNROLLED for (size_t k = 0; k < 16; k += 4) gather_four(base + k, stride, records, out + k);
 }

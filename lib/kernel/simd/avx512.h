@@ -63,6 +63,21 @@ INLINE float sum_lanes(floats a) {
     return _mm512_reduce_add_ps(a);
 }
 
+INLINE void add_four_sums(float to[4], const floats a[4]) {
+    floats sums;
+    SUM_QUARTERS(_mm512, a, sums);
+    const __m256 eight =
+        _mm512_castps512_ps256(sums) + (__m256)_mm512_extractf64x4_pd((__m512d)sums, 1);
+    _mm_storeu_ps(to, _mm_loadu_ps(to) +
+                          (_mm256_castps256_ps128(eight) + _mm256_extractf128_ps(eight, 1)));
+}
+
+INLINE size_t store_chosen(uint32_t *to, float_mask values, uint32_t bits) {
+    _mm512_storeu_si512(
+        to, _mm512_mask_compress_epi32((__m512i)values, (__mmask16)bits, (__m512i)values));
+    return (size_t)__builtin_popcount(bits);
+}
+
 /* Loads and shuffles, which beat the gather instruction. */
 INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
     __m512 rows[4];
@@ -73,4 +88,25 @@ INLINE void gather_four(const float *base, size_t stride, const uint32_t *record
         rows[r] = _mm512_insertf32x4(rows[r], _mm_loadu_ps(base + records[12 + r] * stride), 3);
     }
     TRANSPOSE_QUARTERS(_mm512, rows, out);
+}
+
+INLINE void gather_sixteen(const float *base, size_t stride, const uint32_t *records,
+                           floats out[16]) {
+    __m512 quarters[4][4];
+    UNROLLED for (size_t r = 0; r < 4; r++) {
+        __m512 lines[4];
+        UNROLLED for (size_t q = 0; q < 4; q++) lines[q] =
+            _mm512_loadu_ps(base + records[4 * q + r] * stride);
+        const __m512 front[] = {_mm512_shuffle_f32x4(lines[0], lines[1], 0x44),
+                                _mm512_shuffle_f32x4(lines[2], lines[3], 0x44)};
+        const __m512 back[] = {_mm512_shuffle_f32x4(lines[0], lines[1], 0xee),
+                               _mm512_shuffle_f32x4(lines[2], lines[3], 0xee)};
+        quarters[0][r] = _mm512_shuffle_f32x4(front[0], front[1], 0x88);
+        quarters[1][r] = _mm512_shuffle_f32x4(front[0], front[1], 0xdd);
+        quarters[2][r] = _mm512_shuffle_f32x4(back[0], back[1], 0x88);
+        quarters[3][r] = _mm512_shuffle_f32x4(back[0], back[1], 0xdd);
+    }
+    UNROLLED for (size_t q = 0; q < 4; q++) {
+        TRANSPOSE_QUARTERS(_mm512, quarters[q], out + 4 * q);
+    }
 }

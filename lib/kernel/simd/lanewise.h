@@ -62,6 +62,21 @@ INLINE float sum_lanes(floats a) {
     return sum;
 }
 
+INLINE void add_four_sums(float to[4], const floats a[4]) {
+    UNROLLED for (int k = 0; k < 4; k++) to[k] += sum_lanes(a[k]);
+}
+
+/* Stores the lanes whose bits are set side by side, and returns their number. It may overwrite a
+ * whole vector. */
+INLINE size_t store_chosen(uint32_t *to, float_mask values, uint32_t bits) {
+    size_t count = 0;
+    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) {
+        to[count] = (uint32_t)values[lane];
+        count += bits >> lane & 1;
+    }
+    return count;
+}
+
 /* Four floats in a row from each of a vector of records, as four vectors. */
 INLINE void gather_four(const float *base, size_t stride, const uint32_t *records, floats out[4]) {
     int32_t bits[4][FLOAT_LANES];
@@ -70,4 +85,9 @@ INLINE void gather_four(const float *base, size_t stride, const uint32_t *record
             memcpy(&bits[k][lane], base + records[lane] * stride + k, sizeof(float));
     }
     memcpy(out, bits, sizeof bits);
+}
+
+INLINE void gather_sixteen(const float *base, size_t stride, const uint32_t *records,
+                           floats out[16]) {
+    UNROLLED for (size_t k = 0; k < 16; k += 4) gather_four(base + k, stride, records, out + k);
 }

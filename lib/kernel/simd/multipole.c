@@ -35,10 +35,9 @@ static float *moments_of(const peri_multipoles *field, size_t cell) {
 /* Multiplies the terms of degree `first` by `factor`, and each higher degree by `ratio` more. */
 static void scale_terms(float *to, const float *from, int first, int last, float factor,
                         float ratio) {
-    size_t k = peri_term_count(first - 1);
     for (int degree = first; degree <= last; degree++) {
-        for (const size_t end = peri_term_count(degree); k < end; k++)
-            to[k] = from[k] * factor;
+        for (int k = (degree + 1) * (degree + 2) / 2; k > 0; k--)
+            *to++ = *from++ * factor;
         factor *= ratio;
     }
 }
@@ -50,6 +49,14 @@ static float offset_of(const peri_cell *cell, const peri_cell *origin, float sca
     return d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
+static void add_sums(float *to, const floats *sums, size_t count) {
+    size_t k = 0;
+    for (; k + 4 <= count; k += 4)
+        add_four_sums(to + k, sums + k);
+    for (; k < count; k++)
+        to[k] += sum_lanes(sums[k]);
+}
+
 static float farthest_point(const peri_tree *tree, const peri_cell *cell) {
     floats farthest = {0};
     for (size_t i = 0; i < cell->points; i += FLOAT_LANES) {
@@ -58,10 +65,7 @@ static float farthest_point(const peri_tree *tree, const peri_cell *cell) {
             offset_from(tree, k, cell->first + i, cell->high, cell->low);
         farthest = larger(farthest, keep_first(square_of(d, 0), cell->points - i));
     }
-    float most = 0;
-    UNROLLED for (int lane = 0; lane < FLOAT_LANES; lane++) most =
-        farthest[lane] > most ? farthest[lane] : most;
-    return sqrtf(most);
+    return sqrtf(largest_lane(farthest));
 }
 
 /* Measured from the first point, so that a leaf of one place is centred exactly there. */
@@ -97,9 +101,9 @@ static void summarise_leaf(const peri_multipoles *field, peri_cell *cell, float 
     const peri_tree *tree = field->tree;
     centre_leaf(tree, cell);
     cell->radius = farthest_point(tree, cell);
-    const size_t terms = peri_term_count(field->order - 1);
+    const size_t kept = peri_moment_stride(field->order);
     floats sums[PERI_MOST_TERMS], mean = {0};
-    memset(sums, 0, terms * sizeof *sums);
+    memset(sums, 0, (PERI_FIRST_MOMENT + kept) * sizeof *sums);
     for (size_t i = 0; i < cell->points && cell->mass > 0; i += FLOAT_LANES) {
         const size_t at = cell->first + i, rest = cell->points - i;
         const floats share = keep_first(load_floats(tree->mass + at) / cell->mass, rest);
@@ -114,8 +118,7 @@ static void summarise_leaf(const peri_multipoles *field, peri_cell *cell, float 
             term *= square_of(b, 0);
         mean += term;
     }
-    for (size_t k = 0; k < terms; k++)
-        moments[k] = sum_lanes(sums[k]);
+    add_sums(moments, sums + PERI_FIRST_MOMENT, kept);
     cell->spread = spread_of(field, cell, sum_lanes(mean));
 }
 
@@ -141,16 +144,18 @@ static void summarise_parent(const peri_multipoles *field, peri_cell *cell, floa
     const size_t terms = peri_term_count(field->order - 1);
     const float inverse = reciprocal(cell->radius);
     float mean = 0;
-    memset(moments, 0, terms * sizeof *moments);
     for (size_t c = 0; c < 2 && cell->mass > 0; c++) {
         const float share = children[c].mass / cell->mass, spread = children[c].spread * inverse;
         float d[3], part[PERI_MOST_TERMS];
         const float d2 = offset_of(&children[c], cell, -inverse, d);
-        scale_terms(part, moments_of(field, cell->child + c), 0, field->order - 1, share,
-                    children[c].radius * inverse);
+        const float ratio = children[c].radius * inverse;
+        part[0] = share;
+        part[1] = part[2] = part[3] = 0;
+        scale_terms(part + PERI_FIRST_MOMENT, moments_of(field, cell->child + c), 2,
+                    field->order - 1, share * ratio * ratio, ratio);
         expansions[field->order].shift_moments(part, d);
-        for (size_t k = 0; k < terms; k++)
-            moments[k] += part[k];
+        for (size_t k = PERI_FIRST_MOMENT; k < terms; k++)
+            moments[k - PERI_FIRST_MOMENT] += part[k];
         /* Between a child's mass lying across the line to the centre, and along it. */
         float term = share;
         for (int power = 0; power < spread_power(field); power++)
@@ -162,6 +167,7 @@ static void summarise_parent(const peri_multipoles *field, peri_cell *cell, floa
 
 static void summarise(const peri_multipoles *field, size_t index) {
     peri_cell *cell = &field->tree->cells[index];
+    memset(moments_of(field, index), 0, peri_moment_stride(field->order) * sizeof(float));
     (cell->child ? summarise_parent : summarise_leaf)(field, cell, moments_of(field, index));
 }
 
@@ -169,31 +175,36 @@ enum { CELL_FLOATS = sizeof(peri_cell) / sizeof(float) };
 
 /* From a vector of cells to the receiver. */
 typedef struct sighting {
-    floats d[3], radius, mass;
+    floats d[3], radius, mass, spread;
+    float_mask first, members, child;
 } sighting;
 
 INLINE sighting sight(const peri_tree *tree, const peri_receiver *receiver, const uint32_t *cells) {
-    floats high[4], low[4];
-    gather_four(tree->cells->high, CELL_FLOATS, cells, high);
-    gather_four(tree->cells->low, CELL_FLOATS, cells, low);
-    sighting seen = {.radius = high[3], .mass = low[3]};
+    floats all[CELL_FLOATS];
+    gather_sixteen(tree->cells->high, CELL_FLOATS, cells, all);
+    const floats *high = all, *low = all + 4;
+    sighting seen = {.radius = high[3],
+                     .mass = low[3],
+                     .spread = all[8],
+                     .first = (float_mask)all[9],
+                     .members = (float_mask)all[10],
+                     .child = (float_mask)all[11]};
     UNROLLED for (int k = 0; k < 3; k++) seen.d[k] =
         (receiver->high[k] - high[k]) + (receiver->low[k] - low[k]);
     return seen;
 }
 
 /* The error of order p is about M / R^2 ((spread + radius) / R)^p, after Dehnen (2014). */
-static void judge(const peri_tree *tree, const peri_receiver *receiver, const uint32_t *cells,
-                  size_t count, uint32_t *judgements, uint32_t *children) {
+static void judge(const peri_tree *tree, const peri_receiver *shared, const uint32_t *cells,
+                  size_t count, peri_verdicts *verdicts) {
+    const peri_receiver copy = *shared, *receiver = &copy; /* which no store can change */
+    peri_verdicts ends = *verdicts;
     for (size_t i = 0; i < count; i += FLOAT_LANES) {
         const sighting seen = sight(tree, receiver, cells + i);
-        floats rest[4];
-        gather_four(&tree->cells->spread, CELL_FLOATS, cells + i, rest);
-        const float_mask first = (float_mask)rest[1], members = (float_mask)rest[2],
-                         child = (float_mask)rest[3];
+        const float_mask first = seen.first, members = seen.members, child = seen.child;
         const floats inverse = ESTIMATE_INVERSE_ROOT(square_of(seen.d, receiver->core));
         const floats angle = (seen.radius + receiver->radius) * inverse,
-                     ratio = (rest[0] + receiver->radius) * inverse;
+                     ratio = (seen.spread + receiver->radius) * inverse;
         floats error = seen.mass * inverse * inverse;
         for (int power = 0; power < receiver->order; power++)
             error *= ratio;
@@ -204,10 +215,16 @@ static void judge(const peri_tree *tree, const peri_receiver *receiver, const ui
                                     (error <= receiver->allowed * (1 - angle));
         const float_mask opened = (child != 0) & ((seen.radius > receiver->open_above) |
                                                   (members <= (int32_t)receiver->open_up_to));
-        const float_mask judgement = ~accepted & (PERI_DEFER + opened); /* a true mask is -1 */
-        memcpy(judgements + i, &judgement, sizeof judgement);
-        memcpy(children + i, &child, sizeof child);
+        const uint32_t present = (1U << (count - i < FLOAT_LANES ? count - i : FLOAT_LANES)) - 1;
+        const uint32_t failed = present & ~sign_bits(accepted), split = failed & sign_bits(opened);
+        float_mask own;
+        memcpy(&own, cells + i, sizeof own);
+        ends.accepted += store_chosen(ends.accepted, own, present & ~failed);
+        ends.deferred += store_chosen(ends.deferred, own, failed & ~split);
+        ends.children += store_chosen(ends.children, child, split);
+        ends.children += store_chosen(ends.children, child + 1, split);
     }
+    *verdicts = ends;
 }
 
 static void translate(const peri_multipoles *field, const peri_receiver *receiver,
@@ -221,8 +238,8 @@ static void translate(const peri_multipoles *field, const peri_receiver *receive
     memset(sums, 0, terms * sizeof *sums);
     for (size_t i = 0; i < count; i += FLOAT_LANES) {
         const sighting seen = sight(field->tree, receiver, cells + i);
-        for (size_t k = 4; k < used; k += 4)
-            gather_four(field->moments + k, stride, cells + i, moments + k);
+        for (size_t k = 0; k < used; k += 16)
+            gather_sixteen(field->moments + k, stride, cells + i, moments + PERI_FIRST_MOMENT + k);
         const floats inverse = keep_first(1 / SQRT(square_of(seen.d, receiver->core)), count - i);
         const translation t = {{seen.d[0] * inverse, seen.d[1] * inverse, seen.d[2] * inverse},
                                seen.radius * inverse,
@@ -231,8 +248,7 @@ static void translate(const peri_multipoles *field, const peri_receiver *receive
                                seen.mass * inverse * inverse};
         (point ? code->translate_to_point : code->translate)(&t, moments, sums);
     }
-    for (size_t k = 0; k < terms; k++)
-        local[k] += sum_lanes(sums[k]);
+    add_sums(local, sums, terms);
 }
 
 static void shift_local(int order, const peri_cell *from, const peri_cell *to, const float *local,
@@ -244,7 +260,7 @@ static void shift_local(int order, const peri_cell *from, const peri_cell *to, c
     shifted[0] = 0;
     expansions[order].shift_local(shifted, d);
     shifted[0] = local[0] + from->radius * shifted[0];
-    scale_terms(shifted, shifted, 1, order, 1, to->radius * inverse);
+    scale_terms(shifted + 1, shifted + 1, 1, order, 1, to->radius * inverse);
 }
 
 static void evaluate(int order, const peri_cell *cell, const float *local, peri_point *points,

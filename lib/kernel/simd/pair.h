@@ -14,17 +14,21 @@ INLINE reals pick(mask condition, reals chosen, reals other) {
 }
 
 /* gm / r^3. With y near 1/r and e = 1 - r^2 y^2, that is gm y^3 (1 - e)^(-3/2). */
-INLINE reals over_cube(reals gm, reals r2, int turn) {
+INLINE reals over_cube_by_terms(reals gm, reals r2, int turn, int terms) {
     static const double binomial[] = {1, 1.5, 1.875, 2.1875, 2.4609375, 2.70703125};
     const int method = ROOT_METHOD;
     if (method == BY_DIVIDER || (method == BY_TURNS && turn == 0))
         return gm / (r2 * SQRT(r2));
     const reals y = ESTIMATE_INVERSE_ROOT(r2), y2 = y * y, e = FMA(-r2, y2, splat(1));
-    reals series = splat((real)binomial[TERMS]);
-    UNROLLED for (int term = TERMS - 1; term >= 0; term--) {
+    reals series = splat((real)binomial[terms]);
+    UNROLLED for (int term = terms - 1; term >= 0; term--) {
         series = FMA(series, e, splat((real)binomial[term]));
     }
-    return gm * y * y2 * series;
+    return terms ? gm * y * y2 * series : gm * y * y2;
+}
+
+INLINE reals over_cube(reals gm, reals r2, int turn) {
+    return over_cube_by_terms(gm, r2, turn, TERMS);
 }
 
 INLINE pairs inverse_square(reals gm, reals r2, int turn) {

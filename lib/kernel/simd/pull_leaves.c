@@ -9,7 +9,7 @@ enum { LANES = FLOAT_LANES, TERMS = FLOAT_TERMS };
 
 #include "kernel/simd/pair.h"
 
-enum { RUN = 1024, TARGETS = 2 };
+enum { RUN = 1024, TARGETS = LANES == 16 ? 4 : 2 };
 
 /* Sources from many leaves, about the receiver's centre, where one float has digits enough. */
 typedef struct run {
@@ -17,10 +17,15 @@ typedef struct run {
     size_t count;
 } run;
 
-INLINE pairs pairs_at(const peri_multipoles *field, bool newtonian, reals mass, const reals d[3],
+typedef enum pair_form { ANY_KERNEL, PLUMMER, ROUGH_PLUMMER } pair_form;
+
+INLINE pairs pairs_at(const peri_multipoles *field, pair_form form, reals mass, const reals d[3],
                       int turn) {
-    if (newtonian)
-        return inverse_square(mass, square_of(d, field->softening * field->softening), turn);
+    if (form != ANY_KERNEL) {
+        const reals r2 = square_of(d, field->softening * field->softening);
+        const reals weight = over_cube_by_terms(mass, r2, turn, TERMS - (form == ROUGH_PLUMMER));
+        return (pairs){weight, -(weight * r2)};
+    }
     const peri_law law = {.exponent = 2, .kernel = field->law->kernel};
     return softened_pairs(&law, mass, square_of(d, 0), splat(field->softening), turn, true);
 }
@@ -31,11 +36,7 @@ INLINE void add_pairs(reals sum[4], pairs pair, const reals d[3], bool with_pote
         sum[3] -= pair.potential;
 }
 
-INLINE void add_to_point(peri_point *point, const reals sum[4]) {
-    UNROLLED for (int k = 0; k < 4; k++) point->sum[k] += sum_lanes(sum[k]);
-}
-
-INLINE void pull_run(const peri_multipoles *field, bool newtonian, bool with_potential,
+INLINE void pull_run(const peri_multipoles *field, pair_form form, bool with_potential,
                      const peri_receiver *receiver, run *near, peri_point *points, size_t count) {
     /* The last vector is filled with massless copies of a source. */
     UNROLLED for (int k = 0; k < 3; k++)
@@ -54,53 +55,68 @@ INLINE void pull_run(const peri_multipoles *field, bool newtonian, bool with_pot
             UNROLLED for (int t = 0; t < TARGETS; t++) {
                 reals d[3];
                 UNROLLED for (int k = 0; k < 3; k++) d[k] = load_floats(near->x[k] + j) - x[t][k];
-                add_pairs(sums[t],
-                          pairs_at(field, newtonian, load_floats(near->mass + j), d, t % 2), d,
+                add_pairs(sums[t], pairs_at(field, form, load_floats(near->mass + j), d, t % 2), d,
                           with_potential);
             }
         }
         UNROLLED for (size_t t = 0; t < TARGETS; t++) {
             if (i + t < count)
-                add_to_point(&points[i + t], sums[t]);
+                add_four_sums(points[i + t].sum, sums[t]);
         }
     }
     near->count = 0;
 }
 
-INLINE void pull_range(const peri_multipoles *field, bool newtonian, size_t first, size_t length,
-                       peri_point *points, size_t count) {
+/* Each difference takes both halves of a position. */
+INLINE void add_range(const peri_multipoles *field, pair_form form, size_t first, size_t length,
+                      const peri_point *point, reals sum[4]) {
     const peri_tree *tree = field->tree;
+    for (size_t at = first; at < first + length; at += LANES) {
+        reals d[3];
+        UNROLLED for (int k = 0; k < 3; k++) d[k] =
+            offset_from(tree, k, at, point->high, point->low);
+        const pairs pair = pairs_at(field, form, load_floats(tree->mass + at), d, 0);
+        const mask index = lane_numbers() + (int32_t)at;
+        const mask other = (index < (int32_t)(first + length)) & (index != (int32_t)point->index);
+        add_pairs(
+            sum, (pairs){pick(other, pair.weight, splat(0)), pick(other, pair.potential, splat(0))},
+            d, true);
+    }
+}
+
+INLINE void pull_range(const peri_multipoles *field, pair_form form, size_t first, size_t length,
+                       peri_point *points, size_t count) {
     for (peri_point *point = points; point < points + count; point++) {
         reals sum[4] = {0};
-        for (size_t at = first; at < first + length; at += LANES) {
-            reals d[3];
-            UNROLLED for (int k = 0; k < 3; k++) d[k] =
-                offset_from(tree, k, at, point->high, point->low);
-            const pairs pair = pairs_at(field, newtonian, load_floats(tree->mass + at), d, 0);
-            const mask index = lane_numbers() + (int32_t)at;
-            const mask other =
-                (index < (int32_t)(first + length)) & (index != (int32_t)point->index);
-            add_pairs(
-                sum,
-                (pairs){pick(other, pair.weight, splat(0)), pick(other, pair.potential, splat(0))},
-                d, true);
-        }
-        add_to_point(point, sum);
+        add_range(field, form, first, length, point, sum);
+        add_four_sums(point->sum, sum);
     }
 }
 
 void OF_SET(peri_pull_range)(const peri_multipoles *field, size_t first, size_t length,
                              peri_point *points, size_t count) {
     if (field->law->kernel == PERI_KERNEL_PLUMMER)
-        pull_range(field, true, first, length, points, count);
+        pull_range(field, PLUMMER, first, length, points, count);
     else
-        pull_range(field, false, first, length, points, count);
+        pull_range(field, ANY_KERNEL, first, length, points, count);
+}
+
+/* For a single point, packing would cost as much as it saves. */
+INLINE void pull_one(const peri_multipoles *field, pair_form form, const uint32_t *leaves,
+                     size_t leaf_count, peri_point *point) {
+    reals sum[4] = {0};
+    for (size_t i = 0; i < leaf_count; i++) {
+        const peri_cell *leaf = &field->tree->cells[leaves[i]];
+        add_range(field, form, leaf->first, leaf->points, point, sum);
+    }
+    add_four_sums(point->sum, sum);
 }
 
 INLINE void pack(const peri_tree *tree, const peri_receiver *receiver, const peri_cell *leaf,
                  run *near) {
     const size_t first = leaf->first, points = leaf->points, at = near->count;
-    for (size_t j = 0; j < points; j += LANES) {
+    /* Where a leaf is a few vectors, a spare one costs less than a wrong guess at the branch. */
+    for (size_t j = 0; j < (LANES < 8 ? points : PERI_LEAF); j += LANES) {
         UNROLLED for (int k = 0; k < 3; k++) {
             store_floats(near->x[k] + at + j,
                          offset_from(tree, k, first + j, receiver->high, receiver->low));
@@ -110,31 +126,39 @@ INLINE void pack(const peri_tree *tree, const peri_receiver *receiver, const per
     near->count = at + points;
 }
 
-INLINE void pull(const peri_multipoles *field, bool newtonian, bool with_potential,
+INLINE void pull(const peri_multipoles *field, pair_form form, bool with_potential,
                  const peri_receiver *receiver, const uint32_t *leaves, size_t leaf_count,
                  peri_point *points, size_t count) {
     run near;
     near.count = 0;
     for (size_t i = 0; i < leaf_count; i++) {
         const peri_cell *leaf = &field->tree->cells[leaves[i]];
-        /* Close pairs share a leaf, and there each difference takes both halves of a position.
-         * For a single point that costs no more than packing. */
-        if (count == 1 || receiver->first == leaf->first)
+        /* Close pairs share a leaf, and need all their digits. */
+        if (receiver->first == leaf->first)
             OF_SET(peri_pull_range)(field, leaf->first, leaf->points, points, count);
         else
             pack(field->tree, receiver, leaf, &near);
         if (near.count > RUN - PERI_LEAF || (near.count && i + 1 == leaf_count))
-            pull_run(field, newtonian, with_potential, receiver, &near, points, count);
+            pull_run(field, form, with_potential, receiver, &near, points, count);
     }
 }
 
 void OF_SET(peri_pull_leaves)(const peri_multipoles *field, const peri_receiver *receiver,
                               const uint32_t *leaves, size_t leaf_count, peri_point *points,
                               size_t count) {
-    if (field->law->kernel != PERI_KERNEL_PLUMMER)
-        pull(field, false, true, receiver, leaves, leaf_count, points, count);
+    const bool plummer = field->law->kernel == PERI_KERNEL_PLUMMER;
+    if (count == 1 && plummer)
+        pull_one(field, PLUMMER, leaves, leaf_count, points);
+    else if (count == 1)
+        pull_one(field, ANY_KERNEL, leaves, leaf_count, points);
+    else if (!plummer)
+        pull(field, ANY_KERNEL, true, receiver, leaves, leaf_count, points, count);
+    else if (!field->rough_pairs && field->with_potential)
+        pull(field, PLUMMER, true, receiver, leaves, leaf_count, points, count);
+    else if (!field->rough_pairs)
+        pull(field, PLUMMER, false, receiver, leaves, leaf_count, points, count);
     else if (field->with_potential)
-        pull(field, true, true, receiver, leaves, leaf_count, points, count);
+        pull(field, ROUGH_PLUMMER, true, receiver, leaves, leaf_count, points, count);
     else
-        pull(field, true, false, receiver, leaves, leaf_count, points, count);
+        pull(field, ROUGH_PLUMMER, false, receiver, leaves, leaf_count, points, count);
 }

@@ -42,6 +42,16 @@ typedef enum root_method {
         (out)[2 * half + 1] = width##_shuffle_ps(front, back, 0xee);                               \
     }
 
+/* On x86: lane k of each 128 bits gets the sum of those 128 bits of vector k. */
+#define SUM_QUARTERS(width, rows, out)                                                             \
+    do {                                                                                           \
+        const floats front =                                                                       \
+            width##_unpacklo_ps((rows)[0], (rows)[1]) + width##_unpackhi_ps((rows)[0], (rows)[1]); \
+        const floats back =                                                                        \
+            width##_unpacklo_ps((rows)[2], (rows)[3]) + width##_unpackhi_ps((rows)[2], (rows)[3]); \
+        (out) = width##_shuffle_ps(front, back, 0x44) + width##_shuffle_ps(front, back, 0xee);     \
+    } while (0)
+
 #include QUOTE(PERI_SET.h)
 
 #define FOR_TYPE(value, name) _Generic((value), doubles : name##_doubles, floats : name##_floats)
