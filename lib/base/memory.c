@@ -1,3 +1,4 @@
+#define _DEFAULT_SOURCE /* NOLINT: the C library's name, for madvise */
 #include "base/memory.h"
 
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 /* Under the fuzzer each block of an arena has a page to itself, and the slack after every block is
  * poisoned, so that the sanitizer sees an overrun of one byte. */
@@ -31,11 +33,20 @@ static int too_large(size_t count, size_t size) {
     return size != 0 && count > (SIZE_MAX / 4) / size;
 }
 
+/* Trees and contacts read their columns at random, and small pages would spend that time on
+ * address translation. The system is free to refuse. */
+static void ask_for_huge_pages(unsigned char *start, size_t bytes) {
+    const size_t huge = (size_t)2 << 20, lead = -(uintptr_t)start % huge;
+    if (bytes >= lead + huge)
+        (void)madvise(start + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
+}
+
 void *peri_alloc(size_t count, size_t size, peri_error *error) {
     /* calloc, unlike aligned_alloc and memset, leaves fresh pages untouched. */
     unsigned char *raw = too_large(count, size) ? NULL : calloc(count * size + CACHE_LINE, 1);
     if (!raw)
         return out_of_memory(count, size, error);
+    ask_for_huge_pages(raw, count * size);
     const size_t shift = CACHE_LINE - (uintptr_t)raw % CACHE_LINE;
     raw[shift - 1] = (unsigned char)shift;
     FENCE(raw + shift + count * size, CACHE_LINE - shift);
