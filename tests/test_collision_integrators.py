@@ -1,13 +1,10 @@
 """Collisions under every integrator that the program lists, for heavy and light particles."""
 
-import json
-
 import numpy as np
 import pytest
 from jobs import Job, assert_as_if_unbroken
 from scenes import (
     ADAPTIVE,
-    INTEGRATORS,
     KEPLER_MAPS,
     SHARED_STEP,
     assert_close,
@@ -18,7 +15,7 @@ from scenes import (
     registered,
     spec_of,
 )
-from support import assert_same_bits, assert_same_data, assert_same_particles, periapse
+from support import assert_same_bits, assert_same_data, assert_same_particles
 
 ALL = registered("integrator")
 CUTTING = sorted(ADAPTIVE | {"hybrid"})
@@ -310,13 +307,3 @@ def test_cubes_that_fall_together_meet_face_to_face(run, tmp_path, integrator):
     scene += [body(f"cube{k}", 1e-3, [0.1 * k, 0, 0], mesh="cube.obj") for k in (0, 1)]
     event = the_event(run(colliding(integrator, scene, 3, 1)))
     assert event["time"] == pytest.approx(fall_time(2e-3, 0.1, 0.02), rel=1e-6)
-
-
-@pytest.mark.parametrize("section", [{"collisions": "merge"}, {"walls": [{"type": "plane"}]}])
-def test_block_steps_refuse_collisions(section):
-    spec = spec_of([body("ball", 1, [0, 0, 2], radius=1)], 1, 0.1, **section)
-    done = periapse(
-        "validate", "-", input=json.dumps(spec | {"integrator": INTEGRATORS["block-steps"]})
-    )
-    assert done.returncode == 2
-    assert "use levels: 1" in done.stderr

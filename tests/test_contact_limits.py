@@ -76,3 +76,23 @@ def test_planes_that_leave_no_room_draw_a_warning(run):
     walls = [FLOOR, {"type": "plane", "point": [0, 0, 0.5], "normal": [0, 0, -1]}]
     result = run(arena([ball("ball", [0, 0, 0.25])], 0.1, 0.01, walls=walls))
     assert '"ball" lies 1 radii deep in a wall' in result.stderr
+
+
+def test_a_body_that_outgrows_its_box_is_told_of_that(run):
+    """Two balls of radius 0.9 make one of 0.9 * 2^(1/3) = 1.134."""
+    scene = [ball(f"half{k}", [2 * k, 0, 0], [-k, 0.01, 0], radius=0.9) for k in (-1, 1)]
+    spec = arena(scene, 2, 0.1, walls=[{"type": "box", "size": [10, 2, 2]}])
+    result = run(spec | {"collisions": "merge"}, code=3)
+    assert f"is {1.8 * 2 ** (1 / 3):g} across" in result.stderr
+    assert "walls that are 2 apart" in result.stderr
+    assert "too many impacts" not in result.stderr
+
+
+@pytest.mark.parametrize("role", ["heavy", "light"])
+def test_a_long_close_graze_ends_in_its_bounce(run, role):
+    """The pull along the floor bends the path by a million times its height above it."""
+    scene = [ball("ball", [0, 0, 0.5 + 9e-7], [0, 0, -1e-6], radius=0.5, role=role)]
+    spec = arena(scene, 1, 1, walls=[{"type": "plane"}], record_bounces=True)
+    result = run(spec | {"fields": [{"type": "uniform", "acceleration": [1, 0, 0]}]})
+    assert result.diagnostics["events"]["time"] == approx([0.9], abs=1 / 3840)
+    assert result.last.of("ball", "Velocities") == approx([1, 0, 1e-6])

@@ -28,6 +28,7 @@ typedef struct peri_check_context {
     bool follows_conics;      /* the integrator does, about the most massive body */
     bool closing;             /* hooks are seeing the part of a step that ends the run */
     bool collides, bounces;   /* particles that touch; off each other or off walls */
+    double room;              /* the width within the narrowest wall; may be infinite */
     peri_latecomers latecomers;
     double start, step;
     uint64_t seed;

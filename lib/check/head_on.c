@@ -150,9 +150,11 @@ static void destroy(peri_check *check) {
 
 const peri_check_kind peri_check_head_on = {
     .info = {.name = "head_on",
-             .doc = "Counts heavy particles, and members of light groups of up to 16, that fall "
-                    "straight into a heavy one within a step, after which their paths mean "
-                    "nothing. It is reported only where it finds one.",
+             .doc =
+                 "Counts the particles that fall straight into a heavy one within a step, after "
+                 "which their paths mean nothing. It watches all heavy particles, and each light "
+                 "`body` or other light group of up to 16 members, but not a galaxy's stars or "
+                 "any larger group. It is reported only where it finds one.",
              .fallback = "on"},
     .own_size = sizeof(head_on),
     .counts_events = true,

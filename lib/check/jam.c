@@ -22,18 +22,27 @@ static bool is_tracer(const peri_check_context *context, uint64_t id) {
                                .initial_count[PERI_LIGHT] > PERI_FEW_LIGHT;
 }
 
-static void notice(peri_check *check, const peri_event *event) {
-    const peri_check_context *context = check->context;
-    bool *warned = check->own;
-    if (!*warned)
+static void warn(const peri_check_context *context, const peri_event *event) {
+    const peri_mention who = peri_catalog_mention(
+        context->catalog, event->id, peri_particles_group_of(context->particles, event->id));
+    if (event->distance >= context->room)
+        peri_say(context->log, PERI_WARNING,
+                 "%s is %g across at t = %.10g, and is jammed between walls that are %g apart; "
+                 "widen them, or make the bodies smaller",
+                 who.text, event->distance, event->time, context->room);
+    else
         peri_say(
             context->log, PERI_WARNING,
             "%s takes too many impacts in the step at t = %.10g, and stops rebounding; shorten "
             "time.step or, if it is crushed between others, give it more mass or more room",
-            peri_catalog_mention(context->catalog, event->id,
-                                 peri_particles_group_of(context->particles, event->id))
-                .text,
-            event->time);
+            who.text, event->time);
+}
+
+static void notice(peri_check *check, const peri_event *event) {
+    const peri_check_context *context = check->context;
+    bool *warned = check->own;
+    if (!*warned)
+        warn(context, event);
     *warned = true;
     if (!is_tracer(context, event->id))
         peri_check_count(check, event);

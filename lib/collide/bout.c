@@ -157,6 +157,7 @@ static peri_status record_jam(peri_bout *self, const peri_mover *mover, double p
                             .id = mover->id,
                             .other_id = mover->id,
                             .place = peri_course_position(&mover->course, part),
+                            .distance = 2 * peri_rigid_reach(&mover->rigid),
                             .speed = peri_norm(peri_course_velocity(&mover->course, part))};
     return record(self, &(peri_incident){.event = jam}, error);
 }

@@ -44,6 +44,9 @@ PERI_MUST_USE peri_status peri_collider_review_end(peri_collider *self, peri_err
 /* Whether contacts can last, or light particles meet, so that an adaptive step must not grow. */
 bool peri_collider_limits_step(const peri_collider *self);
 
+/* NULL, or why the light particles are resolved together after each step, as a clause. */
+const char *peri_collider_light_crowd(const peri_collider *self);
+
 /* Call it before each advance. Returns how many of `steps` that may take. */
 int64_t peri_collider_prepare(peri_collider *self, int64_t steps, double time);
 

@@ -14,7 +14,7 @@
 
 /* Inelastic bodies can strike each other without end in a finite time. After MANY_HITS in one step,
  * those that close by under CRAWL of their size in a step lie in contact. */
-enum { MOST_LOOKS = 256, MOST_HULL_LOOKS = 4096, MANY_HITS = 32 };
+enum { EXACT_LOOKS = 256, MOST_LOOKS = 4096, MANY_HITS = 32 };
 #define CRAWL 0.05
 
 /* Elastic bodies bounce until they would do so this often in a step. */
@@ -237,7 +237,7 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
     peri_look look = {.part = -1};
     bool arrived = from > 0;
     double part = from;
-    for (int count = 0; count < MOST_HULL_LOOKS && part <= 1; count++) {
+    for (int count = 0; count < MOST_LOOKS && part <= 1; count++) {
         const double free = leap_of_balls(couple, relative, part);
         arrived |= free > 0;
         part += free;
@@ -260,10 +260,10 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
         arrived |= width > touch;
         double leap = peri_leap(couple, relative, &look, width + depth, bend + swing);
         /* Too many turns to follow are sampled, but the centres still skip nothing. */
-        if (count >= MOST_LOOKS)
+        if (count >= EXACT_LOOKS)
             leap = peri_max(
                 leap,
-                peri_min((1 - part) / (MOST_HULL_LOOKS - count),
+                peri_min((1 - part) / (MOST_LOOKS - count),
                          peri_safe_advance(width + TOUCHING_DEPTH * scale,
                                            -peri_norm(peri_course_slope(relative, part)), bend)));
         /* An impact that slipped past the end would lose its rebound. */
@@ -308,7 +308,10 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
             if (!(-closing > rest && rate > 0))
                 return false;
         }
-        part += peri_safe_advance(gap.width > touch ? gap.width : 0, rate, bend);
+        /* A long, close graze is sampled up to the end. What that can miss is under 1e-8 of the
+         * bend deep. */
+        const double least = look < EXACT_LOOKS ? 0 : (1 - part) / (MOST_LOOKS - look);
+        part += peri_max(least, peri_safe_advance(gap.width > touch ? gap.width : 0, rate, bend));
     }
     return false;
 }

@@ -15,7 +15,9 @@ static void note_failure(peri_collider *self, const peri_error *error) {
 
 static bool watch_heavy(void *context, const peri_leg *heavy) {
     peri_collider *self = context;
-    if (self->coupled || self->removed || !(self->rules.response || self->rules.face_count))
+    if (!self->rules.response && !self->rules.face_count)
+        return false;
+    if (self->coupled || self->removed)
         return self->single_steps || self->removed;
     const peri_crowd crowd = {
         .rules = &self->rules, .legs = {*heavy}, .lag = fabs(heavy->time - self->began)};

@@ -16,6 +16,25 @@ static bool any_radius(const peri_columns *columns) {
     return false;
 }
 
+static void warn_unless_walls_take(const peri_collider *self, const char *key) {
+    const peri_methods *walls = self->setup.walls;
+    for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++)
+        if (!peri_origin_has(wall->origin, key))
+            return;
+    peri_warn_at(self->setup.log, self->setup.collisions->origin, key,
+                 "has no effect under `%s` %s", self->rules.response->info.name,
+                 walls->count ? "while each wall has its own" : "without walls");
+}
+
+static void warn_of_idle_bounce_keys(const peri_collider *self) {
+    if (self->rules.restitution != 1)
+        warn_unless_walls_take(self, "restitution");
+    if (self->rules.friction != 0)
+        warn_unless_walls_take(self, "friction");
+    if (self->rules.record_bounces)
+        warn_unless_walls_take(self, "record_bounces");
+}
+
 static void warn_of_idle_keys(const peri_collider *self) {
     const peri_collider_setup *setup = &self->setup;
     const peri_rules *rules = &self->rules;
@@ -30,15 +49,11 @@ static void warn_of_idle_keys(const peri_collider *self) {
     else if (particles->heavy.count == 0 && peri_light_total(particles) > 1 && !self->among_light)
         peri_warn_at(setup->log, origin, NULL,
                      "all particles are light, so none can collide; set collisions.among_light");
-    if (!rules->response->removes || rules->face_count)
-        return;
-    const char *idle = rules->restitution != 1 ? "restitution"
-                       : rules->friction != 0  ? "friction"
-                       : rules->record_bounces ? "record_bounces"
-                                               : NULL;
-    if (idle)
-        peri_warn_at(setup->log, origin, idle, "has no effect under `%s` without walls",
-                     rules->response->info.name);
+    if (self->among_light && peri_light_total(particles) < 2)
+        peri_warn_at(setup->log, origin, "among_light",
+                     "has no effect with under two light particles");
+    if (rules->response->removes)
+        warn_of_idle_bounce_keys(self);
 }
 
 /* All particles as they stand. */

@@ -134,6 +134,17 @@ bool peri_collider_limits_step(const peri_collider *self) {
     return self->among_light || self->rules.face_count || (response && !response->removes);
 }
 
+const char *peri_collider_light_crowd(const peri_collider *self) {
+    if (!self->light_crowd)
+        return NULL;
+    if (self->among_light)
+        return "they collide with each other";
+    if (self->light_hulls)
+        return "they have hulls";
+    return self->coupled ? "they have mass and push what they hit"
+                         : "they collide with over 64 heavy ones under fmm or grid";
+}
+
 peri_status peri_collider_state(peri_collider *self, peri_archive *archive, peri_error *error) {
     PERI_TRY(peri_archive_flag(archive, "collider", "massive_light", &self->massive_light, error));
     PERI_TRY(peri_archive_flag(archive, "collider", "light_hulls", &self->light_hulls, error));

@@ -118,11 +118,21 @@ static void pull_light(const void *instance, const peri_columns *tile, double *p
         self->setup->kernels->pull_tangent(&self->sources, NULL, tile, 0);
 }
 
+static void review(const peri_method *force, const peri_force_setup *setup, size_t heavy,
+                   const peri_log *log) {
+    if (setup->precision == PERI_MIXED && heavy <= FEW_HEAVY && !setup->has_light)
+        peri_warn_at(log, force->origin, "precision",
+                     "`mixed` has no effect on up to %d heavy particles, which pull each other in "
+                     "double",
+                     FEW_HEAVY);
+}
+
 const peri_force_kind peri_force_direct = {
     .info = {.name = "direct",
              .doc = "Sums every pair, exact to rounding. The cost is the number of heavy particles "
                     "times the number of all particles."},
     .pairwise = true,
+    .review = review,
     .create = create,
     .destroy = destroy,
     .pull_heavy = pull_heavy,

@@ -35,8 +35,10 @@ static const peri_param params[] = {
          "How a softening s acts. `plummer` puts sqrt(r^2 + s^2) for r. `spline` is exactly "
          "Newtonian beyond 2.8 s, and needs exponent 2. `clamp` puts max(r, s) for r in d / r^3."},
     {PERI_KEY(OPTION, peri_force_config, precision), .options = precisions,
-     .doc = "`mixed` takes pair forces in float from double positions: up to twice as fast, and "
-            "good to about 1e-6. Left out: `double`, or `mixed` for `fmm`."},
+     .doc =
+         "`mixed` takes pair forces in float from double positions. It is good to about 1e-6, and "
+         "about 1.7 times as fast where the sums are most of the work. Left out: `double`, or "
+         "`mixed` for `fmm`."},
     {PERI_KEY(REAL, peri_force_config, exponent), .fallback = "2",
      .doc =
          "The pull is G m / r^exponent, with G and r in the run's units. 0, 1, 2 and 3 are fast; "
@@ -78,7 +80,11 @@ static void choose_method(peri_method *force, size_t heavy, bool rough_steps, co
         obstacle =
             "fmm needs exponent 2, one softening length, mixed precision and a tolerance from 1e-5";
     force->kind = obstacle ? &peri_force_direct.info : &peri_force_fmm.info;
-    if (!obstacle)
+    if (obstacle && peri_origin_has(force->origin, "tolerance"))
+        peri_warn_at(log, force->origin, "tolerance",
+                     "has no effect, since auto chose direct for %zu heavy particles, as %s", heavy,
+                     obstacle);
+    else if (!obstacle)
         peri_say(log, PERI_NOTE,
                  "force: auto chose fmm for %zu heavy particles, with a tolerance of %g", heavy,
                  peri_force_fmm.tolerance(force->config));
@@ -97,17 +103,14 @@ void peri_force_choose(peri_method *force, size_t heavy, bool rough_steps, const
 
 static void warn_of_idle_keys(const peri_method *force, const peri_log *log) {
     const peri_force_config *config = force->common;
-    if (!peri_force_interacts(force)) {
-        if (config->softening != 0 || config->exponent != 2 || config->precision == PERI_MIXED)
-            peri_warn_at(log, force->origin, "method",
-                         "with `none`, the other keys of force shape only the initial velocities");
-    } else if (config->kernel != PERI_KERNEL_PLUMMER && config->softening == 0) {
+    if (!peri_force_interacts(force))
+        return;
+    if (config->kernel != PERI_KERNEL_PLUMMER && config->softening == 0)
         peri_warn_at(log, force->origin, "kernel", "has no effect while force.softening is 0");
-    } else if (config->precision == PERI_MIXED && config->exponent != 2) {
+    if (config->precision == PERI_MIXED && config->exponent != 2)
         peri_warn_at(log, force->origin, "precision",
                      "`mixed` has no effect with exponent %g, which is summed in double",
                      config->exponent);
-    }
 }
 
 peri_status peri_force_law(const peri_method *force, double G, const peri_log *log, peri_law *law,

@@ -36,6 +36,9 @@ typedef struct peri_force_kind {
     bool mixed_only; /* it has no double precision */
     /* Optional: refuses the settings that it cannot work with. */
     peri_status (*accept)(const peri_method *force, peri_error *error);
+    /* Optional: warns of the keys that have no effect under this method, in this scene. */
+    void (*review)(const peri_method *force, const peri_force_setup *setup, size_t heavy,
+                   const peri_log *log);
     peri_status (*create)(void **instance, const peri_force_setup *setup, size_t heavy,
                           peri_error *error);
     void (*destroy)(void *instance);

@@ -37,8 +37,9 @@ static inline bool peri_gravity_attracts(const peri_gravity *gravity) {
 
 /* Whether the force is a smooth function of the positions, right to the rounding of doubles. */
 static inline bool peri_gravity_is_exact(const peri_gravity *gravity) {
-    return !gravity->kind->tolerance && gravity->setup.precision == PERI_DOUBLE &&
-           (gravity->kind->pairwise || gravity->kind->inert);
+    const bool in_double =
+        gravity->setup.precision == PERI_DOUBLE || gravity->setup.law.exponent != 2;
+    return gravity->kind->inert || (gravity->kind->pairwise && in_double);
 }
 
 /* Whether the potential is zero far away, so that a negative energy means a bound particle. */

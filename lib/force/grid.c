@@ -52,15 +52,36 @@ static void destroy(void *instance) {
     peri_free(self);
 }
 
+/* Up to exponent 1 the potential grows without bound, so no source is ever far enough. */
+static bool keeps_all(const peri_force_setup *setup) {
+    return ((const grid_config *)setup->config)->threshold == 0 || setup->law.exponent <= 1;
+}
+
+static void review(const peri_method *force, const peri_force_setup *setup, size_t heavy,
+                   const peri_log *log) {
+    const grid_config *config = setup->config;
+    if (!keeps_all(setup)) {
+        if (setup->precision == PERI_MIXED)
+            peri_warn_at(log, force->origin, "precision",
+                         "`mixed` has no effect under `grid`, which sums in double");
+        return;
+    }
+    if (config->threshold > 0)
+        peri_warn_at(log, force->origin, "threshold",
+                     "has no effect with an exponent of 1 or less, where no pull is left out");
+    if (config->cells != PERI_NO_INTEGER)
+        peri_warn_at(log, force->origin, "cells",
+                     "has no effect while no pull is left out, and `grid` is `direct`");
+    peri_force_direct.review(force, setup, heavy, log);
+}
+
 static peri_status create(void **instance, const peri_force_setup *setup, size_t heavy,
                           peri_error *error) {
-    const grid_config *config = setup->config;
     grid *self = *instance = peri_alloc(1, sizeof *self, error);
     if (!self)
         return PERI_FAILED;
     self->setup = setup;
-    /* Up to exponent 1 the potential grows without bound, so no source is ever far enough. */
-    if (config->threshold == 0 || setup->law.exponent <= 1)
+    if (keeps_all(setup))
         return peri_force_direct.create(&self->direct, setup, heavy, error);
     if (heavy > UINT32_MAX)
         return PERI_FAIL(error, "`grid` takes at most 4294967295 heavy particles, not %zu", heavy);
@@ -235,6 +256,7 @@ const peri_force_kind peri_force_grid = {
                     "small sources that are far apart. The weaker pulls are lost, however many "
                     "they are.",
              .table = {PERI_TABLE(grid_config, params)}},
+    .review = review,
     .create = create,
     .destroy = destroy,
     .pull_heavy = pull_heavy,

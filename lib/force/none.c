@@ -1,5 +1,7 @@
 #include "force/force.h"
 
+#include "base/memory.h"
+
 #include <string.h>
 
 static void pull_light(const void *instance, const peri_columns *tile, double *potential) {
@@ -29,9 +31,26 @@ static peri_status pull_some(void *instance, const peri_columns *heavy, const ui
     return PERI_OK;
 }
 
+static void review(const peri_method *force, const peri_force_setup *setup, size_t heavy,
+                   const peri_log *log) {
+    (void)heavy;
+    const peri_law *law = &setup->law;
+    const char *const changed[] = {law->softening != 0 || law->by_radii ? "softening" : NULL,
+                                   law->kernel != PERI_KERNEL_PLUMMER ? "kernel" : NULL,
+                                   law->exponent != 2 ? "exponent" : NULL};
+    for (size_t i = 0; i < PERI_COUNT_OF(changed); i++)
+        if (changed[i])
+            peri_warn_at(log, force->origin, changed[i],
+                         "has no effect under `none`, except on initial velocities that follow "
+                         "the force law");
+    if (setup->precision == PERI_MIXED)
+        peri_warn_at(log, force->origin, "precision", "has no effect under `none`");
+}
+
 const peri_force_kind peri_force_none = {
     .info = {.name = "none", .doc = "Particles do not pull each other. Only `fields` act."},
     .inert = true,
+    .review = review,
     .pull_heavy = pull_heavy,
     .pull_some = pull_some,
     .pull_light = pull_light,

@@ -21,6 +21,8 @@ typedef struct block {
     copy heavy_copy, light_copy;
     int64_t particle_steps; /* of all ranks that share the light ones, each taken once */
     bool warned;
+    int64_t cuts; /* the clock's steps that a collision has ended between two regular times */
+    bool midway;  /* the latest was */
 } block;
 
 static peri_stride stride_of(block *self, double step) {
@@ -33,61 +35,77 @@ static peri_stride stride_of(block *self, double step) {
                          .step = step};
 }
 
-static peri_status take_step(block *self, double step, bool *halted, peri_error *error) {
-    peri_clock *clock = &self->base.clock;
-    peri_stride stride = stride_of(self, step);
-    PERI_TRY(peri_stride_take(&stride, error));
-    if (stride.too_coarse && !self->warned)
+static void rescale_all(const block *self, double from, double to) {
+    const peri_particles *particles = self->system.particles;
+    peri_paces_rescale(&self->rule, &particles->heavy, &particles->heavy, to / from);
+    peri_paces_rescale(&self->rule, &particles->light, &particles->light, to / from);
+}
+
+static void warn_if_too_coarse(block *self, const peri_stride *stride) {
+    if (stride->too_coarse && !self->warned)
         peri_warn_at(self->system.log, self->origin, "levels",
                      "from t = %.6g on, some particles want a step below the shortest, %.3g, and "
                      "are less accurate than the rest; add levels, or more force.softening",
-                     clock->time, ldexp(fabs(self->system.step), -self->rule.finest));
-    self->warned |= stride.too_coarse;
+                     stride->time, ldexp(fabs(self->system.step), -self->rule.finest));
+    self->warned |= stride->too_coarse;
+}
+
+/* It moves the clock to `goal`, or to a collision on the way. */
+static peri_status take_step(block *self, double step, double goal, bool *halted,
+                             peri_error *error) {
+    peri_clock *clock = &self->base.clock;
+    peri_stride stride = stride_of(self, step);
+    PERI_TRY(peri_stride_take(&stride, error));
+    warn_if_too_coarse(self, &stride);
     self->particle_steps += stride.particle_steps[PERI_LIGHT];
     if (peri_leads(self->system.particles->share.team))
         self->particle_steps += stride.particle_steps[PERI_HEAVY];
-    clock->time = peri_time_of_step(&self->system, ++clock->steps);
+    *clock = (peri_clock){clock->time + peri_span_of(&stride, stride.tick), clock->steps + 1};
+    self->midway =
+        !peri_stride_is_over(&stride) && peri_remainder_to(&self->system, clock, goal) != 0;
+    self->cuts += self->midway;
+    if (!self->midway)
+        clock->time = goal;
     *halted = stride.halted;
     return PERI_OK;
+}
+
+static peri_status take_rest(block *self, double goal, bool *halted, peri_error *error) {
+    const double rest = goal - self->base.clock.time;
+    rescale_all(self, self->system.step, rest);
+    PERI_TRY(take_step(self, rest, goal, halted, error));
+    rescale_all(self, rest, self->system.step);
+    return PERI_OK;
+}
+
+static int64_t regular_steps(const block *self) {
+    return self->base.clock.steps - self->cuts;
 }
 
 static peri_status advance(peri_integrator *base, int64_t steps, double until, bool *arrived,
                            peri_error *error) {
     block *self = (block *)base;
     const int64_t last = peri_last_step_by(&self->system, until);
-    for (bool halted = false; steps > 0 && base->clock.steps < last && !halted; steps--)
-        PERI_TRY(take_step(self, self->system.step, &halted, error));
-    *arrived = base->clock.steps >= last;
-    return PERI_OK;
-}
-
-/* Sets the paces of `to` to the levels that divide `rest` at least as finely as those of `from`
- * divide a whole step. */
-static void fit_levels(const block *self, const peri_columns *to, const peri_columns *from,
-                       double rest) {
-    const int spare = ilogb(peri_max(1, self->system.step / rest));
-    for (size_t i = 0; i < from->count; i++) {
-        const peri_pace pace = peri_paces(&self->rule, from)[i];
-        peri_paces(&self->rule, to)[i] =
-            (peri_pace){.speed = pace.speed,
-                        .level = (uint8_t)(pace.level > spare ? pace.level - spare : 0),
-                        .level_before = PERI_NO_LEVEL};
+    for (bool halted = false; steps > 0 && regular_steps(self) < last && !halted; steps--) {
+        const double goal = peri_time_of_step(&self->system, regular_steps(self) + 1);
+        PERI_TRY(self->midway ? take_rest(self, goal, &halted, error)
+                              : take_step(self, self->system.step, goal, &halted, error));
     }
+    *arrived = regular_steps(self) >= last;
+    return PERI_OK;
 }
 
 static peri_status finish(peri_integrator *base, double time, peri_error *error) {
     block *self = (block *)base;
-    const peri_particles *particles = self->system.particles;
-    const double rest = peri_remainder_to(&self->system, &base->clock, time);
-    if (rest != 0) {
+    if (peri_remainder_to(&self->system, &base->clock, time) != 0) {
         bool halted;
-        fit_levels(self, &particles->heavy, &particles->heavy, rest);
-        fit_levels(self, &particles->light, &particles->light, rest);
-        PERI_TRY(take_step(self, rest, &halted, error));
+        PERI_TRY(take_rest(self, time, &halted, error));
+        if (self->midway)
+            return PERI_OK;
     }
     base->clock.time = time;
     int64_t steps = self->particle_steps;
-    peri_team_sum(particles->share.team, &steps, 1);
+    peri_team_sum(self->system.particles->share.team, &steps, 1);
     if (steps)
         peri_say(self->system.log, PERI_NOTE, "the particles took %" PRId64 " block steps in all",
                  steps);
@@ -100,7 +118,7 @@ static peri_status make_copy(const block *self, copy *to, const peri_columns *fr
     to->view = peri_columns_with_motion(from, &to->storage);
     to->view.extra[self->rule.column] = to->storage.mass; /* a column that is free */
     self->system.gravity->setup.kernels->copy_motion(&to->view, from);
-    fit_levels(self, &to->view, from, rest);
+    peri_paces_rescale(&self->rule, &to->view, from, rest / self->system.step);
     return PERI_OK;
 }
 
@@ -153,6 +171,10 @@ static peri_status state(peri_integrator *base, peri_archive *archive, peri_erro
         self->particle_steps = steps;
     PERI_TRY(peri_archive_flag(archive, "integrator", "crowded", &self->rule.crowded, error));
     PERI_TRY(peri_archive_flag(archive, "integrator", "warned", &self->warned, error));
+    if (peri_hooks_cut(self->system.hooks)) {
+        PERI_TRY(peri_archive_integer(archive, "integrator", "cuts", &self->cuts, error));
+        PERI_TRY(peri_archive_flag(archive, "integrator", "midway", &self->midway, error));
+    }
     return peri_clock_state(&base->clock, archive, error);
 }
 

@@ -6,9 +6,11 @@
 #include "integrate/clock.h"
 #include "integrate/mend.h"
 #include "integrate/stall.h"
+#include "integrate/suitability.h"
 #include "integrate/well_steps.h"
 
 #define TIGHTEST 1e-16
+#define USUAL_TOLERANCE 1e-12
 #define LOOSEST 1e-3
 
 /* Among more light particles than this, their impacts would leave no step uncut. */
@@ -304,17 +306,14 @@ static peri_status require_workable(const embedded_config *config, const char *n
     if (config->tolerance < TIGHTEST || config->tolerance > LOOSEST)
         return PERI_REJECT(error, config->origin, "tolerance", "%g is out of range; use %g to %g",
                            config->tolerance, TIGHTEST, LOOSEST);
-    if (peri_given(config->longest_step) &&
-        peri_step_has_collapsed(system->start, system->start, config->longest_step / 8))
-        return PERI_REJECT(error, config->origin, "longest_step",
-                           "%g is lost in the rounding of times near %g; use a longer one",
-                           config->longest_step, system->start);
-    if (!system->gravity->kind->inert && !peri_gravity_is_exact(system->gravity))
-        return PERI_REJECT(error, system->origin, "method",
-                           "%s would take the noise of an approximate force for its own error; use "
-                           "force: {method: direct, precision: double}, or integrator: leapfrog",
-                           name);
-    return PERI_OK;
+    if (config->tolerance != USUAL_TOLERANCE)
+        peri_warn_if_coasting(system, "tolerance");
+    if (peri_given(config->position_tolerance))
+        peri_warn_if_coasting(system, "position_tolerance");
+    if (peri_given(config->velocity_tolerance))
+        peri_warn_if_coasting(system, "velocity_tolerance");
+    return peri_require_exact_force(
+        system, name, "would take the noise of an approximate force for its own error", error);
 }
 
 static peri_status create(peri_integrator **integrator, const gsl_odeiv2_step_type *type,
@@ -339,6 +338,10 @@ static peri_status create(peri_integrator **integrator, const gsl_odeiv2_step_ty
     self->control = gsl_odeiv2_control_y_new(1, 0);
     self->single = gsl_odeiv2_step_alloc(type, 1);
     return self->control && self->single ? PERI_OK : PERI_FAIL(error, "out of memory");
+}
+
+static double longest_step(const void *config) {
+    return ((const embedded_config *)config)->longest_step;
 }
 
 /* `gain` is what half the step does to the estimate of the error. */
@@ -377,6 +380,7 @@ const peri_integrator_kind peri_integrator_rkf45 = {
     .resolves_encounters = true,
     .check_interval = 19,
     .create = create_rkf45,
+    .longest_step = longest_step,
     .refine = refine_rkf45,
 };
 
@@ -390,5 +394,6 @@ const peri_integrator_kind peri_integrator_rk8pd = {
     .resolves_encounters = true,
     .check_interval = 7,
     .create = create_rk8pd,
+    .longest_step = longest_step,
     .refine = refine_rk8pd,
 };

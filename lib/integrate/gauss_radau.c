@@ -6,6 +6,7 @@
 #include "integrate/mend.h"
 #include "integrate/radau_light.h"
 #include "integrate/radau_step.h"
+#include "integrate/suitability.h"
 #include "integrate/well_steps.h"
 
 #include <string.h>
@@ -19,6 +20,7 @@ typedef struct radau_config {
  * a quarter of an orbit. */
 #define LEAST_TOLERANCE 1e-13
 #define MOST_TOLERANCE 1e-3
+#define USUAL_TOLERANCE 1e-9
 
 static const peri_param params[] = {
     {PERI_KEY(REAL, radau_config, tolerance), .range = PERI_POSITIVE, .fallback = "1e-9",
@@ -286,12 +288,11 @@ static peri_status review(const radau_config *config, const peri_system *system,
                            "%g is out of range; use %g to %g, or leave it out for an error at the "
                            "level of rounding",
                            config->tolerance, LEAST_TOLERANCE, MOST_TOLERANCE);
-    if (!peri_gravity_is_exact(system->gravity))
-        return PERI_REJECT(error, system->origin, "method",
-                           "gauss-radau would take the error of an approximate force for a reason "
-                           "to shorten its step; set `force.method: direct` and `force.precision: "
-                           "double`, or use leapfrog");
-    return PERI_OK;
+    if (config->tolerance != USUAL_TOLERANCE)
+        peri_warn_if_coasting(system, "tolerance");
+    return peri_require_exact_force(
+        system, "gauss-radau",
+        "would take the error of an approximate force for a reason to shorten its step", error);
 }
 
 static peri_status create(peri_integrator **integrator, const void *config,
@@ -318,6 +319,10 @@ static peri_status create(peri_integrator **integrator, const void *config,
     return peri_radau_riders_create(&self->riders, &self->system, &self->path, &settings, error);
 }
 
+static double longest_step(const void *config) {
+    return ((const radau_config *)config)->longest_step;
+}
+
 /* The step goes as the 7th root of the tolerance. */
 static void refine(void *config) {
     radau_config *own = config;
@@ -335,5 +340,6 @@ const peri_integrator_kind peri_integrator_gauss_radau = {
     .resolves_encounters = true,
     .check_interval = 19,
     .create = create,
+    .longest_step = longest_step,
     .refine = refine,
 };

@@ -142,9 +142,9 @@ void peri_hierarchy_warn(const peri_system *system) {
         return;
     if (others > DOMINATED_SHARE * heavy->mass[star]) {
         peri_warn_at(system->log, system->origin, "method",
-                     "no body dominates: the others together have %.2g times the mass of %s, so "
-                     "wisdom-holman is accurate only if each orbit is far wider than those inside "
-                     "it; otherwise use gauss-radau",
+                     "no body dominates: the others together have %.2g times the mass of %s. "
+                     "Unless each orbit is far wider than those inside it, wisdom-holman is worse "
+                     "than leapfrog, and may fail at any step; use gauss-radau",
                      others / heavy->mass[star], mention(system, heavy, star).text);
         return;
     }

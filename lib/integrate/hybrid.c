@@ -1,7 +1,7 @@
 /* Wisdom-Holman steps that hand close passages to Gauss-Radau substeps (Chambers 1999). */
 #include "integrate/hybrid.h"
 
-#include "integrate/kepler_force.h"
+#include "integrate/suitability.h"
 
 /* Beyond this share of the centre's mass in the other bodies, little is left of the conics. */
 #define DOMINATED_SHARE 0.1

@@ -72,6 +72,8 @@ typedef struct peri_integrator_kind {
                           const peri_system *system, peri_error *error);
     /* How many of its shortest steps make up `time.step`. NULL for 1. */
     double (*subdivision)(const void *config);
+    /* Optional: its key `longest_step`, which may be NaN. */
+    double (*longest_step)(const void *config);
     /* Optional: tightens a copy of the config as much as halving the step would. */
     void (*refine)(void *config);
 } peri_integrator_kind;

@@ -1,6 +1,7 @@
 #include "integrate/block.h"
 #include "integrate/pace.h"
 #include "integrate/splitting.h"
+#include "integrate/suitability.h"
 
 #include <inttypes.h>
 
@@ -63,10 +64,6 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
             error, config->origin, "levels",
             "block steps do not work with checks.chaos, as changes of level would pass for chaos; "
             "use levels: 1, or an adaptive integrator such as gauss-radau");
-    if (peri_hooks_cut(system->hooks))
-        return PERI_REJECT(error, config->origin, "levels",
-                           "block steps do not work with collisions, walls or hulls, which need "
-                           "both partners on one step; use levels: 1, or gauss-radau or hybrid");
     const peri_gravity *gravity = system->gravity;
     if (gravity->relativity.inverse_c2 != 0)
         return PERI_REJECT(error, config->origin, "levels",
@@ -78,6 +75,9 @@ static peri_status create_block(peri_integrator **integrator, const leapfrog_con
                      "%g is below force.tolerance, so the force's error will shorten the steps for "
                      "nothing; lower force.tolerance",
                      config->accuracy);
+    peri_warn_if_coasting(system, "levels");
+    if (config->accuracy != DEFAULT_ACCURACY)
+        peri_warn_if_coasting(system, "accuracy");
     const peri_block_settings settings = {config->origin, (int)config->levels, config->accuracy};
     return peri_block_create(integrator, &settings, system, error);
 }

@@ -112,6 +112,25 @@ bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick fir
     return level > rule->finest;
 }
 
+/* The level moves by whole octaves alone, so that going there and back changes nothing. */
+void peri_paces_rescale(const peri_pace_rule *rule, const peri_columns *to,
+                        const peri_columns *from, double factor) {
+    const double shift = log2(factor);
+    for (size_t i = 0; i < from->count; i++) {
+        const peri_pace old = peri_paces(rule, from)[i];
+        const bool remembers = old.level_before < PERI_MAX_LEVELS;
+        const double wanted =
+            peri_min(FARTHEST_LEVEL, peri_max(-FARTHEST_LEVEL, old.wanted * LEVEL_UNIT + shift));
+        const double level = peri_max(old.level + trunc(shift), remembers ? ceil(wanted) : 0);
+        peri_pace *pace = &peri_paces(rule, to)[i];
+        *pace = (peri_pace){.speed = old.speed,
+                            .level = (uint8_t)peri_min(rule->finest, peri_max(0, level)),
+                            .level_before = PERI_NO_LEVEL};
+        if (remembers)
+            remember(pace, wanted);
+    }
+}
+
 /* The particles fly on under their present accelerations. A particle takes the first level at
  * which its own stays much the same, and did so in the trial before, which rules out chance. */
 typedef struct trial {

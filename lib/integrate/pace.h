@@ -39,6 +39,10 @@ static inline peri_pace *peri_paces(const peri_pace_rule *rule, const peri_colum
 bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick first, peri_kick last,
                       int coarsest);
 
+/* Fits the paces to a longest step that is `factor` times as long. `to` may be `from`. */
+void peri_paces_rescale(const peri_pace_rule *rule, const peri_columns *to,
+                        const peri_columns *from, double factor);
+
 /* Gives the particles that are new their first paces, from up-to-date accelerations, and completes
  * the rule. `rows` is scratch for the heavy ones. */
 PERI_MUST_USE peri_status peri_pace_start(peri_pace_rule *rule, const peri_particles *particles,

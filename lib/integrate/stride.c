@@ -1,6 +1,7 @@
 #include "integrate/stride.h"
 
 #include "base/parallel.h"
+#include "integrate/stride_break.h"
 #include "integrate/stride_hooks.h"
 #include "model/moment.h"
 #include "model/rows.h"
@@ -32,6 +33,10 @@ static peri_kick kick_of(const peri_stride *self, const peri_columns *columns, s
 
 static void end_step(peri_stride *self, const peri_columns *columns, size_t row, peri_kick first) {
     half_kick(self, columns, row);
+    if (peri_is_gone(columns, row)) { /* it need not be followed into what it has hit */
+        peri_paces(self->rule, columns)[row].level = (uint8_t)peri_coarsest_due(self);
+        return;
+    }
     if (peri_pace_update(self->rule, &peri_paces(self->rule, columns)[row], first,
                          kick_of(self, columns, row), peri_coarsest_due(self))) {
 #pragma omp atomic write
@@ -228,6 +233,8 @@ peri_status peri_stride_take(peri_stride *self, peri_error *error) {
             next_light = step_light(self);
             PERI_TRY(peri_stride_mark_levels(self, error));
         }
+        if (self->struck && !peri_stride_is_over(self))
+            return peri_stride_break(self, error);
     }
     return PERI_OK;
 }

@@ -32,6 +32,7 @@ typedef struct peri_stride {
 
     int64_t particle_steps[2]; /* by role */
     bool halted;               /* by a hook */
+    bool struck;               /* heavy particles have collided, so it ends at `tick` */
     bool too_coarse;           /* a particle wanted a step below the finest */
 } peri_stride;
 

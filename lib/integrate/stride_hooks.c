@@ -1,6 +1,8 @@
 #include "integrate/stride_hooks.h"
 
 #include "base/parallel.h"
+#include "integrate/mend.h"
+#include "model/rows.h"
 
 /* The work on one particle, as peri_parallel counts it. */
 enum { PLACE_COST = 10 };
@@ -60,9 +62,14 @@ void peri_stride_show_heavy(peri_stride *self, int64_t since) {
         return;
     const peri_columns before = heavy_in(self, &self->scratch->before),
                        now = heavy_in(self, &self->scratch->now);
-    self->halted |= peri_hooks_show_heavy(
-        self->hooks, &(peri_leg){self->time + peri_span_of(self, since),
-                                 peri_span_of(self, self->tick - since), &before, &now, NULL});
+    const peri_leg leg = {self->time + peri_span_of(self, since),
+                          peri_span_of(self, self->tick - since), &before, &now, NULL};
+    for (size_t i = 0; i < self->hooks->count; i++) {
+        const peri_hook *hook = &self->hooks->items[i];
+        const bool halts = hook->heavy(hook->context, &leg);
+        self->halted |= halts;
+        self->struck |= halts && hook->cut; /* the others can wait for the end of the stride */
+    }
     copy_heavy(self, &before, &now);
 }
 
@@ -116,13 +123,38 @@ static peri_columns gather_traits(const peri_columns *light, const uint32_t *row
                          .radius = gather(room->radius, light->radius, rows, count),
                          .id = room->id,
                          .group = room->group};
-    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++) {
+        if (!light->extra[k])
+            continue;
         tile.extra[k] = gather(room->extra[k], light->extra[k], rows, count);
+        if (light->extra[k] == light->gone)
+            tile.gone = tile.extra[k];
+        for (int axis = 0; axis < 3; axis++)
+            if (light->extra[k] == light->spin[axis])
+                tile.spin[axis] = tile.extra[k];
+    }
     for (size_t i = 0; i < count; i++) {
         tile.id[i] = light->id[rows[i]];
         tile.group[i] = light->group[rows[i]];
     }
     return tile;
+}
+
+/* The rows that a hook has steered. */
+static void take_over(const peri_stride *self, const uint32_t *rows, const peri_columns *after) {
+    uint32_t steered[PERI_TILE];
+    size_t count = 0;
+    for (size_t i = 0; i < after->count; i++) {
+        if (!peri_lacks_pull(after, i))
+            continue;
+        peri_put(self->light->x, rows[i], peri_get(after->x, i));
+        peri_put(self->light->v, rows[i], peri_get(after->v, i));
+        steered[count++] = rows[i];
+    }
+    peri_gathered room;
+    const peri_columns pulled = peri_rows_gather(&room, self->light, steered, count);
+    peri_frame_pull_light(&self->scratch->frame, &pulled, NULL);
+    peri_rows_scatter(&pulled, self->light, steered);
 }
 
 void peri_stride_show_light(const peri_stride *self, const uint32_t *rows, size_t count, int level,
@@ -134,11 +166,13 @@ void peri_stride_show_light(const peri_stride *self, const uint32_t *rows, size_
     const peri_columns ends[] = {peri_tile_view(before, &tile), peri_tile_view(&after, &tile),
                                  heavy_in(self, &self->scratch->began[level]),
                                  heavy_in(self, &self->scratch->now)};
-    const double time = self->time + peri_span_of(self, self->tick - peri_ticks_of(self, level));
+    const int64_t began = (self->tick - 1) & -peri_ticks_of(self, level);
+    const double time = self->time + peri_span_of(self, began);
+    const double step = peri_span_of(self, self->tick - began);
     const peri_hooks hooks = peri_hooks_watching(self->hooks, &tile);
-    (void)peri_hooks_show_light(&hooks,
-                                &(peri_leg){time, self->steps[level], &ends[0], &ends[1], NULL},
-                                &(peri_leg){time, self->steps[level], &ends[2], &ends[3], NULL});
+    if (peri_hooks_show_light(&hooks, &(peri_leg){time, step, &ends[0], &ends[1], NULL},
+                              &(peri_leg){time, step, &ends[2], &ends[3], NULL}))
+        take_over(self, rows, &ends[1]);
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         for (size_t i = 0; tile.extra[k] && k != self->rule->column && i < count; i++)
             self->light->extra[k][rows[i]] = tile.extra[k][i];

@@ -14,7 +14,8 @@ void peri_stride_show_heavy(peri_stride *self, int64_t since);
 /* Keeps the heavy particles for the levels on which light ones have just begun a step. */
 PERI_MUST_USE peri_status peri_stride_mark_levels(peri_stride *self, peri_error *error);
 
-/* Up to a tile of light rows on one level: before their drift, and then after their last kick. */
+/* Up to a tile of light rows on one level: before their drift, and then after their last kick.
+ * The hooks may steer them, but see no hulls. */
 void peri_stride_recall_light(const peri_stride *self, const uint32_t *rows, size_t count,
                               int level, peri_tile *before);
 void peri_stride_show_light(const peri_stride *self, const uint32_t *rows, size_t count, int level,

@@ -1,6 +1,6 @@
 #include "integrate/hierarchy.h"
-#include "integrate/kepler_force.h"
 #include "integrate/kepler_map.h"
+#include "integrate/suitability.h"
 
 typedef struct wisdom_holman_config {
     const peri_origin *origin;

@@ -91,6 +91,9 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
                      "no particle has a radius, so nothing is softened; give the groups a "
                      "`radius`, or write a length here");
     choose_force(self, environment);
+    if (self->gravity.kind->review)
+        self->gravity.kind->review(&config->force, &self->gravity.setup, self->heavy_at_start,
+                                   environment->log);
     PERI_TRY(peri_shares_decide(self, environment->log, error));
     peri_gravity_anchor(&self->gravity, &self->particles);
     PERI_TRY(peri_relativity_choose_body(&self->gravity.relativity, &config->force, settings.law->G,
@@ -103,14 +106,26 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
     return PERI_OK;
 }
 
-static peri_status require_progress(const peri_time_config *time, peri_error *error) {
+static peri_status require_progress(const peri_time_config *time, double step,
+                                    const peri_origin *origin, const char *key, peri_error *error) {
     const double least = 16 * peri_time_slack(time->start, time->end);
-    if (time->step > least && isfinite(time->end - time->start))
+    if (step > least && isfinite(time->end - time->start))
         return PERI_OK;
-    return PERI_REJECT(error, time->origin, "step",
+    return PERI_REJECT(error, origin, key,
                        "%g is lost in the rounding of times between %g and %g; use a step above "
                        "%.2g, or times nearer to zero",
-                       time->step, time->start, time->end, least);
+                       step, time->start, time->end, least);
+}
+
+static peri_status review_steps(const peri_config *config, peri_error *error) {
+    const peri_method *integrator = &config->integrator;
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)integrator->kind;
+    const peri_time_config *time = config->time;
+    PERI_TRY(require_progress(time, time->step, time->origin, "step", error));
+    const double longest = kind->longest_step ? kind->longest_step(integrator->config) : NAN;
+    return peri_given(longest)
+               ? require_progress(time, longest, integrator->origin, "longest_step", error)
+               : PERI_OK;
 }
 
 peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const peri_log *log) {
@@ -124,10 +139,29 @@ peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const 
                                  .log = log};
 }
 
+static double room_of(const peri_methods *walls) {
+    double room = INFINITY;
+    for (const peri_method *wall = walls->items; wall < walls->items + walls->count; wall++) {
+        const peri_wall_kind *kind = (const peri_wall_kind *)wall->kind;
+        room = kind->room ? peri_min(room, 2 * kind->room(wall->config)) : room;
+    }
+    return room;
+}
+
 static peri_status create_collider(peri_simulation *self, const peri_log *log, peri_error *error) {
     const peri_collider_setup setup = peri_simulation_collider_setup(self, log);
     PERI_TRY(peri_collider_create(&self->collider, &setup, &self->checks.hooks, error));
-    self->needs_preview |= self->collider != NULL;
+    if (!self->collider)
+        return PERI_OK;
+    self->needs_preview = true;
+    const peri_method *integrator = &self->config->integrator;
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)integrator->kind;
+    const char *crowd = peri_collider_light_crowd(self->collider);
+    if (crowd && kind->subdivision && kind->subdivision(integrator->config) > 1)
+        return PERI_REJECT(error, integrator->origin, "levels",
+                           "block steps give each light particle its own step, but they must "
+                           "share one where %s; use levels: 1",
+                           crowd);
     return PERI_OK;
 }
 
@@ -136,7 +170,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
     const peri_integrator_kind *integrator = (const peri_integrator_kind *)config->integrator.kind;
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
-    PERI_TRY(require_progress(config->time, error));
+    PERI_TRY(review_steps(config, error));
     PERI_TRY(peri_survey_create(&self->survey, &self->gravity, &self->catalog,
                                 self->particles.heavy.count, error));
     self->survey.team = self->particles.share.team;
@@ -150,6 +184,7 @@ static peri_status create_machinery(peri_simulation *self, const peri_log *log, 
                              .heavy_at_start = self->heavy_at_start,
                              .collides = config->collisions.kind,
                              .bounces = peri_config_bounces(config),
+                             .room = room_of(&config->walls),
                              .encounters_resolved = integrator->resolves_encounters,
                              .follows_conics = integrator->stepping == PERI_KEPLER_STEPS,
                              .start = start,

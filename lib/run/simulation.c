@@ -33,6 +33,13 @@ static peri_status require_finite(const peri_simulation *self, const peri_column
         return PERI_OK;
     const peri_mention who = peri_catalog_mention(&self->catalog, columns->id[search.first_bad],
                                                   columns->group[search.first_bad]);
+    const peri_integrator_kind *kind = (const peri_integrator_kind *)self->config->integrator.kind;
+    if (kind->stepping == PERI_KEPLER_STEPS && !kind->resolves_encounters)
+        return PERI_FAIL(error,
+                         "the state of %s is no longer finite at t = %.10g: the numbers overflow, "
+                         "or a particle has come too near another, or the barycentre that %s takes "
+                         "it to orbit; use integrator: gauss-radau",
+                         who.text, time, kind->info.name);
     return PERI_FAIL(error,
                      "the state of %s is no longer finite at t = %.10g: particles have collided or "
                      "the numbers overflow; set force.softening, or shorten time.step",
