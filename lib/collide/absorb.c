@@ -53,7 +53,8 @@ static void absorb(const peri_collider *self, const peri_absorption *absorption,
     const peri_columns *heavy = &self->setup.particles->heavy;
     const peri_state relative = absorption->incident.relative;
     const peri_leg still = {.step = self->step, .before = heavy, .after = heavy};
-    peri_mover host = peri_mover_of(&self->rules, &still, row), guest = absorption->mover;
+    peri_mover host, guest = absorption->mover;
+    peri_mover_set(&host, &self->rules, &still, row);
     const double rest = fabs(self->began + self->step - absorption->incident.event.time);
     host.course = (peri_course){0};
     guest.course =
@@ -62,7 +63,8 @@ static void absorb(const peri_collider *self, const peri_absorption *absorption,
     guest.changed = true;
     (void)self->rules.response->respond(&(peri_couple){&self->rules, &guest, &host, NULL},
                                         &(peri_contact){.part = 1, .relative = relative}, false);
-    peri_mover_put(&host, heavy, row, self->step);
+    const peri_edit edit = peri_mover_edit(&host, &self->rules, row);
+    peri_edit_make(&edit, heavy, self->step);
 }
 
 void peri_absorb(peri_collider *self) {

@@ -26,19 +26,27 @@ static double huddled_from(const peri_couple *couple, double from) {
     return peri_couple_gap(couple, 1).width < 0 ? peri_max(from, 0.99) : 1;
 }
 
-static peri_forecast forecast(const peri_bout *self, peri_link link, double from) {
+static void forecast(const peri_bout *self, peri_link link, double from, peri_forecast *found) {
     const peri_couple couple = peri_bout_couple(self, link);
     const peri_mover *a = couple.a, *b = couple.b ? couple.b : a;
-    peri_forecast found = {.link = link,
-                           .ids = {a->id < b->id ? a->id : b->id, a->id < b->id ? b->id : a->id},
-                           .hits = {a->hits, b->hits}};
+    found->link = link;
+    found->ids[0] = a->id < b->id ? a->id : b->id;
+    found->ids[1] = a->id < b->id ? b->id : a->id;
+    found->hits[0] = a->hits;
+    found->hits[1] = b->hits;
+    found->contact.distant = false;
     const bool tired = a->bounces >= MOST_BOUNCES || b->bounces >= MOST_BOUNCES;
     const bool ends_one = couple.b && couple.rules->response->removes;
     if (!peri_couple_is_whole(&couple) || (tired && !ends_one) ||
         !peri_couple_sweep(&couple, is_huddled(self, link) ? huddled_from(&couple, from) : from,
-                           &found.contact))
-        found.contact.part = INFINITY;
-    return found;
+                           &found->contact))
+        found->contact.part = INFINITY;
+}
+
+static void expect_slots(const peri_bout *self, peri_link link) {
+    __builtin_prefetch(self->slots + link.a);
+    if (!peri_bout_is_face(self, link.b))
+        __builtin_prefetch(self->slots + link.b);
 }
 
 static void expect_movers(const peri_bout *self, peri_link link) {
@@ -52,15 +60,24 @@ static void forecast_some(void *context, size_t chunk) {
     const peri_links *links = &self->found.links;
     for (size_t i = chunk * LINKS_AT_ONCE; i < links->count && i < (chunk + 1) * LINKS_AT_ONCE;
          i++) {
+        if (i + 6 < links->count)
+            expect_slots(self, links->items[i + 6]);
         if (i + 2 < links->count)
             expect_movers(self, links->items[i + 2]);
-        self->forecasts[i] = forecast(self, links->items[i], 0);
+        forecast(self, links->items[i], 0, &self->forecasts[i]);
     }
+}
+
+/* Whoever changes course is forecast anew, so an impact need not be suspected. */
+static peri_status suspect(peri_bout *self, const peri_forecast *found, peri_error *error) {
+    if (found->contact.part <= 1 || found->contact.distant)
+        return PERI_OK;
+    return peri_links_add(&self->suspects, found->link, error);
 }
 
 static peri_status look_ahead(peri_bout *self, const peri_crowd *crowd, peri_error *error) {
     PERI_TRY(peri_bout_gather(self, crowd, error));
-    const size_t count = self->forecast_count = self->found.links.count;
+    const size_t count = self->found.links.count;
     if (count == 0)
         return PERI_OK;
     PERI_TRY(peri_reserve(&self->forecasts, &self->forecast_capacity, count, sizeof(peri_forecast),
@@ -68,9 +85,8 @@ static peri_status look_ahead(peri_bout *self, const peri_crowd *crowd, peri_err
     peri_parallel((count + LINKS_AT_ONCE - 1) / LINKS_AT_ONCE, 300 * LINKS_AT_ONCE, forecast_some,
                   self);
     for (size_t i = 0; i < count; i++)
-        if (self->forecasts[i].contact.part <= 1)
-            PERI_TRY(peri_agenda_add(&self->agenda, &self->forecasts[i], error));
-    return PERI_OK;
+        PERI_TRY(suspect(self, &self->forecasts[i], error));
+    return peri_agenda_open(&self->agenda, self->forecasts, count, error);
 }
 
 static bool is_redirected(const peri_mover *mover) {
@@ -90,9 +106,10 @@ static peri_status look_again(peri_bout *self, uint32_t member, uint32_t seen, d
     for (size_t i = first; i < links->count; i++) {
         if (links->items[i].b == seen)
             continue;
-        const peri_forecast found = forecast(self, links->items[i], part);
-        if (found.contact.part <= 1)
-            PERI_TRY(peri_agenda_add(&self->agenda, &found, error));
+        peri_forecast found;
+        forecast(self, links->items[i], part, &found);
+        PERI_TRY(found.contact.part <= 1 ? peri_agenda_add(&self->agenda, &found, error)
+                                         : suspect(self, &found, error));
     }
     return PERI_OK;
 }
@@ -162,21 +179,27 @@ static peri_status record_jam(peri_bout *self, const peri_mover *mover, double p
     return record(self, &(peri_incident){.event = jam}, error);
 }
 
-static peri_status strike(peri_bout *self, const peri_couple *couple, const peri_contact *contact,
-                          peri_error *error) {
-    const peri_response *response = couple->b ? couple->rules->response : &peri_response_bounce;
+static peri_status respond(peri_bout *self, const peri_couple *couple, const peri_contact *contact,
+                           const peri_response *response, peri_error *error) {
     const bool equals =
         couple->b && couple->a->role == couple->b->role && couple->a->mass == couple->b->mass;
-    const bool recorded = response->removes || couple->rules->record_bounces;
-    peri_incident incident =
-        recorded ? incident_of(self, couple, contact, response) : (peri_incident){0};
+    if (!response->removes && !couple->rules->record_bounces) {
+        (void)response->respond(couple, contact, equals);
+        return PERI_OK;
+    }
+    peri_incident incident = incident_of(self, couple, contact, response);
     const peri_toll outcome = response->respond(couple, contact, equals);
     const bool heavy = couple->a->role == PERI_HEAVY;
     self->written_off += heavy ? outcome.written_off : 0;
     incident.event.energy = heavy ? outcome.energy : 0;
     incident.event.removes_other = couple->b && couple->b->gone;
-    if (recorded)
-        PERI_TRY(record(self, &incident, error));
+    return record(self, &incident, error);
+}
+
+static peri_status strike(peri_bout *self, const peri_couple *couple, const peri_contact *contact,
+                          peri_error *error) {
+    const peri_response *response = couple->b ? couple->rules->response : &peri_response_bounce;
+    PERI_TRY(respond(self, couple, contact, response, error));
     peri_mover *const struck[] = {
         couple->a, couple->b && couple->b->give > 0 && couple->b->changed ? couple->b : NULL};
     for (size_t k = 0; k < 2 && struck[k]; k++) {
@@ -187,19 +210,35 @@ static peri_status strike(peri_bout *self, const peri_couple *couple, const peri
     return PERI_OK;
 }
 
-/* Impacts that follow each other in time lie far apart in memory. */
-static void expect_impact(const peri_bout *self, peri_link link) {
-    expect_movers(self, link);
-    peri_broad_expect(self->linker.broad, link.a);
+static void expect_members(const peri_bout *self, peri_link link, bool soon) {
+    peri_broad_expect(self->linker.broad, link.a, soon);
     if (!peri_bout_is_face(self, link.b))
-        peri_broad_expect(self->linker.broad, link.b);
+        peri_broad_expect(self->linker.broad, link.b, soon);
+}
+
+/* Impacts that follow each other in time lie far apart in memory. Each stage fetches what tells the
+ * next where to look. */
+static void expect_impacts(const peri_bout *self) {
+    const peri_forecast *late = peri_agenda_peek(&self->agenda, 5);
+    const peri_forecast *middle = peri_agenda_peek(&self->agenda, 3);
+    const peri_forecast *soon = peri_agenda_peek(&self->agenda, 1);
+    if (late)
+        peri_prefetch(late, sizeof *late);
+    if (middle) {
+        expect_slots(self, middle->link);
+        expect_members(self, middle->link, false);
+    }
+    if (soon) {
+        expect_movers(self, soon->link);
+        expect_members(self, soon->link, true);
+    }
 }
 
 static peri_status take_impacts(peri_bout *self, peri_error *error) {
-    for (size_t limit = 0; self->agenda.count;) {
+    for (size_t limit = 0; !peri_agenda_is_empty(&self->agenda);) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
-        if (self->agenda.count && self->linker.uses_broad)
-            expect_impact(self, peri_agenda_next(&self->agenda)->link);
+        if (self->linker.uses_broad)
+            expect_impacts(self);
         const peri_couple couple = peri_bout_couple(self, next.link);
         if (!peri_forecast_holds(&next, &couple))
             continue;
@@ -223,7 +262,7 @@ peri_status peri_bout_resolve(peri_bout *self, const peri_crowd *crowd, peri_err
 peri_status peri_bout_first_impact(peri_bout *self, const peri_crowd *crowd, double *part,
                                    peri_error *error) {
     PERI_TRY(look_ahead(self, crowd, error));
-    for (*part = 1; self->agenda.count;) {
+    for (*part = 1; !peri_agenda_is_empty(&self->agenda);) {
         const peri_forecast next = peri_agenda_take(&self->agenda);
         const peri_couple couple = peri_bout_couple(self, next.link);
         const bool ends_one = couple.b && crowd->rules->response->removes;
@@ -278,8 +317,8 @@ void peri_bout_free(peri_bout *self) {
     peri_agenda_free(&self->agenda);
     peri_settler_free(self->settler);
     void *const blocks[] = {
-        self->movers,    self->incidents,          self->slots,  self->found.links.items,
-        self->forecasts, self->found.grazes.items, self->lasting};
+        self->movers,    self->incidents,          self->slots,   self->found.links.items,
+        self->forecasts, self->found.grazes.items, self->lasting, self->suspects.items};
     for (size_t i = 0; i < PERI_COUNT_OF(blocks); i++)
         peri_free(blocks[i]);
 }

@@ -29,10 +29,11 @@ typedef struct peri_bout {
     peri_findings found;
     peri_forecast *forecasts; /* by link */
     peri_agenda agenda;
+    peri_links suspects; /* links that, when they were forecast, might end in an overlap */
     peri_couple *lasting;
     peri_settler *settler;
-    size_t mover_capacity, incident_capacity, slot_count, slot_capacity, forecast_count,
-        forecast_capacity, lasting_capacity;
+    size_t mover_capacity, incident_capacity, slot_count, slot_capacity, forecast_capacity,
+        lasting_capacity;
 } peri_bout;
 
 PERI_MUST_USE peri_status peri_bout_resolve(peri_bout *self, const peri_crowd *crowd,

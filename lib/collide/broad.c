@@ -1,6 +1,7 @@
 #include "collide/broad.h"
 
-#include "base/parallel.h"
+#include "collide/haul.h"
+#include "collide/sheaf.h"
 #include "collide/thicket.h"
 
 #include <gsl/gsl_statistics_double.h>
@@ -8,20 +9,14 @@
 
 enum { SAMPLE = 127, LEAVES_AT_ONCE = 128, AHEAD = 6 };
 
-/* The links of some leaves, which one thread finds. */
-typedef struct haul {
-    const peri_broad *broad;
-    peri_findings found;
-    bool failed;
-} haul;
-
 struct peri_broad {
     const peri_crowd *crowd;
     peri_lens lens;
     peri_thicket thickets[2]; /* by role, so that those who pass through each other cost nothing */
     peri_role role;           /* whose leaves are seeking */
-    haul *hauls;
-    size_t haul_count, haul_capacity;
+    peri_hauls hauls;
+    peri_sheaf sheaf;
+    bool gridded; /* in this step, in place of the thickets */
 };
 
 static double median(double *values, size_t count) {
@@ -29,12 +24,12 @@ static double median(double *values, size_t count) {
 }
 
 /* Centres the floats on the bulk of a sample. Chords do unless courses bulge by more than their
- * bodies' reach, as they do in a disk. */
-static peri_lens choose_lens(const peri_crowd *crowd) {
+ * bodies' reach, as they do in a disk. Courses are `brief` if few are longer than their bodies. */
+static peri_lens choose_lens(const peri_crowd *crowd, bool *brief) {
     const uint32_t size = peri_crowd_size(crowd);
     const size_t wanted = size / 8 + 1 < SAMPLE ? size / 8 + 1 : SAMPLE;
     double x[3][SAMPLE], lengths[SAMPLE];
-    size_t count = 0, curved = 0;
+    size_t count = 0, curved = 0, fast = 0;
     for (size_t i = 0; i < wanted; i++) {
         const uint32_t member = (uint32_t)((2 * i + 1) * size / (2 * wanted));
         const peri_leg *leg = &crowd->legs[peri_crowd_role(crowd, member)];
@@ -47,6 +42,7 @@ static peri_lens choose_lens(const peri_crowd *crowd) {
         if (!isfinite(peri_norm(course.x[0]) + lengths[count]))
             continue;
         curved += bulge > reach / 2;
+        fast += peri_norm(course.x[1]) > 2 * reach;
         for (int k = 0; k < 3; k++)
             x[k][count] = leg->before->x[k][row];
         count++;
@@ -56,8 +52,10 @@ static peri_lens choose_lens(const peri_crowd *crowd) {
         lengths[i] +=
             fabs(x[0][i] - origin.x) + fabs(x[1][i] - origin.y) + fabs(x[2][i] - origin.z);
     const double length = median(lengths, count);
-    return (peri_lens){32 * curved > count ? PERI_CURVED : PERI_STRAIGHT, origin,
-                       length > 1e-300 ? 1 / length : 1};
+    const bool straight = crowd->rules->coasting || 32 * curved <= count;
+    *brief = straight && 8 * fast <= count;
+    return (peri_lens){straight ? PERI_STRAIGHT : PERI_CURVED, origin,
+                       length > 1e-300 ? 1 / length : 1, crowd->rules->coasting};
 }
 
 static bool roles_meet(const peri_crowd *crowd, peri_role a, peri_role b) {
@@ -110,10 +108,9 @@ static bool only_graze(const peri_broad *self, uint32_t a, uint32_t b) {
 }
 
 static void add_link(void *context, uint32_t own, uint32_t other) {
-    haul *to = context;
-    peri_error error;
-    if (own != other && !to->failed)
-        to->failed = peri_links_add(&to->found.links, (peri_link){own, other}, &error) != PERI_OK;
+    peri_haul *to = context;
+    if (own != other)
+        peri_haul_add(to, &to->found.links, (peri_link){own, other});
 }
 
 static void expect_rows(const peri_broad *self, uint32_t member) {
@@ -125,25 +122,20 @@ static void expect_rows(const peri_broad *self, uint32_t member) {
 }
 
 /* Moves the grazes among the links from `first` on to their own list. */
-static void sort_out(haul *to, size_t first) {
+static void sort_out(const peri_broad *self, peri_haul *to, size_t first) {
     peri_links *links = &to->found.links;
-    const size_t end = links->count, size = peri_crowd_size(to->broad->crowd);
+    const size_t end = links->count, size = peri_crowd_size(self->crowd);
     links->count = first;
     for (size_t i = first; i < end; i++) {
-        peri_error error;
         const peri_link link = links->items[i],
                         later = links->items[i + AHEAD < end ? i + AHEAD : i];
-        expect_rows(to->broad, later.a);
-        expect_rows(to->broad, later.b < size ? later.b : later.a);
-        if (link.b < size && only_graze(to->broad, link.a, link.b))
-            to->failed |= peri_links_add(&to->found.grazes, link, &error) != PERI_OK;
+        expect_rows(self, later.a);
+        expect_rows(self, later.b < size ? later.b : later.a);
+        if (link.b < size && only_graze(self, link.a, link.b))
+            peri_haul_add(to, &to->found.grazes, link);
         else
             links->items[links->count++] = link;
     }
-}
-
-static peri_vec3 place_of(const peri_lens *lens, peri_vec3 seen) {
-    return peri_add_scaled(lens->origin, 1 / lens->scale, seen);
 }
 
 static bool box_reaches_wall(const peri_broad *self, const float *box) {
@@ -159,14 +151,15 @@ static bool box_reaches_wall(const peri_broad *self, const float *box) {
         half[c] = (most - least) / 2;
     }
     return peri_ball_reaches_wall(
-        self->crowd->rules, place_of(&self->lens, (peri_vec3){middle[0], middle[1], middle[2]}),
+        self->crowd->rules,
+        peri_place_of(&self->lens, (peri_vec3){middle[0], middle[1], middle[2]}),
         peri_norm((peri_vec3){half[0], half[1], half[2]}) / self->lens.scale);
 }
 
-static void add_faces(haul *to, const peri_seeker *seeker) {
-    const peri_lens *lens = &to->broad->lens;
+static void add_faces(const peri_broad *self, peri_haul *to, const peri_seeker *seeker) {
+    const peri_lens *lens = &self->lens;
     const size_t points = lens->points;
-    if (!box_reaches_wall(to->broad, seeker->box))
+    if (!box_reaches_wall(self, seeker->box))
         return;
     for (const float *body = seeker->leaf; seeker->lanes >> (body - seeker->leaf); body++) {
         const peri_vec3 middle =
@@ -181,26 +174,20 @@ static void add_faces(haul *to, const peri_seeker *seeker) {
         peri_error error;
         memcpy(&member, body + (3 * points + 1) * PERI_FAN, sizeof member);
         to->failed |=
-            radius > 0 && peri_link_faces(to->broad->crowd, member, place_of(lens, middle),
+            radius > 0 && peri_link_faces(self->crowd, member, peri_place_of(lens, middle),
                                           (radius + sqrt(farthest)) / lens->scale, &to->found.links,
                                           &error) != PERI_OK;
     }
 }
 
-static peri_status complain(peri_error *error) {
-    return PERI_FAIL(error, "out of memory for the pairs of particles that may collide");
-}
-
-static void search_leaves(void *context, size_t chunk) {
+static void search_leaves(const void *context, size_t chunk, peri_haul *to) {
     const peri_broad *self = context;
     const peri_swept_kernels *kernels = self->crowd->rules->kernels->swept;
     const peri_thicket *own = &self->thickets[self->role];
     const peri_rules *rules = self->crowd->rules;
     const bool walls = rules->face_count && peri_broad_finds_faces(rules) &&
                        (self->role == PERI_LIGHT || !self->crowd->pinned);
-    haul found = {self, self->hauls[chunk].found, false};
-    found.found.links.count = found.found.grazes.count = 0;
-    peri_seeker seeker = {.found = add_link, .context = &found};
+    peri_seeker seeker = {.found = add_link, .context = to};
     const uint32_t first = (uint32_t)chunk * LEAVES_AT_ONCE;
     for (uint32_t leaf = first; leaf < own->tree.leaf_count && leaf - first < LEAVES_AT_ONCE;
          leaf++) {
@@ -210,38 +197,25 @@ static void search_leaves(void *context, size_t chunk) {
         if (self->role == PERI_LIGHT && roles_meet(self->crowd, PERI_LIGHT, PERI_HEAVY))
             kernels->search(&self->thickets[PERI_HEAVY].tree, &seeker);
         if (walls)
-            add_faces(&found, &seeker);
+            add_faces(self, to, &seeker);
     }
-    sort_out(&found, 0);
-    self->hauls[chunk] = found;
-}
-
-static peri_status append(peri_links *to, const peri_links *from, peri_error *error) {
-    if (from->count == 0)
-        return PERI_OK;
-    PERI_TRY(
-        peri_reserve(&to->items, &to->capacity, to->count + from->count, sizeof(peri_link), error));
-    memcpy(to->items + to->count, from->items, from->count * sizeof(peri_link));
-    to->count += from->count;
-    return PERI_OK;
+    sort_out(self, to, 0);
 }
 
 static peri_status search_role(peri_broad *self, peri_role role, peri_findings *found,
                                peri_error *error) {
     const size_t leaves = self->thickets[role].tree.leaf_count;
     const size_t chunks = (leaves + LEAVES_AT_ONCE - 1) / LEAVES_AT_ONCE;
-    PERI_TRY(peri_reserve(&self->hauls, &self->haul_capacity, chunks, sizeof(haul), error));
-    while (self->haul_count < chunks)
-        self->hauls[self->haul_count++] = (haul){0};
     self->role = role;
-    peri_parallel(chunks, 500 * LEAVES_AT_ONCE, search_leaves, self);
-    for (const haul *from = self->hauls; from < self->hauls + chunks; from++) {
-        if (from->failed)
-            return complain(error);
-        PERI_TRY(append(&found->links, &from->found.links, error));
-        PERI_TRY(append(&found->grazes, &from->found.grazes, error));
-    }
-    return PERI_OK;
+    return peri_haul_in(&self->hauls, chunks, 500 * LEAVES_AT_ONCE, search_leaves, self, found,
+                        error);
+}
+
+/* The grid knows no roles. */
+static bool all_meet(const peri_crowd *crowd) {
+    const uint32_t last = peri_crowd_size(crowd) - 1;
+    return peri_crowd_may_meet(crowd, 0, 0) && peri_crowd_may_meet(crowd, 0, last) &&
+           peri_crowd_may_meet(crowd, last, last);
 }
 
 peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd, peri_findings *found,
@@ -254,7 +228,14 @@ peri_status peri_broad_find(peri_broad **broad, const peri_crowd *crowd, peri_fi
     self->crowd = crowd;
     if (peri_crowd_size(crowd) == 0)
         return PERI_OK;
-    self->lens = choose_lens(crowd);
+    bool brief;
+    self->lens = choose_lens(crowd, &brief);
+    self->gridded = false;
+    if (brief && all_meet(crowd))
+        PERI_TRY(peri_sheaf_lay(&self->sheaf, crowd, &self->lens, &self->gridded, error));
+    if (self->gridded)
+        return peri_sheaf_find(&self->sheaf, &self->hauls, peri_broad_finds_faces(crowd->rules),
+                               found, error);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         if (peri_crowd_count(crowd, role) == 0)
             continue;
@@ -281,7 +262,8 @@ static void describe(const peri_lens *lens, const peri_course *course, double re
                                                                   {1, 1, 1, 1, 1, 1}};
     const peri_vec3 from = peri_sub(course->x[0], lens->origin);
     double bulge = 0;
-    for (size_t term = 2; term < PERI_COURSE_TERMS; term++)
+    const size_t terms = course->straight ? 2 : PERI_COURSE_TERMS;
+    for (size_t term = 2; term < terms; term++)
         bulge += peri_length_bound(course->x[term]);
     const double rounding = PERI_PLACE_ROUNDING * peri_length_bound(from) +
                             PERI_SIZE_ROUNDING * (reach + peri_length_bound(course->x[1]) + bulge);
@@ -289,7 +271,7 @@ static void describe(const peri_lens *lens, const peri_course *course, double re
     for (size_t point = 0; point < lens->points; point++) {
         const size_t own = chord ? point * (PERI_CURVED - 1) : point;
         peri_vec3 x = from;
-        for (size_t term = 1; term <= own; term++)
+        for (size_t term = 1; term <= own && term < terms; term++)
             x = peri_add_scaled(x, bezier[own][term], course->x[term]);
         x = sound ? peri_scale(lens->scale, x) : (peri_vec3){0};
         *record++ = narrow(x.x);
@@ -305,21 +287,31 @@ peri_status peri_broad_revise(peri_broad *self, uint32_t member, const peri_cour
     const peri_crowd *crowd = self->crowd;
     const peri_role own = peri_crowd_role(crowd, member);
     float record[PERI_MOST_RECORD];
-    haul caught = {self, *found, false};
+    describe(&self->lens, course, reach, record);
+    if (self->gridded)
+        return peri_sheaf_revise(&self->sheaf, member, record, found, error);
+    peri_haul caught = {*found, false};
     peri_seeker seeker;
     seeker.found = add_link;
     seeker.context = &caught;
-    describe(&self->lens, course, reach, record);
     peri_thicket_move(&self->thickets[own], peri_crowd_row(crowd, member), record, &seeker);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         if (roles_meet(crowd, own, role))
             crowd->rules->kernels->swept->search(&self->thickets[role].tree, &seeker);
-    sort_out(&caught, found->links.count);
+    sort_out(self, &caught, found->links.count);
     *found = caught.found;
-    return caught.failed ? complain(error) : PERI_OK;
+    return peri_haul_status(&caught, error);
 }
 
-void peri_broad_expect(const peri_broad *self, uint32_t member) {
+void peri_broad_expect(const peri_broad *self, uint32_t member, bool soon) {
+    if (self->gridded) {
+        peri_sheaf_expect(&self->sheaf, member, soon);
+        return;
+    }
+    if (!soon) {
+        expect_rows(self, member);
+        return;
+    }
     const peri_thicket *thicket = thicket_of(self, member);
     const peri_swept_tree *tree = &thicket->tree;
     const uint32_t leaf = thicket->seats[peri_crowd_row(self->crowd, member)] / PERI_FAN;
@@ -331,11 +323,8 @@ void peri_broad_expect(const peri_broad *self, uint32_t member) {
 void peri_broad_free(peri_broad *self) {
     if (!self)
         return;
-    for (size_t i = 0; i < self->haul_count; i++) {
-        peri_free(self->hauls[i].found.links.items);
-        peri_free(self->hauls[i].found.grazes.items);
-    }
-    peri_free(self->hauls);
+    peri_hauls_free(&self->hauls);
+    peri_sheaf_free(&self->sheaf);
     peri_thicket_free(&self->thickets[PERI_HEAVY]);
     peri_thicket_free(&self->thickets[PERI_LIGHT]);
     peri_free(self);

@@ -22,7 +22,8 @@ PERI_MUST_USE peri_status peri_broad_revise(peri_broad *self, uint32_t member,
                                             const peri_course *course, double reach,
                                             peri_findings *found, peri_error *error);
 
-/* Brings into the cache what revising a member will need. */
-void peri_broad_expect(const peri_broad *self, uint32_t member);
+/* Brings into the cache what revising a member will need: first its own entries, and when that is
+ * `soon`, those that they lead to. */
+void peri_broad_expect(const peri_broad *self, uint32_t member, bool soon);
 
 void peri_broad_free(peri_broad *self);

@@ -4,6 +4,8 @@
 #include "collide/parts.h"
 #include "model/moment.h"
 
+enum { AHEAD = 8 };
+
 static peri_columns *columns_of(const peri_collider *self, peri_role role) {
     return role == PERI_HEAVY ? &self->setup.particles->heavy : &self->setup.particles->light;
 }
@@ -41,20 +43,25 @@ peri_status peri_collider_collect(peri_collider *self, const peri_bout *bout,
     for (const peri_mover *mover = bout->movers; mover < bout->movers + bout->mover_count;
          mover++) {
         const peri_role role = mover->role;
+        if (bout->movers + bout->mover_count - mover > AHEAD)
+            peri_prefetch(mover + AHEAD, offsetof(peri_mover, course));
         self->removed |= mover->gone && role == PERI_HEAVY;
         if (!mover->changed || mover->gone)
             continue;
-        PERI_TRY(peri_reserve(&self->edits, &self->edit_capacity, self->edit_count + 1,
-                              sizeof(peri_edit), error));
+        if (self->edit_count == self->edit_capacity)
+            PERI_TRY(peri_reserve(&self->edits, &self->edit_capacity, self->edit_count + 1,
+                                  sizeof(peri_edit), error));
         self->edits[self->edit_count++] =
-            (peri_edit){role, peri_crowd_row(crowd, mover->member), *mover};
+            peri_mover_edit(mover, crowd->rules, peri_crowd_row(crowd, mover->member));
     }
     return PERI_OK;
 }
 
 static peri_status resolve_light_crowd(peri_collider *self, peri_error *error) {
     peri_columns before[2];
-    peri_crowd crowd = {.rules = &self->rules,
+    peri_rules rules = self->rules;
+    rules.coasting &= !self->riders; /* which may have bounced within the step */
+    peri_crowd crowd = {.rules = &rules,
                         .pinned = !self->coupled,
                         .across = !self->riders,
                         .among_light = self->among_light};
@@ -90,6 +97,7 @@ peri_status peri_collider_conclude(peri_collider *self, double time, peri_change
                               .absorbed = self->absorption_count > 0,
                               .masses = self->absorption_count > 0 || self->removed,
                               .elastic = is_elastic(self),
+                              .coasting = self->rules.coasting,
                               .written_off = self->written_off};
     for (size_t i = 0; i < self->edit_count; i++)
         *(self->edits[i].role == PERI_HEAVY ? &changes->heavy : &changes->light) = true;
@@ -115,37 +123,70 @@ static void tumble_tile(void *context, size_t index) {
     }
 }
 
-void peri_collider_apply(peri_collider *self) {
+static void tumble_all(peri_collider *self) {
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         const peri_columns *columns = columns_of(self, role);
         if (columns->shape && (role == PERI_HEAVY || self->light_hulls))
             peri_parallel(peri_tile_count(columns->count), 300 * PERI_TILE, tumble_tile,
                           &(tumble_job){self, columns});
     }
+}
+
+void peri_collider_apply(peri_collider *self) {
+    tumble_all(self);
     for (const peri_edit *edit = self->edits; edit < self->edits + self->edit_count; edit++)
-        peri_mover_put(&edit->mover, columns_of(self, edit->role), edit->row, self->step);
+        peri_edit_make(edit, columns_of(self, edit->role), self->step);
     peri_absorb(self);
 }
 
-peri_tally peri_collider_tally(const peri_collider *self, peri_state origin) {
+/* Of a heavy row, for a mass of 1. A spin that stays is left out. */
+static inline peri_tally tally_of(const peri_collider *self, const peri_edit *edit,
+                                  peri_state origin) {
     const peri_columns *heavy = columns_of(self, PERI_HEAVY);
-    peri_sum kinetic = {0};
-    peri_tally tally = {0};
-    for (const peri_edit *edit = self->edits; edit < self->edits + self->edit_count; edit++) {
-        if (edit->role != PERI_HEAVY)
-            continue;
-        const double mass = heavy->mass[edit->row];
-        const peri_state own = peri_relative(peri_state_of(heavy, edit->row), origin);
+    const peri_state own = peri_relative(peri_state_of(heavy, edit->row), origin);
+    peri_tally tally = {0.5 * peri_dot(own.v, own.v), own.v, peri_cross(own.x, own.v), own.x};
+    if (!edit->only_shifted) {
         const peri_rigid rigid = peri_rigid_of(self->rules.catalog, heavy, edit->row);
         const peri_vec3 spin = peri_rigid_momentum(&rigid);
-        peri_sum_add(&kinetic, 0.5 * mass * (peri_dot(own.v, own.v) + peri_dot(rigid.spin, spin)));
-        tally.momentum = peri_add_scaled(tally.momentum, mass, own.v);
-        tally.moment = peri_add_scaled(tally.moment, mass, own.x);
-        tally.angular_momentum =
-            peri_add_scaled(tally.angular_momentum, mass, peri_add(peri_cross(own.x, own.v), spin));
+        tally.kinetic += 0.5 * peri_dot(rigid.spin, spin);
+        tally.angular_momentum = peri_add(tally.angular_momentum, spin);
     }
-    tally.kinetic = peri_sum_total(kinetic);
     return tally;
+}
+
+static void expect_edit(const peri_collider *self, const peri_edit *edit) {
+    const peri_columns *columns = columns_of(self, edit->role);
+    for (int k = 0; k < 3; k++) {
+        __builtin_prefetch(columns->x[k] + edit->row);
+        __builtin_prefetch(columns->v[k] + edit->row);
+    }
+}
+
+peri_tally peri_collider_apply_bounces(peri_collider *self, peri_state origin) {
+    peri_sum kinetic = {0};
+    peri_tally gain = {0};
+    tumble_all(self);
+    for (size_t i = 0; i < self->edit_count; i++) {
+        const peri_edit *edit = &self->edits[i];
+        if (i + AHEAD < self->edit_count)
+            expect_edit(self, edit + AHEAD);
+        if (edit->role != PERI_HEAVY) {
+            peri_edit_make(edit, columns_of(self, edit->role), self->step);
+            continue;
+        }
+        const peri_tally before = tally_of(self, edit, origin);
+        peri_edit_make(edit, columns_of(self, PERI_HEAVY), self->step);
+        const peri_tally after = tally_of(self, edit, origin);
+        const double mass = edit->mass;
+        peri_sum_add(&kinetic, mass * (after.kinetic - before.kinetic));
+        gain.momentum =
+            peri_add_scaled(gain.momentum, mass, peri_sub(after.momentum, before.momentum));
+        gain.angular_momentum = peri_add_scaled(
+            gain.angular_momentum, mass, peri_sub(after.angular_momentum, before.angular_momentum));
+        gain.moment = peri_add_scaled(gain.moment, mass, peri_sub(after.moment, before.moment));
+    }
+    gain.kinetic = peri_sum_total(kinetic);
+    return gain;
 }
 
 double peri_collider_lift(const peri_collider *self) {
@@ -153,6 +194,6 @@ double peri_collider_lift(const peri_collider *self) {
     double work = 0;
     for (const peri_edit *edit = self->edits; edit < self->edits + self->edit_count; edit++)
         if (edit->role == PERI_HEAVY)
-            work -= edit->mover.mass * peri_dot(peri_get(heavy->a, edit->row), edit->mover.shift.x);
+            work -= edit->mass * peri_dot(peri_get(heavy->a, edit->row), edit->shift.x);
     return work;
 }

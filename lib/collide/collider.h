@@ -54,6 +54,7 @@ typedef struct peri_changes {
     bool heavy, light;     /* in their motion or mass; removals are events */
     bool masses, absorbed; /* of heavy ones; by taking in light ones */
     bool elastic;          /* bounces ought to keep the heavy ones' energy */
+    bool coasting;         /* no force acts, so they change no acceleration */
     double written_off;    /* see peri_outcome */
 } peri_changes;
 
@@ -64,13 +65,14 @@ PERI_MUST_USE peri_status peri_collider_conclude(peri_collider *self, double tim
 /* Makes those changes, before any row is removed. */
 void peri_collider_apply(peri_collider *self);
 
-/* Sums over the heavy particles that peri_collider_apply changes, about some origin. */
+/* Sums over heavy particles, about some origin. */
 typedef struct peri_tally {
     double kinetic;                               /* with that of the spins */
     peri_vec3 momentum, angular_momentum, moment; /* the last is mass times place */
 } peri_tally;
 
-peri_tally peri_collider_tally(const peri_collider *self, peri_state origin);
+/* In its place, where no mass changes: also returns what the sums gain. */
+peri_tally peri_collider_apply_bounces(peri_collider *self, peri_state origin);
 
 /* The work that moving the heavy particles has done against their present accelerations. */
 double peri_collider_lift(const peri_collider *self);

@@ -66,11 +66,6 @@ peri_gap peri_couple_gap(const peri_couple *couple, double part) {
     return gap_on(couple, &relative, part);
 }
 
-peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap) {
-    const peri_course relative = relative_course(couple);
-    return peri_add(peri_course_position(&relative, part), gap->arm);
-}
-
 double peri_couple_size(const peri_couple *couple) {
     const double a = couple->a->rigid.radius, b = couple->b ? couple->b->rigid.radius : 0;
     if (couple->b && couple->rules->distance > 0)
@@ -106,15 +101,18 @@ static double grazing_speed(const peri_couple *couple, const peri_contact *at) {
 
 /* The closing speed above which a touch is an impact. Where an elastic couple has just `arrived`,
  * only what presses it together counts, so that a gas keeps its energy under gravity too. */
-static double impact_speed(const peri_couple *couple, const peri_course *relative,
-                           const peri_contact *at, bool arrived) {
+static double impact_speed(const peri_couple *couple, const peri_contact *at, bool arrived) {
     const peri_mover *a = couple->a, *b = couple->b ? couple->b : a;
     const bool elastic = peri_couple_restitution(couple) == 1;
     const double rounding = 0x1p-48 * (peri_norm(a->course.v[0]) + peri_norm(b->course.v[0]));
-    double speed = peri_couple_rest_speed(couple);
-    if (elastic)
-        speed = (arrived ? -peri_dot(relative->v[1], at->gap.normal) : speed / 2) /
-                (2 * ELASTIC_BOUNCES);
+    double speed = 0;
+    if (!a->course.straight || !b->course.straight) {
+        const peri_vec3 kick =
+            couple->b ? peri_sub(a->course.v[1], b->course.v[1]) : a->course.v[1];
+        speed = peri_couple_rest_speed(couple);
+        if (elastic)
+            speed = (arrived ? -peri_dot(kick, at->gap.normal) : speed / 2) / (2 * ELASTIC_BOUNCES);
+    }
     if (a->hits >= MANY_HITS || b->hits >= MANY_HITS)
         speed = peri_max(speed, CRAWL * peri_couple_size(couple) / a->step);
     return peri_max(peri_max(speed, rounding), grazing_speed(couple, at));
@@ -166,8 +164,8 @@ static bool enter_on_conic(const peri_couple *couple, const peri_approach *appro
     return true;
 }
 
-static double touch_of(const peri_course *relative, double width) {
-    return peri_max(width, 0x1p-50 * (peri_norm(relative->x[0]) + peri_norm(relative->x[1])));
+static double touch_of(const peri_vec3 terms[2], double width) {
+    return peri_max(width, 0x1p-50 * (peri_norm(terms[0]) + peri_norm(terms[1])));
 }
 
 static peri_contact contact_at(const peri_course *relative, double part, peri_gap gap) {
@@ -228,7 +226,7 @@ static double depth_scale(const peri_couple *couple) {
 
 static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, double from,
                         peri_contact *contact) {
-    const double touch = touch_of(relative, HULL_TOUCH * peri_couple_size(couple));
+    const double touch = touch_of(relative->x, HULL_TOUCH * peri_couple_size(couple));
     contact->distant = peri_stays_apart(couple, relative, from, touch);
     if (contact->distant)
         return false;
@@ -251,7 +249,7 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
         bool lies = false;
         if (width <= touch) {
             *contact = contact_at(relative, part, look.gap);
-            const double rest = impact_speed(couple, relative, contact, arrived);
+            const double rest = impact_speed(couple, contact, arrived);
             if ((couple->b && couple->rules->response->removes) || look.closing > rest)
                 return true;
             lies = -look.closing <= rest;
@@ -275,17 +273,58 @@ static bool sweep_hulls(const peri_couple *couple, const peri_course *relative, 
     return false;
 }
 
+/* When a point on a line, from `from` on, first comes within `both` of the origin, or grazes that
+ * by `touch`. Measured from the nearest point, so that a long way costs no digits. */
+static double entry_of(const peri_vec3 line[2], double from, double both, double touch) {
+    const peri_vec3 now = peri_add_scaled(line[0], from, line[1]);
+    if (peri_norm(now) - both <= touch)
+        return from;
+    const double approach = -peri_dot(now, line[1]), way2 = peri_dot(line[1], line[1]);
+    if (!(approach > 0))
+        return INFINITY;
+    const double wait = approach / way2, miss = peri_norm(peri_add_scaled(now, wait, line[1]));
+    if (!(miss - both <= touch))
+        return INFINITY;
+    return from + peri_max(0, wait - sqrt(peri_max(0, (both - miss) * (both + miss)) / way2));
+}
+
+/* Two spheres on straight courses touch once at most. */
+static bool sweep_line(const peri_couple *couple, double size, double from, peri_contact *contact) {
+    const peri_course *a = &couple->a->course, *b = &couple->b->course;
+    const peri_vec3 line[] = {peri_sub(a->x[0], b->x[0]), peri_sub(a->x[1], b->x[1])};
+    const double fixed = couple->rules->distance;
+    const double own = fixed > 0 ? fixed / 2 : couple->a->rigid.radius;
+    const double both = fixed > 0 ? fixed : own + couple->b->rigid.radius;
+    const double touch = touch_of(line, SPHERE_TOUCH * size);
+    const double last_width = peri_norm(peri_add(line[0], line[1])) - both;
+    const double part = peri_min(entry_of(line, from, both, touch), last_width <= touch ? 1 : 2);
+    if (part <= 1) {
+        const peri_state at = {peri_add_scaled(line[0], part, line[1]), peri_sub(a->v[0], b->v[0])};
+        *contact = (peri_contact){
+            part, peri_gap_of_spheres(at.x, own, fixed > 0 ? own : couple->b->rigid.radius), at,
+            false};
+        if (couple->rules->response->removes ||
+            -peri_dot(at.v, contact->gap.normal) > impact_speed(couple, contact, true))
+            return true;
+    }
+    contact->distant = last_width > 2 * HULL_TOUCH * both + touch;
+    return false;
+}
+
 /* Conservative advancement: each look moves on by as much as the gap is sure to stay open. */
 bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *contact) {
-    const peri_course relative = relative_course(couple);
     const double size = peri_couple_size(couple);
+    const bool hull = peri_couple_has_hull(couple);
     if (couple->b && size == 0)
         return false;
-    if (peri_couple_has_hull(couple))
+    if (!hull && couple->b && couple->a->course.straight && couple->b->course.straight)
+        return sweep_line(couple, size, from, contact);
+    const peri_course relative = relative_course(couple);
+    if (hull)
         return sweep_hulls(couple, &relative, from, contact);
     const bool any_touch = couple->b && couple->rules->response->removes;
     const double bend = bend_of(couple, &relative),
-                 touch = touch_of(&relative, SPHERE_TOUCH * size);
+                 touch = touch_of(relative.x, SPHERE_TOUCH * size);
     peri_approach approach;
     const bool whole_way = any_touch && (from == 0 || (from < 1 && couple->b->changed));
     if (whole_way && passes_on_conic(couple, &relative, &approach)) {
@@ -302,7 +341,7 @@ bool peri_couple_sweep(const peri_couple *couple, double from, peri_contact *con
         if (gap.width <= touch) {
             *contact = contact_at(&relative, part, gap);
             const double closing = -peri_dot(contact->relative.v, gap.normal);
-            const double rest = impact_speed(couple, &relative, contact, from > 0 || look > 0);
+            const double rest = impact_speed(couple, contact, from > 0 || look > 0);
             if (any_touch || closing > rest)
                 return true;
             if (!(-closing > rest && rate > 0))

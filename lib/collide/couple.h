@@ -14,7 +14,7 @@ typedef struct peri_contact {
     double part;
     peri_gap gap;        /* as `a` sees it */
     peri_state relative; /* of `a`, about `b` or the origin */
-    bool distant; /* in place of a contact: hulls are known not to touch up to the step's end */
+    bool distant;        /* in place of a contact: they are known to end the step apart */
 } peri_contact;
 
 peri_gap peri_couple_gap(const peri_couple *couple, double part);
@@ -24,9 +24,6 @@ peri_patch peri_couple_patch(const peri_couple *couple, const peri_solid *a, con
                              double margin);
 
 bool peri_couple_has_hull(const peri_couple *couple);
-
-/* From the centre of `b` to the point of a gap. */
-peri_vec3 peri_couple_other_arm(const peri_couple *couple, double part, const peri_gap *gap);
 
 /* The length that tolerances go by. */
 double peri_couple_size(const peri_couple *couple);

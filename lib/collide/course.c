@@ -22,8 +22,18 @@ peri_course peri_course_of(const peri_leg *leg, size_t row) {
                                peri_add_scaled(more_kick, -2, more_gain)}};
 }
 
+void peri_course_coast(peri_course *course, const peri_leg *leg, size_t row) {
+    static const peri_course at_rest = {.straight = true};
+    const peri_vec3 from = peri_get(leg->before->x, row);
+    *course = at_rest;
+    course->x[0] = from;
+    course->x[1] = peri_sub(peri_get(leg->after->x, row), from);
+    course->v[0] = peri_scale(copysign(1, leg->step), peri_get(leg->after->v, row));
+}
+
 peri_course peri_course_combine(const peri_course *a, double factor, const peri_course *b) {
     peri_course sum;
+    sum.straight = a->straight && b->straight;
     for (int k = 0; k < PERI_COURSE_TERMS; k++)
         sum.x[k] = peri_add_scaled(a->x[k], factor, b->x[k]);
     for (int k = 0; k < PERI_VELOCITY_TERMS; k++)
@@ -33,6 +43,8 @@ peri_course peri_course_combine(const peri_course *a, double factor, const peri_
 
 /* The second derivative is a cubic, which stays within its Bezier points. */
 double peri_course_bend(const peri_course *course) {
+    if (course->straight)
+        return 0;
     const peri_vec3 *x = course->x;
     const peri_vec3 points[] = {peri_scale(2, x[2]), mix(2, x[2], 2, x[3], 0, x[4]),
                                 mix(2, x[2], 4, x[3], 4, x[4]),

@@ -1,5 +1,7 @@
 #include "collide/crowd.h"
 
+#include <string.h>
+
 void peri_meeting_reaches(const peri_rules *rules, const peri_columns *columns, size_t first,
                           size_t count, double reach[PERI_TILE]) {
     if (columns->radius && rules->distance == 0) {
@@ -45,4 +47,17 @@ peri_status peri_link_faces(const peri_crowd *crowd, uint32_t member, peri_vec3 
             PERI_TRY(peri_links_add(links, (peri_link){member, peri_crowd_size(crowd) + k}, error));
     }
     return PERI_OK;
+}
+
+peri_status peri_make_room(void *array, size_t *bytes, size_t count, size_t size,
+                           peri_error *error) {
+    if (count * size <= *bytes)
+        return PERI_OK;
+    void *block;
+    memcpy(&block, array, sizeof block);
+    peri_free(block);
+    block = peri_alloc(count + count / 4, size, error);
+    memcpy(array, &block, sizeof block);
+    *bytes = block ? (count + count / 4) * size : 0;
+    return block ? PERI_OK : PERI_FAILED;
 }

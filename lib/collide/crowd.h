@@ -96,7 +96,12 @@ PERI_MUST_USE peri_status peri_link_faces(const peri_crowd *crowd, uint32_t memb
 
 bool peri_ball_reaches_wall(const peri_rules *rules, peri_vec3 centre, double radius);
 
+/* For scratch whose contents need not last. `bytes` is its capacity. */
+PERI_MUST_USE peri_status peri_make_room(void *array, size_t *bytes, size_t count, size_t size,
+                                         peri_error *error);
+
 static inline void peri_prefetch(const void *block, size_t bytes) {
     for (size_t offset = 0; offset < bytes; offset += 64)
         __builtin_prefetch((const char *)block + offset);
+    __builtin_prefetch((const char *)block + bytes - 1);
 }

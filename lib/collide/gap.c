@@ -13,10 +13,7 @@ typedef struct scaled_pair {
 } scaled_pair;
 
 static peri_gap between_spheres(const peri_solid *a, const peri_solid *b) {
-    const peri_vec3 d = peri_sub(a->x, b->x);
-    const double distance = peri_norm(d), width = distance - a->rigid.radius - b->rigid.radius;
-    const peri_vec3 normal = distance > 0 ? peri_scale(1 / distance, d) : (peri_vec3){1, 0, 0};
-    return (peri_gap){width, normal, peri_scale(-a->rigid.radius - width / 2, normal)};
+    return peri_gap_of_spheres(peri_sub(a->x, b->x), a->rigid.radius, b->rigid.radius);
 }
 
 static bool are_spheres(const peri_solid *a, const peri_solid *b) {

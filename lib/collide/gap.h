@@ -20,6 +20,13 @@ typedef struct peri_gap {
     peri_vec3 arm;
 } peri_gap;
 
+/* The first centre lies at `d` from the second. */
+static inline peri_gap peri_gap_of_spheres(peri_vec3 d, double first, double second) {
+    const double distance = peri_norm(d), width = distance - first - second;
+    const peri_vec3 normal = distance > 0 ? peri_scale(1 / distance, d) : (peri_vec3){1, 0, 0};
+    return (peri_gap){width, normal, peri_scale(-first - width / 2, normal)};
+}
+
 peri_gap peri_gap_between(const peri_solid *a, const peri_solid *b);
 
 /* The pairs of vertices that spanned a gap. Starts as {0}. */

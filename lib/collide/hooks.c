@@ -123,10 +123,12 @@ static peri_status take_ride(peri_collider *self, const ride *one, bool *changed
             PERI_TRY(defer(self, &(peri_absorption){*incident, *rider}, error));
         else
             peri_events_add(self->setup.events, &incident->event);
-    if (rider->gone)
+    if (rider->gone) {
         one->ends[1].gone[0] = 1;
-    else if (rider->changed)
-        peri_mover_put(rider, &one->ends[1], 0, one->crowd.legs[PERI_LIGHT].step);
+    } else if (rider->changed) {
+        const peri_edit edit = peri_mover_edit(rider, &self->rules, 0);
+        peri_edit_make(&edit, &one->ends[1], one->crowd.legs[PERI_LIGHT].step);
+    }
     *changed |= rider->changed && !rider->gone;
     return PERI_OK;
 }

@@ -48,13 +48,10 @@ static bool is_pressed(const peri_bout *self, uint32_t member) {
 
 static bool press_overlaps(const peri_bout *self) {
     bool any = false;
-    for (size_t i = 0; i < self->found.links.count; i++) {
-        const peri_link link = self->found.links.items[i];
-        const peri_couple couple = peri_bout_couple(self, link);
+    for (size_t i = 0; i < self->suspects.count; i++) {
+        const peri_couple couple = peri_bout_couple(self, self->suspects.items[i]);
         const bool known = couple.a->pressed && (!couple.b || couple.b->pressed);
-        const bool distant = i < self->forecast_count && self->forecasts[i].contact.distant &&
-                             !couple.a->changed && !(couple.b && couple.b->changed);
-        if (!known && !distant && ends_within(&couple, HAIR)) {
+        if (!known && ends_within(&couple, HAIR)) {
             press(&couple);
             any = true;
         }

@@ -1,30 +1,51 @@
 #include "collide/mover.h"
 
+#include "collide/response.h"
+
 /* Massless particles meet each other as equals, and give way wholly to any that has mass. */
 #define LEAST_MASS 1e-100
 
-peri_mover peri_mover_of(const peri_rules *rules, const peri_leg *leg, size_t row) {
+/* Member by member, since clearing the whole first would double the time. */
+void peri_mover_set(peri_mover *mover, const peri_rules *rules, const peri_leg *leg, size_t row) {
     const peri_columns *columns = leg->after;
-    peri_mover mover = {.id = columns->id[row],
-                        .mass = columns->mass[row],
-                        .give = 1 / peri_max(LEAST_MASS, columns->mass[row]),
-                        .step = fabs(leg->step),
-                        .course = peri_course_of(leg, row),
-                        .rigid = peri_rigid_of(rules->catalog, columns, row),
-                        .gone = peri_is_gone(columns, row)};
-    mover.rigid.spin = peri_scale(copysign(1, leg->step), mover.rigid.spin);
-    return mover;
+    mover->member = mover->hits = mover->bounces = 0;
+    mover->role = PERI_HEAVY;
+    mover->id = columns->id[row];
+    mover->mass = columns->mass[row];
+    mover->give = 1 / peri_max(LEAST_MASS, mover->mass);
+    mover->step = fabs(leg->step);
+    mover->turned = 0;
+    mover->changed = mover->pressed = false;
+    mover->gone = peri_is_gone(columns, row);
+    mover->shift = (peri_state){0};
+    mover->rigid = peri_rigid_of(rules->catalog, columns, row);
+    mover->first_spin = mover->rigid.spin = peri_scale(copysign(1, leg->step), mover->rigid.spin);
+    if (rules->coasting)
+        peri_course_coast(&mover->course, leg, row);
+    else
+        mover->course = peri_course_of(leg, row);
 }
 
-void peri_mover_put(const peri_mover *mover, const peri_columns *columns, size_t row, double step) {
-    if (mover->role == PERI_LIGHT)
+peri_edit peri_mover_edit(const peri_mover *mover, const peri_rules *rules, size_t row) {
+    const peri_vec3 spin = mover->rigid.spin, first = mover->first_spin;
+    const bool only_shifted = !mover->rigid.hull &&
+                              !(rules->response && rules->response->removes) && spin.x == first.x &&
+                              spin.y == first.y && spin.z == first.z;
+    return (peri_edit){row, mover->role, only_shifted, mover->mass, mover->shift, mover->rigid};
+}
+
+void peri_edit_make(const peri_edit *edit, const peri_columns *columns, double step) {
+    const size_t row = edit->row;
+    if (edit->role == PERI_LIGHT)
         peri_put(columns->a, row, (peri_vec3){0}); /* which tells the integrator of the change */
     const double sign = copysign(1, step);
-    peri_rigid rigid = mover->rigid;
+    peri_put(columns->x, row, peri_add(peri_get(columns->x, row), edit->shift.x));
+    peri_put(columns->v, row, peri_add_scaled(peri_get(columns->v, row), sign, edit->shift.v));
+    if (edit->only_shifted)
+        return;
+    peri_rigid rigid = edit->rigid;
     rigid.spin = peri_scale(sign, rigid.spin);
-    peri_put(columns->x, row, peri_add(peri_get(columns->x, row), mover->shift.x));
-    peri_put(columns->v, row, peri_add_scaled(peri_get(columns->v, row), sign, mover->shift.v));
-    columns->mass[row] = mover->mass;
+    columns->mass[row] = edit->mass;
     peri_rigid_put(columns, row, &rigid);
 }
 

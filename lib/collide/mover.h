@@ -6,26 +6,41 @@
 
 typedef struct peri_mover {
     uint32_t member; /* of the crowd */
-    uint64_t id;
     peri_role role;
+    uint64_t id;
     double mass;
-    double give; /* the velocity that a unit impulse gives it; 0 where it cannot be moved */
-    double step; /* its length, positive */
-    peri_course course;
-    peri_rigid rigid;
+    double give;   /* the velocity that a unit impulse gives it; 0 where it cannot be moved */
+    double step;   /* its length, positive */
     double turned; /* the fraction of the step at which `rigid` holds */
 
-    peri_state shift; /* what has been added to its state at the end of the step */
     bool changed, gone;
     bool pressed;     /* it ends the step in a cluster of neighbours of which some overlap */
     uint32_t hits;    /* in this step; a contact that was foreseen before the last is void */
     uint32_t bounces; /* those of its hits that ended nobody */
+    peri_state shift; /* what has been added to its state at the end of the step */
+
+    peri_rigid rigid;
+    peri_vec3 first_spin;
+    peri_course course;
 } peri_mover;
 
-peri_mover peri_mover_of(const peri_rules *rules, const peri_leg *leg, size_t row);
+/* Makes it member 0, and heavy. */
+void peri_mover_set(peri_mover *mover, const peri_rules *rules, const peri_leg *leg, size_t row);
 
-/* Writes its changes into its row, for a run in the direction of `step`. */
-void peri_mover_put(const peri_mover *mover, const peri_columns *columns, size_t row, double step);
+/* What has become of a mover. */
+typedef struct peri_edit {
+    size_t row;
+    peri_role role;
+    bool only_shifted; /* its mass and `rigid` are as they were */
+    double mass;
+    peri_state shift;
+    peri_rigid rigid;
+} peri_edit;
+
+peri_edit peri_mover_edit(const peri_mover *mover, const peri_rules *rules, size_t row);
+
+/* Writes it into its row, for a run in the direction of `step`. */
+void peri_edit_make(const peri_edit *edit, const peri_columns *columns, double step);
 
 peri_solid peri_mover_solid(const peri_mover *mover, double part);
 

@@ -5,12 +5,6 @@
 #include "collide/collider.h"
 #include "collide/response.h"
 
-typedef struct peri_edit {
-    peri_role role;
-    size_t row;
-    peri_mover mover;
-} peri_edit;
-
 /* A light particle that has merged into a heavy one, which has yet to gain its mass. */
 typedef struct peri_absorption {
     peri_incident incident;

@@ -13,11 +13,11 @@ static int by_members(const void *left, const void *right) {
     return (one->b > other->b) - (one->b < other->b);
 }
 
-static void drop_repeats(peri_links *links, size_t first) {
-    if (links->count < first + 2)
+static void drop_repeats(peri_links *links) {
+    if (links->count < 2)
         return;
-    qsort(links->items + first, links->count - first, sizeof(peri_link), by_members);
-    size_t kept = first + 1;
+    qsort(links->items, links->count, sizeof(peri_link), by_members);
+    size_t kept = 1;
     for (size_t i = kept; i < links->count; i++)
         if (by_members(&links->items[i], &links->items[kept - 1]) != 0)
             links->items[kept++] = links->items[i];
@@ -25,14 +25,17 @@ static void drop_repeats(peri_links *links, size_t first) {
 }
 
 static peri_status drop_void_forecasts(peri_bout *self, peri_error *error) {
-    peri_agenda old = self->agenda;
-    self->agenda = (peri_agenda){0};
+    peri_agenda *agenda = &self->agenda;
+    peri_agenda old = {.heap = agenda->heap, .items = agenda->items, .count = agenda->count};
+    agenda->heap = NULL;
+    agenda->items = NULL;
+    agenda->count = agenda->capacity = agenda->heap_capacity = 0;
     peri_status status = PERI_OK;
     for (size_t i = 0; i < old.count && status == PERI_OK; i++) {
         const peri_forecast *forecast = &old.items[old.heap[i].forecast];
         const peri_couple couple = peri_bout_couple(self, forecast->link);
         if (peri_forecast_holds(forecast, &couple))
-            status = peri_agenda_add(&self->agenda, forecast, error);
+            status = peri_agenda_add(agenda, forecast, error);
     }
     peri_agenda_free(&old);
     return status;
@@ -46,8 +49,9 @@ peri_status peri_bout_prune(peri_bout *self, size_t *limit, peri_error *error) {
     if (load_of(self) < *limit)
         return PERI_OK;
     if (*limit > 0) {
-        drop_repeats(&self->found.links, self->forecast_count);
-        drop_repeats(&self->found.grazes, 0);
+        drop_repeats(&self->found.links);
+        drop_repeats(&self->found.grazes);
+        drop_repeats(&self->suspects);
         PERI_TRY(drop_void_forecasts(self, error));
     }
     *limit = 2 * load_of(self) + (size_t)FOR_EACH_MEMBER * peri_crowd_size(self->crowd) + SPARE;

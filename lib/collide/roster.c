@@ -5,12 +5,11 @@
 #include <string.h>
 
 /* Fewer than one member in FEW_MOVERS are not worth a pass over all. */
-enum { MEMBERS_AT_ONCE = 1024, FEW_MOVERS = 256, FEW_LINKS = 64 };
+enum { MEMBERS_AT_ONCE = 1024, FEW_MOVERS = 256, FEW_LINKS = 64, AHEAD = 3 };
 
 static void take_up(const peri_bout *self, peri_mover *mover, uint32_t member) {
     const peri_crowd *crowd = self->crowd;
-    *mover =
-        peri_mover_of(crowd->rules, peri_bout_leg(self, member), peri_crowd_row(crowd, member));
+    peri_mover_set(mover, crowd->rules, peri_bout_leg(self, member), peri_crowd_row(crowd, member));
     mover->member = member;
     mover->role = peri_crowd_role(crowd, member);
     if (crowd->pinned && mover->role == PERI_HEAVY)
@@ -37,14 +36,16 @@ peri_status peri_bout_enlist_links(peri_bout *self, size_t first, peri_error *er
     return PERI_OK;
 }
 
-static void expect_row(const peri_leg *leg, size_t row) {
-    for (int end = 0; end < 2; end++) {
-        const peri_columns *columns = end ? leg->after : leg->before;
-        for (int k = 0; k < 3; k++) {
-            __builtin_prefetch(columns->x[k] + row);
-            __builtin_prefetch(columns->v[k] + row);
-            __builtin_prefetch(columns->a[k] + row);
-        }
+static void expect_row(const peri_rules *rules, const peri_leg *leg, size_t row) {
+    for (int k = 0; k < 3; k++) {
+        __builtin_prefetch(leg->before->x[k] + row);
+        __builtin_prefetch(leg->after->x[k] + row);
+        __builtin_prefetch(leg->after->v[k] + row);
+        if (rules->coasting)
+            continue;
+        __builtin_prefetch(leg->before->v[k] + row);
+        __builtin_prefetch(leg->before->a[k] + row);
+        __builtin_prefetch(leg->after->a[k] + row);
     }
     const peri_columns *own = leg->after;
     const double *const more[] = {own->mass, own->radius, own->spin[0], own->spin[1], own->spin[2]};
@@ -64,9 +65,12 @@ static void take_up_some(void *context, size_t chunk) {
         count += self->slots[member] != 0;
     }
     for (size_t i = 0; i < count; i++) {
-        if (i + 2 < count)
-            expect_row(peri_bout_leg(self, members[i + 2]),
-                       peri_crowd_row(self->crowd, members[i + 2]));
+        if (i + AHEAD < count) {
+            const uint32_t later = members[i + AHEAD];
+            expect_row(self->crowd->rules, peri_bout_leg(self, later),
+                       peri_crowd_row(self->crowd, later));
+            peri_prefetch(peri_bout_mover(self, later), sizeof(peri_mover));
+        }
         take_up(self, peri_bout_mover(self, members[i]), members[i]);
     }
 }
@@ -97,8 +101,9 @@ peri_status peri_bout_gather(peri_bout *self, const peri_crowd *crowd, peri_erro
     else
         for (size_t i = 0; i < self->mover_count; i++)
             self->slots[self->movers[i].member] = 0;
-    self->mover_count = self->incident_count = self->agenda.count = 0;
-    found->links.count = found->grazes.count = 0;
+    self->mover_count = self->incident_count = 0;
+    peri_agenda_clear(&self->agenda);
+    found->links.count = found->grazes.count = self->suspects.count = 0;
     self->written_off = 0;
     self->crowd = crowd;
     PERI_TRY(peri_link_crowd(&self->linker, crowd, found, error));

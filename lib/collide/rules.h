@@ -24,5 +24,6 @@ typedef struct peri_rules {
     const peri_catalog *catalog;
     const peri_kernels *kernels;
     const peri_law *law; /* NULL where particles do not pull each other */
+    bool coasting;       /* no force acts, and no field */
     bool conics;         /* a pair alone moves on one */
 } peri_rules;

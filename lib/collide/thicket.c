@@ -16,18 +16,9 @@ typedef struct growing {
     const peri_lens *lens;
 } growing;
 
-/* Scratch whose contents need not last. */
 static peri_status make_room(peri_thicket *self, void *array, int which, size_t count, size_t size,
                              peri_error *error) {
-    if (count * size <= self->capacities[which])
-        return PERI_OK;
-    void *block;
-    memcpy(&block, array, sizeof block);
-    peri_free(block);
-    block = peri_alloc(count + count / 4, size, error);
-    memcpy(array, &block, sizeof block);
-    self->capacities[which] = block ? (count + count / 4) * size : 0;
-    return block ? PERI_OK : PERI_FAILED;
+    return peri_make_room(array, &self->capacities[which], count, size, error);
 }
 
 static void record_tile(void *context, size_t tile) {

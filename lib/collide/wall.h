@@ -15,7 +15,8 @@ typedef struct peri_wall_kind {
     size_t faces;
     /* Optional: refuses settings that it cannot work with. */
     peri_status (*accept)(const void *config, peri_error *error);
-    /* The distance of a point from the nearest face; negative on the wrong side. */
+    /* The distance of a point from the nearest face; negative on the wrong side. Where it is
+     * above some value at the corners of a box, it is so all through. */
     double (*clearance)(const void *config, peri_vec3 x);
     /* Optional: the radius of the largest sphere that fits inside. */
     double (*room)(const void *config);

@@ -30,7 +30,12 @@ typedef struct peri_lens {
     size_t points;
     peri_vec3 origin;
     double scale;
+    bool coasting; /* nothing accelerates, so each course is its chord */
 } peri_lens;
+
+static inline peri_vec3 peri_place_of(const peri_lens *lens, peri_vec3 seen) {
+    return peri_add_scaled(lens->origin, 1 / lens->scale, seen);
+}
 
 #define PERI_PLACE_ROUNDING 0x1p-23 /* of the distance from the origin */
 #define PERI_SIZE_ROUNDING 0x1p-19  /* of the radius and the way */

@@ -161,24 +161,23 @@ static peri_status apply_bounces(peri_simulation *self, const peri_changes *chan
     const double mass = peri_gravity_isolated(&self->gravity)
                             ? peri_barycentre(&self->particles.heavy, &centre)
                             : 0;
-    const peri_tally before = peri_collider_tally(self->collider, centre);
-    const double lift = peri_collider_lift(self->collider);
-    peri_collider_apply(self->collider);
+    const peri_tally gain = peri_collider_apply_bounces(self->collider, centre);
     self->survey_is_current = false;
     remove_rows(self, light);
-    const peri_tally after = peri_collider_tally(self->collider, centre);
-    PERI_TRY(self->integrator->ops->edited(self->integrator, error));
-    const peri_vec3 push = peri_sub(after.momentum, before.momentum);
+    double lift = 0;
+    if (!changes->coasting) {
+        lift = peri_collider_lift(self->collider);
+        PERI_TRY(self->integrator->ops->edited(self->integrator, error));
+        lift = 0.5 * (lift + peri_collider_lift(self->collider));
+    }
+    const peri_vec3 push = gain.momentum;
     const peri_vec3 drift = peri_scale(mass > 0 ? 1 / mass : 0, push); /* of the barycentre */
-    const double gain = after.kinetic - before.kinetic;
-    const peri_totals change = {
-        .kinetic = gain + peri_dot(centre.v, push),
-        .potential = changes->written_off + 0.5 * (lift + peri_collider_lift(self->collider)),
-        .momentum = push,
-        .internal_kinetic = gain - 0.5 * peri_dot(push, drift),
-        .internal_angular_momentum =
-            peri_sub(peri_sub(after.angular_momentum, before.angular_momentum),
-                     peri_cross(peri_sub(after.moment, before.moment), drift))};
+    const peri_totals change = {.kinetic = gain.kinetic + peri_dot(centre.v, push),
+                                .potential = changes->written_off + lift,
+                                .momentum = push,
+                                .internal_kinetic = gain.kinetic - 0.5 * peri_dot(push, drift),
+                                .internal_angular_momentum = peri_sub(
+                                    gain.angular_momentum, peri_cross(gain.moment, drift))};
     peri_ledger_book(&self->ledger, &(peri_totals){0}, &change);
     return PERI_OK;
 }

@@ -78,6 +78,7 @@ const peri_kernels OF_SET(peri_kernels) = {
     .multipole = &OF_SET(peri_multipole_kernels),
     .mark_near = OF_SET(peri_mark_near),
     .swept = &OF_SET(peri_swept_kernels),
+    .pencils = &OF_SET(peri_pencil_kernels),
     .radau = &OF_SET(peri_radau_kernels),
     .find_in_zone = OF_SET(peri_find_in_zone),
     .translate = OF_SET(peri_translate),

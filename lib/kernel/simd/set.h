@@ -34,4 +34,5 @@ void OF_SET(peri_pull_range)(const peri_multipoles *field, size_t first, size_t 
 
 extern const peri_multipole_kernels OF_SET(peri_multipole_kernels);
 extern const peri_swept_kernels OF_SET(peri_swept_kernels);
+extern const struct peri_pencil_kernels OF_SET(peri_pencil_kernels);
 extern const peri_radau_kernels OF_SET(peri_radau_kernels);

@@ -1,57 +1,9 @@
-#include "kernel/simd/set.h"
+#include "kernel/simd/courses.h"
 
 enum { MOST_WAITING = 32 * PERI_FAN }; /* nodes have four children or more, bar a level's last */
 
 enum { MOST_VISITS = 4 * PERI_FAN, LISTED_AT_ONCE = 4 };
 #define NO_LEAF UINT32_MAX
-
-INLINE floats load_floats(const float *address) {
-    floats value;
-    memcpy(&value, address, sizeof value);
-    return value;
-}
-
-INLINE doubles magnitude(doubles a) {
-    return (doubles)((double_mask)a & INT64_MAX);
-}
-
-INLINE floats clamp(floats a, float least, float most) {
-    return -larger(splat_floats(-most), -larger(splat_floats(least), a));
-}
-
-/* The coordinates and then the radius, which is negative unless all is finite. */
-INLINE void describe(const peri_leg *leg, size_t i, doubles reach, const peri_lens *lens,
-                     size_t points, doubles *out) {
-    const double h = leg->step, origin[] = {lens->origin.x, lens->origin.y, lens->origin.z};
-    doubles bulge = {0}, far = {0}, way = {0};
-    UNROLLED for (size_t c = 0; c < 3; c++) {
-        const doubles from = load(leg->before->x[c] + i) - origin[c];
-        const doubles to = load(leg->after->x[c] + i) - origin[c];
-        const doubles v[] = {h * load(leg->before->v[c] + i), h * load(leg->after->v[c] + i)};
-        const doubles a[] = {h * h * load(leg->before->a[c] + i),
-                             h * h * load(leg->after->a[c] + i)};
-        bulge += PERI_SLOPE_BULGE * (magnitude(to - from - v[0]) + magnitude(to - from - v[1])) +
-                 PERI_BEND_BULGE * (magnitude(a[0]) + magnitude(a[1]));
-        far += magnitude(from);
-        way += magnitude(to - from);
-        out[c] = lens->scale * from;
-        out[3 * (points - 1) + c] = lens->scale * to;
-        if (points == PERI_CURVED) {
-            out[3 + c] = lens->scale * (from + 0.2 * v[0]);
-            out[6 + c] = lens->scale * (from + 0.4 * v[0] + 0.05 * a[0]);
-            out[9 + c] = lens->scale * (to - 0.4 * v[1] + 0.05 * a[1]);
-            out[12 + c] = lens->scale * (to - 0.2 * v[1]);
-        }
-    }
-    const doubles radius = (points == PERI_CURVED ? reach : reach + bulge) +
-                           PERI_PLACE_ROUNDING * far +
-                           PERI_SIZE_ROUNDING * (reach + way + 4 * bulge);
-    const double_mask sound = (double_mask)(radius < INFINITY) & (double_mask)(reach >= 0);
-    UNROLLED for (size_t k = 0; k < 3 * points; k++) out[k] =
-        (doubles)((double_mask)out[k] & sound);
-    out[3 * points] = (doubles)(((double_mask)(lens->scale * radius + PERI_LEAST_RADIUS) & sound) |
-                                ((double_mask)splat_doubles(-PERI_FARTHEST) & ~sound));
-}
 
 INLINE void record_as(size_t points, const peri_leg *leg, size_t row, size_t count,
                       const double *reach, const peri_lens *lens, uint32_t number, float *records) {
