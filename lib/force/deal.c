@@ -49,44 +49,72 @@ void peri_deal_work(const peri_deal *deal, size_t grain, double cost,
                       &(dealt_job){deal, grain, work, context});
 }
 
-/* The message holds each rank's targets in turn, with all values of a target side by side. */
+/* The message holds each rank's targets in turn, with all values of a target side by side. They
+ * stand in the order of their slots, which runs through memory even where the deal does not. */
 typedef struct parcel {
     const peri_deal *deal;
     const peri_results *results;
+    bool by_row; /* a slot is a row; otherwise it is a place in the deal */
     double *columns[7], *message;
     size_t width;
+    size_t *next;    /* for each rank, its next target in the message */
+    uint32_t *owner; /* by slot */
 } parcel;
 
-typedef enum handling { COUNT, PACK, UNPACK } handling;
+static size_t row_of(const parcel *self, size_t slot) {
+    return self->by_row ? slot : self->results->rows[slot];
+}
 
-/* Returns the place in the message after this rank's targets, which begin at `at`. */
-static size_t handle(const parcel *self, size_t rank, size_t at, handling how) {
+static bool is_wanted(const parcel *self, size_t slot) {
+    return !self->results->wanted || self->results->wanted[row_of(self, slot)];
+}
+
+/* Returns how many targets this rank has. */
+static size_t lay_out(const parcel *self) {
     const peri_deal *deal = self->deal;
-    const uint32_t *rows = self->results->rows;
-    const bool *wanted = self->results->wanted;
-    const size_t round = deal->chunk * (size_t)deal->team->size;
-    for (size_t first = rank * deal->chunk; first < deal->count; first += round) {
-        const size_t end = deal->count - first < deal->chunk ? deal->count : first + deal->chunk;
-        if (how == COUNT && !wanted) {
-            at += end - first;
-            continue;
-        }
-        for (size_t i = first; i < end; i++) {
-            const size_t row = rows ? rows[i] : i;
-            if (wanted && !wanted[row])
-                continue;
-            double *values = self->message + at++ * self->width;
-            for (size_t k = 0; how == PACK && k < self->width; k++)
-                values[k] = self->columns[k][row];
-            for (size_t k = 0; how == UNPACK && k < self->width; k++)
-                self->columns[k][row] = values[k];
-        }
+    const uint32_t *slots = self->by_row ? self->results->rows : NULL;
+    const size_t ranks = (size_t)deal->team->size;
+    size_t at = 0, own = 0;
+    for (size_t rank = 0; rank < ranks; rank++) {
+        self->next[rank] = at;
+        for (size_t first = rank * deal->chunk; first < deal->count; first += ranks * deal->chunk)
+            for (size_t i = first; i < first + deal->chunk && i < deal->count; i++) {
+                const size_t slot = slots ? slots[i] : i;
+                self->owner[slot] = (uint32_t)rank;
+                at += is_wanted(self, slot);
+            }
+        if (rank == (size_t)deal->team->rank)
+            own = at - self->next[rank];
     }
-    return at;
+    return own;
+}
+
+/* Copies every row, to spare a branch, and moves on only after its own. So it needs a spare place
+ * behind them, which is filled later. */
+static void pack(const parcel *self) {
+    const uint32_t rank = (uint32_t)self->deal->team->rank;
+    double *values = self->message + self->next[rank] * self->width;
+    for (size_t slot = 0; slot < self->deal->count; slot++) {
+        for (size_t k = 0; k < self->width; k++)
+            values[k] = self->columns[k][row_of(self, slot)];
+        values += self->width * ((self->owner[slot] == rank) & is_wanted(self, slot));
+    }
+}
+
+static void unpack(const parcel *self) {
+    for (size_t slot = 0; slot < self->deal->count; slot++) {
+        if (!is_wanted(self, slot))
+            continue;
+        const double *values = self->message + self->next[self->owner[slot]]++ * self->width;
+        for (size_t k = 0; k < self->width; k++)
+            self->columns[k][row_of(self, slot)] = values[k];
+    }
 }
 
 static parcel parcel_of(const peri_deal *deal, const peri_results *results) {
-    parcel self = {.deal = deal, .results = results};
+    parcel self = {.deal = deal,
+                   .results = results,
+                   .by_row = !results->rows || deal->count == results->heavy->count};
     for (size_t k = 0; k < 3; k++)
         self.columns[self.width++] = results->heavy->a[k];
     for (size_t k = 0; results->tangent && k < 3; k++)
@@ -102,17 +130,16 @@ peri_status peri_deal_exchange(const peri_deal *deal, const peri_results *result
     if (!team)
         return PERI_OK;
     parcel self = parcel_of(deal, results);
-    const size_t own = (size_t)team->rank, size = self.width * sizeof(double);
-    self.message = peri_team_room(team, deal->count, size);
+    const size_t size = self.width * sizeof(double), ranks = (size_t)team->size;
+    self.message = peri_team_room(team, deal->count + 1 + ranks, size + sizeof *self.owner);
     if (!self.message)
         return peri_team_status(team, error);
-    size_t before = 0;
-    for (size_t rank = 0; rank < own; rank++)
-        before = handle(&self, rank, before, COUNT);
-    const size_t after = handle(&self, own, before, PACK);
-    peri_team_fill(team, self.message, after - before, size);
+    self.next = (void *)(self.message + (deal->count + 1) * self.width);
+    self.owner = (void *)(self.next + ranks);
+    const size_t own = lay_out(&self);
+    pack(&self);
+    peri_team_fill(team, self.message, own, size);
     PERI_TRY(peri_team_status(team, error));
-    for (size_t rank = 0, at = 0; rank < (size_t)team->size; rank++)
-        at = rank == own ? after : handle(&self, rank, at, UNPACK);
+    unpack(&self);
     return PERI_OK;
 }
