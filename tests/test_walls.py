@@ -248,10 +248,12 @@ def test_a_pile_of_three_masses_comes_to_rest(run, role):
         assert np.diff(total).max() < 1e-5 * abs(total[-1])
 
 
+@pytest.mark.long
 def test_a_pile_without_friction_comes_to_rest(run):
-    """In a box, since nothing would stop it from turning in a tube."""
-    spec = heap(81, 12, friction=0) | {"walls": [FLOOR, {"type": "box", "size": [3.3, 3.3, 0]}]}
-    last = run(spec).last
+    """In a box, since nothing would stop it from turning in a tube. With the sweeps that do under
+    friction, the pile of this seed trembles for ever."""
+    spec = heap(81, 15, friction=0) | {"walls": [FLOOR, {"type": "box", "size": [3.3, 3.3, 0]}]}
+    last = run(spec | {"seed": 2}).last
     assert np.median(speeds(last)) < 1e-4
     assert deepest_overlap(last) < SLACK
 

@@ -6,9 +6,9 @@
 #include "collide/recall.h"
 
 /* A small island is solved to the end. A pile gets there over several steps, each of which starts
- * from the last. With half as many sweeps, a deep one without friction never comes to rest. */
-enum { SMALL_ISLAND = 64, SMALL_SWEEPS = 200, PILE_SWEEPS = 40, PARTING_SWEEPS = 24 };
-enum { WALL_PASSES = 64 };
+ * from the last. Without friction nothing damps what the sweeps leave, so it takes more of them. */
+enum { SMALL_ISLAND = 64, SMALL_SWEEPS = 200, PILE_SWEEPS = 40, SLIPPERY_SWEEPS = 400 };
+enum { PARTING_SWEEPS = 24, WALL_PASSES = 64 };
 #define USUAL_RATIO 16
 #define MOST_RATIO 4096
 #define SMALL_TOLERANCE 1e-10
@@ -80,11 +80,18 @@ static int sweeps_for(const peri_island *island, int usual) {
     return (int)(usual * peri_max(1, sqrt(peri_min(most / least, MOST_RATIO) / USUAL_RATIO)));
 }
 
+static bool is_slippery(const peri_island *island) {
+    size_t smooth = 0;
+    for (size_t i = 0; i < island->bearing_count; i++)
+        smooth += island->bearings[i].friction == 0;
+    return 2 * smooth > island->bearing_count;
+}
+
 static void hold(void *context, size_t index) {
     const peri_island *island = &((peri_settler *)context)->islands.items[index];
     const bool small = island->bearing_count <= SMALL_ISLAND;
-    if (!peri_island_solve(island, sweeps_for(island, PILE_SWEEPS),
-                           small ? SMALL_TOLERANCE : PILE_TOLERANCE))
+    const int sweeps = sweeps_for(island, is_slippery(island) ? SLIPPERY_SWEEPS : PILE_SWEEPS);
+    if (!peri_island_solve(island, sweeps, small ? SMALL_TOLERANCE : PILE_TOLERANCE))
         return;
     for (const peri_load *load = island->loads; load < island->loads + island->load_count; load++) {
         peri_mover *mover = load->mover;
