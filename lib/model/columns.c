@@ -6,8 +6,9 @@
 
 #include <string.h>
 
-/* x, v, a, mass, id and group share one block, each with a stride of doubles. */
-enum { BLOCK_COLUMNS = 12 };
+/* x, v, a, mass and id share one block with the radius, and with the group, which comes last and is
+ * half as wide. */
+enum { WIDE_COLUMNS = 11 };
 
 /* Staggered by a tile and a cache line, so that the columns of a tile spread over all cache sets.
  */
@@ -22,7 +23,8 @@ peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_r
     if (count > SIZE_MAX / 2)
         return PERI_FAIL(error, "out of memory for %zu particles", count);
     const size_t stride = column_stride(count);
-    double *block = peri_alloc(stride, (BLOCK_COLUMNS + with_radius) * sizeof(double), error);
+    const size_t wide = WIDE_COLUMNS + with_radius;
+    double *block = peri_alloc(stride, wide * sizeof(double) + sizeof *columns->group, error);
     if (!block)
         return PERI_FAILED;
     columns->count = count;
@@ -33,8 +35,8 @@ peri_status peri_columns_create(peri_columns *columns, size_t count, bool with_r
     }
     columns->mass = block + 9 * stride;
     columns->id = (void *)(block + 10 * stride);
-    columns->group = (void *)(block + 11 * stride);
-    columns->radius = with_radius ? block + BLOCK_COLUMNS * stride : NULL;
+    columns->group = (void *)(block + wide * stride);
+    columns->radius = with_radius ? block + WIDE_COLUMNS * stride : NULL;
     return PERI_OK;
 }
 
@@ -50,7 +52,7 @@ void peri_columns_free(peri_columns *columns) {
 }
 
 double peri_bytes_per_particle(bool with_radius) {
-    return (double)((BLOCK_COLUMNS - 1 + with_radius) * sizeof(double) + sizeof(int32_t));
+    return (double)((WIDE_COLUMNS + with_radius) * sizeof(double) + sizeof(int32_t));
 }
 
 static double *optional_offset(double *column, size_t first) {
