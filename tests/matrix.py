@@ -1,6 +1,11 @@
-"""A tiny scene that every method has work in, and the settings that can be combined with it."""
+"""The combinations of methods, on a tiny scene that each has work in, and their refusals."""
+
+import itertools
+import json
+import re
 
 from scenes import ADAPTIVE, body, registered, spec_of
+from support import periapse
 
 STEP, END = 0.02, 0.25
 
@@ -55,3 +60,67 @@ def spec_with(integrator, force, response=None, field=None, light="massless", pr
     if field:
         spec["fields"] = [FIELDS[field]]
     return spec
+
+
+AXES = [
+    list(INTEGRATORS),
+    [name for name in FORCES if name != "auto"],  # which only picks one of the others
+    [None, *RESPONSES],
+    [None, *FIELDS],
+    list(LIGHT),
+    ["double", "mixed"],
+]
+
+
+def is_documented_as_refused(integrator, force, response, field, light, precision):
+    """The table of docs/methods.md."""
+    if force == "fmm" and precision == "double":
+        return True
+    if integrator == "block-steps":
+        return response == "bounce" and light == "massive"
+    exact = force == "direct" and precision == "double"
+    if integrator in ("wisdom-holman", "hybrid"):
+        return not exact
+    return integrator in ADAPTIVE and not exact and force != "none"
+
+
+def cells(refused):
+    return [cell for cell in itertools.product(*AXES) if is_documented_as_refused(*cell) == refused]
+
+
+def refusal(spec):
+    done = periapse("validate", "-", input=json.dumps(spec))
+    assert done.returncode in (0, 2), done.stderr
+    return done.stderr.splitlines()[-1] if done.returncode else None
+
+
+def changed(section, **keys):
+    return lambda spec: spec | {section: spec[section] | keys}
+
+
+def replaced(section, **keys):
+    return lambda spec: spec | {section: keys}
+
+
+def exact_force(spec):
+    return spec | {"force": {"method": "direct", "precision": "double"}}
+
+
+# What a user makes of the words after a refusal's semicolon.
+ADVICE = {
+    r"force: \{method: direct, precision: double\}": exact_force,
+    r"use method: direct": changed("force", method="direct"),
+    r"leave the key out": changed("force", precision=None),
+    r"levels: 1": changed("integrator", levels=1),
+    **{name: replaced("integrator", method=name) for name in ("leapfrog", "gauss-radau", "hybrid")},
+}
+
+
+def assert_advice_works(spec, message, before=()):
+    """Each alternative does. A spec with two faults may then be told of the other."""
+    assert message not in before, "the advice goes round in a circle"
+    offered = [apply for words, apply in ADVICE.items() if re.search(words, message.split(";")[-1])]
+    assert offered, message
+    for apply in offered:
+        if further := refusal(apply(spec)):
+            assert_advice_works(apply(spec), further, (*before, message))

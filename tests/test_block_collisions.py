@@ -5,7 +5,7 @@ import pytest
 from guarantees import hold_to_guarantees
 from scenes import assert_close, body, kepler_position, spec_of
 
-BLOCK = {"method": "leapfrog", "levels": 14, "accuracy": 0.01}
+BLOCK = {"method": "leapfrog", "levels": 20, "accuracy": 0.01}
 ERROR = BLOCK["accuracy"] ** 2
 ROLES = pytest.mark.parametrize("role", ["heavy", "light"])
 

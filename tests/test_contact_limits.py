@@ -80,7 +80,7 @@ def test_planes_that_leave_no_room_draw_a_warning(run):
 
 def test_a_body_that_outgrows_its_box_is_told_of_that(run):
     """Two balls of radius 0.9 make one of 0.9 * 2^(1/3) = 1.134."""
-    scene = [ball(f"half{k}", [2 * k, 0, 0], [-k, 0.01, 0], radius=0.9) for k in (-1, 1)]
+    scene = [ball(f"half{k}", [2 * k, 0, 0], [-k, 2, 0], radius=0.9) for k in (-1, 1)]
     spec = arena(scene, 2, 0.1, walls=[{"type": "box", "size": [10, 2, 2]}])
     result = run(spec | {"collisions": "merge"}, code=3)
     assert f"is {1.8 * 2 ** (1 / 3):g} across" in result.stderr

@@ -160,7 +160,7 @@ def test_a_cluster_enters_between_steps(run, force):
 @pytest.mark.parametrize("role", ["heavy", "light"])
 def test_a_fountain_fills_a_box(run, role):
     balls = jet(60, {"every": 0.15}, radius=0.1, dispersion=0.1, role=role, mass=1)
-    collisions = {"response": "bounce", "restitution": 0.5, "among_light": True}
+    collisions = {"response": "bounce", "restitution": 0.5, "among_light": role == "light"}
     spec = {"scene": [balls], "G": 1e-6, "fields": DOWN, "collisions": collisions}
     result = run(spec | {"walls": [{"type": "box", "size": 6}], "time": {"end": 20}})
     assert "warning" not in result.stderr

@@ -317,8 +317,8 @@ def test_a_head_on_fall_fails_and_keeps_the_output(run, role):
 @pytest.mark.parametrize(
     ("setting", "advice"),
     [
-        ("force.precision=mixed", "force.precision: double"),
-        ("force.method=fmm", "force.method: direct"),
+        ("force.precision=mixed", "precision: double"),
+        ("force.method=fmm", "method: direct"),
         ("integrator.tolerance=1e-16", "1e-13"),
         ("integrator.tolerance=0.1", "0.001"),
     ],

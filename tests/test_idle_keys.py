@@ -141,6 +141,8 @@ def cases():
         spec = scene_with(force="fmm" if name == "force_error" else "direct")
         spec["scene"] = SCENES.get(name, spec["scene"])
         spec = with_keys(spec, "checks", **{name: keys})
+        if name == "chaos":  # It stops only once the tangent has grown beyond doubt.
+            spec = with_keys(spec, "time", end=10)
         yield f"check-{name}", spec, ["checks", name], f"checks.{name}"
 
 
