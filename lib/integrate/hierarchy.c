@@ -1,8 +1,5 @@
 #include "integrate/hierarchy.h"
 
-/* A body dominates while all the others together have less than this share of its mass. */
-#define DOMINATED_SHARE 0.1
-
 static bool is_heavier(const peri_columns *heavy, size_t i, size_t j) {
     if (heavy->mass[i] != heavy->mass[j])
         return heavy->mass[i] > heavy->mass[j];
@@ -140,7 +137,7 @@ void peri_hierarchy_warn(const peri_system *system) {
     }
     if (heavy->count == 2 && peri_light_total(system->particles) == 0)
         return;
-    if (others > DOMINATED_SHARE * heavy->mass[star]) {
+    if (others > PERI_DOMINATED_SHARE * heavy->mass[star]) {
         peri_warn_at(system->log, system->origin, "method",
                      "no body dominates: the others together have %.2g times the mass of %s. "
                      "Unless each orbit is far wider than those inside it, wisdom-holman is worse "

@@ -3,6 +3,9 @@
 
 #include "integrate/integrator.h"
 
+/* A body dominates while all the others together have less than this share of its mass. */
+#define PERI_DOMINATED_SHARE 0.1
+
 /* Fills `rows` with the most massive body, then each time with the one that has the smallest orbit
  * about those before it. The order in which the bodies are listed plays no part. */
 void peri_hierarchy_order(const peri_columns *heavy, double G, size_t *rows);

@@ -1,10 +1,8 @@
 /* Wisdom-Holman steps that hand close passages to Gauss-Radau substeps (Chambers 1999). */
 #include "integrate/hybrid.h"
 
+#include "integrate/hierarchy.h"
 #include "integrate/suitability.h"
-
-/* Beyond this share of the centre's mass in the other bodies, little is left of the conics. */
-#define DOMINATED_SHARE 0.1
 
 /* Beyond it, a step may pass the centre unnoticed by the kicks. */
 #define MOST_PERIAPSIS 1.0
@@ -32,7 +30,7 @@ static void warn_unless_dominated(const peri_system *system) {
         largest = peri_max(largest, heavy->mass[i]);
     }
     const bool lone_pair = heavy->count == 2 && peri_light_total(system->particles) == 0;
-    if (largest == 0 || (all - largest > DOMINATED_SHARE * largest && !lone_pair))
+    if (largest == 0 || (all - largest > PERI_DOMINATED_SHARE * largest && !lone_pair))
         peri_warn_at(system->log, system->origin, "method",
                      "no body dominates, so hybrid is slow where it takes substeps and rough where "
                      "it does not; use gauss-radau");

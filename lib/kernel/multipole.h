@@ -7,8 +7,8 @@
 #include "model/law.h"
 #include "model/tree.h"
 
-/* The Makefile lists the orders that exist. */
-enum { PERI_HIGHEST_ORDER = 7, PERI_MOST_TERMS = 120 };
+/* Of order 7, the highest that the Makefile lists. */
+enum { PERI_MOST_TERMS = 120 };
 
 static inline size_t peri_term_count(int degree) {
     return (size_t)((degree + 1) * (degree + 2) * (degree + 3) / 6);

@@ -42,20 +42,3 @@ peri_pair peri_law_pair(const peri_law *law, double distance_squared, double rad
     }
     return power_law(law->exponent, distance_squared);
 }
-
-static double spline_slope(double distance, double reach) {
-    const double u = distance / reach, u2 = u * u, square = reach * reach;
-    const double unit = u < 0.5 ? 96 * u - 76.8 : 76.8 - 32 * u + (0.2 / (u2 * u2) - 48) / u;
-    return unit / (reach * square * square);
-}
-
-double peri_law_slope(const peri_law *law, double distance_squared, double radii) {
-    const double softening = peri_law_softening(law, radii), core = softening * softening;
-    const double reach = PERI_SPLINE_REACH * softening;
-    if (law->kernel == PERI_KERNEL_SPLINE && distance_squared < reach * reach)
-        return spline_slope(sqrt(distance_squared), reach);
-    if (law->kernel == PERI_KERNEL_CLAMP && distance_squared < core)
-        return 0;
-    const double effective = distance_squared + (law->kernel == PERI_KERNEL_PLUMMER ? core : 0);
-    return (-1 - law->exponent) * power_law(law->exponent, effective).weight / effective;
-}

@@ -28,9 +28,6 @@ typedef struct peri_pair {
 /* `radii` is the sum of the two radii. */
 peri_pair peri_law_pair(const peri_law *law, double distance_squared, double radii);
 
-/* A small change e of d changes the acceleration by weight * e + slope * (d . e) * d. */
-double peri_law_slope(const peri_law *law, double distance_squared, double radii);
-
 /* Exponent 2 and one Plummer softening, for which the kernels have loops of their own. */
 static inline bool peri_law_is_newtonian(const peri_law *law) {
     return law->exponent == 2 && law->kernel == PERI_KERNEL_PLUMMER && !law->by_radii;

@@ -12,6 +12,7 @@ enum { LOOKS = 16 };
 
 typedef enum layout {
     GAS,
+    SHEET,
     BULLETS,
     RING,
     LINE,
@@ -59,6 +60,8 @@ static double draw_body(layout kind, uint32_t i, uint32_t count, peri_vec3 motio
     peri_vec3 x = scatter(stream, i, 1, 2 * unit * cbrt(count));
     const peri_vec3 v = scatter(stream, i, 4, kind == BULLETS ? 8 : 0.5 * unit);
     const peri_vec3 a = scatter(stream, i, 7, kind == BULLETS ? 4 : 0.2 * unit);
+    if (kind == SHEET)
+        x = (peri_vec3){x.x, 0, x.z * cbrt(count)};
     if (kind == LINE)
         x = (peri_vec3){1e9 + 2 * u * count, 0, 0};
     if (kind == OUTLIERS && i % 10 == 0)

@@ -95,18 +95,6 @@ static void every_law_has_its_derivative(void **state) {
         }
 }
 
-static void the_scalar_slope_is_that_of_the_weight(void **state) {
-    (void)state;
-    const double h = 1e-6;
-    for (size_t i = 0; i < PERI_COUNT_OF(laws); i++)
-        for (int n = 0; n < 30; n++) {
-            const double r2 = 0.05 * pow(1.2, n), slope = peri_law_slope(&laws[i], r2, 0.4);
-            const double rise = peri_law_pair(&laws[i], r2 + h, 0.4).weight -
-                                peri_law_pair(&laws[i], r2 - h, 0.4).weight;
-            assert_near(slope, rise / h, 1e-7 * (1 + fabs(slope)));
-        }
-}
-
 static void every_field_has_its_derivative(void **state) {
     (void)state;
     for (const peri_kind *const *kind = peri_field_family.kinds; *kind; kind++)
@@ -159,7 +147,6 @@ static void exponential_growth_gives_its_rate(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_law_has_its_derivative),
-        cmocka_unit_test(the_scalar_slope_is_that_of_the_weight),
         cmocka_unit_test(every_field_has_its_derivative),
         cmocka_unit_test(exponential_growth_gives_its_rate),
     };

@@ -1,5 +1,5 @@
-/* How the pull of a pair answers a small change of its separation: the vector twin of
- * peri_law_slope. It needs what pair.h needs. */
+/* A small change e of a pair's separation d changes the pull by weight * e + slope * (d . e) * d.
+ * It needs what pair.h needs. */
 #pragma once
 
 #include "kernel/simd/pair.h"
