@@ -10,7 +10,7 @@ import pytest
 from guarantees import hold_to_guarantees, run_into, snapshot_of
 from scenes import ADAPTIVE, assert_close, body, spec_of
 
-SEEDS = pytest.mark.parametrize("seed", range(int(os.environ.get("PERIAPSE_SEEDS", "16"))))
+SEEDS = range(int(os.environ.get("PERIAPSE_SEEDS", "16")))
 ACCEPTED = matrix.cells(refused=False)
 SI_G = 6.67430e-11
 
@@ -62,7 +62,7 @@ def random_spec(draw):
     return spec
 
 
-@SEEDS
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_random_spec_keeps_the_guarantees(seed, tmp_path):
     spec = random_spec(np.random.default_rng(seed))
     if message := matrix.refusal(spec):
@@ -142,7 +142,8 @@ def allowed_difference(force, precision):
     return 5e-3 if force == "fmm" else 1e-5 if precision == "mixed" else 1e-7
 
 
-@SEEDS
+# In 39, block steps end on half a longest step, which rounds differently in other units.
+@pytest.mark.parametrize("seed", sorted({*SEEDS, 39}))
 def test_physics_depends_on_no_frame_or_unit(seed, tmp_path):
     def has_round_field(integrator, force, response, field, *_):
         return field in (None, "uniform", "plummer", "hernquist", "nfw")

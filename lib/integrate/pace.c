@@ -112,16 +112,17 @@ bool peri_pace_update(const peri_pace_rule *rule, peri_pace *pace, peri_kick fir
     return level > rule->finest;
 }
 
-/* The level moves by whole octaves alone, so that going there and back changes nothing. */
+/* The level moves by whole octaves alone, so that going there and back changes nothing. Half a step
+ * is an octave, whichever way its times have rounded. */
 void peri_paces_rescale(const peri_pace_rule *rule, const peri_columns *to,
                         const peri_columns *from, double factor) {
-    const double shift = log2(factor);
+    const double shift = log2(factor), octaves = trunc(shift + copysign(1e-6, shift));
     for (size_t i = 0; i < from->count; i++) {
         const peri_pace old = peri_paces(rule, from)[i];
         const bool remembers = old.level_before < PERI_MAX_LEVELS;
         const double wanted =
             peri_min(FARTHEST_LEVEL, peri_max(-FARTHEST_LEVEL, old.wanted * LEVEL_UNIT + shift));
-        const double level = peri_max(old.level + trunc(shift), remembers ? ceil(wanted) : 0);
+        const double level = peri_max(old.level + octaves, remembers ? ceil(wanted) : 0);
         peri_pace *pace = &peri_paces(rule, to)[i];
         *pace = (peri_pace){.speed = old.speed,
                             .level = (uint8_t)peri_min(rule->finest, peri_max(0, level)),
