@@ -83,29 +83,44 @@ static void draw_bar(double fraction, const char *figures) {
     bar_is_showing = true;
 }
 
-/* Where the work stood when it was first seen, and when to speak next. */
+typedef struct milestone {
+    double time, fraction, count;
+} milestone;
+
+/* Where the work stood when it was first seen and twice of late, and when to speak next. */
 static struct {
-    double began, next, fraction, count;
+    milestone first, older, newer;
+    double next;
     bool terminal;
 } pace;
+
+/* Rates are those of the last quarter or more of the time, since a run gains speed as its particles
+ * merge or leave. */
+static milestone recent(milestone now) {
+    if (now.time - pace.newer.time >= (now.time - pace.first.time) / 4 &&
+        now.fraction > pace.newer.fraction) {
+        pace.older = pace.newer;
+        pace.newer = now;
+    }
+    return pace.older;
+}
 
 /* Returns whether a line is due, and then starts it. `count` is of the things named `unit`. */
 static bool start_figures(peri_text *figures, double now, double fraction, double count,
                           const char *unit) {
     if (pace.next == 0) {
         pace.terminal = isatty(STDERR_FILENO);
-        pace.began = now;
-        pace.fraction = fraction;
-        pace.count = count;
+        pace.first = pace.older = pace.newer = (milestone){now, fraction, count};
         pace.next = now + (pace.terminal ? BAR_SECONDS : FIRST_LINE_SECONDS);
     }
     if (now < pace.next || muted)
         return false;
-    const double elapsed = now - pace.began;
+    const double elapsed = now - pace.first.time;
     pace.next = now + (pace.terminal ? BAR_SECONDS : peri_min(elapsed, LONGEST_LINE_SECONDS));
-    const double left = elapsed * (1 - fraction) / (fraction - pace.fraction);
+    const milestone since = recent((milestone){now, fraction, count});
+    const double left = (now - since.time) * (1 - fraction) / (fraction - since.fraction);
     peri_text_add(figures, "%3.0f%%  %.3g %s/s  %s left", floor(100 * fraction),
-                  (count - pace.count) / elapsed, unit, format_duration(left).text);
+                  (count - since.count) / (now - since.time), unit, format_duration(left).text);
     return true;
 }
 
