@@ -1,8 +1,8 @@
 # 300 planetesimals grow into a few planets by merging.
 #
-# Plot n_heavy against time, and mass against a for the last snapshot: a few bodies end
-# with nearly all the mass. The radii are inflated nearly 200 times, so that this takes centuries
-# and not millions of years.
+# `periapse-plot DIR masses` draws the mass spectrum over time: a few bodies end with nearly all
+# the mass. The radii are inflated nearly 200 times, so that this takes centuries and not millions
+# of years. The run is slow at first, and gains much speed as the bodies merge.
 units: solar
 
 scene:
@@ -12,6 +12,7 @@ scene:
     count: 300  # for more: --set scene.planetesimals.count=2000
     mass: 6e-6  # two Earths in all
     radius: 1.5e-3
+    filling: spaced  # none overlap at the start
     orbit:
       around: sun
       a: {from: 0.9, to: 1.1}
@@ -25,7 +26,7 @@ collisions: merge
 time: {end: 500 yr, step: 6 day}
 
 output:
-  snapshot_every: 50 yr
+  snapshot_times: [3, 10, 30, 100]  # most growth is early
 
 checks:
   energy: 1e-5  # what the mergers take is booked
