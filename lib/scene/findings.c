@@ -48,6 +48,11 @@ void peri_tell_of_particles(const peri_scene_settings *settings, const char *pat
     double mass = 0;
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         mass += peri_division_mass(teams[role], &read[role]).value;
+    if (!text && mass == 0) {
+        peri_say(settings->log, PERI_NOTE, "%s: read as %s; count %zu, no mass in the file", path,
+                 format, heavy + light);
+        return;
+    }
     if (!text) {
         peri_say(settings->log, PERI_NOTE, "%s: read as %s; count %zu, total mass %.6g%s%s", path,
                  format, heavy + light, mass, blank, unit);
