@@ -42,6 +42,8 @@ static peri_status take_walls(peri_backdrop *backdrop, const peri_node *list, pe
             wall.type = PERI_DRAWN_CYLINDER;
         else if (strcmp(type, "box") == 0)
             wall.type = PERI_DRAWN_BOX;
+        else if (strcmp(type, "plane") != 0)
+            continue;
         backdrop->walls[backdrop->wall_count++] = wall;
     }
     return PERI_OK;

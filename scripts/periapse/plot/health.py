@@ -80,6 +80,7 @@ def draw_errors(axes: Axes, cast: Cast) -> None:
         )
         entries.append(("energy limit", line))
     axes.set_yscale("log")
+    axes.locator_params(axis="x", nbins=4)  # The panel is too narrow for more long labels.
     axes.set_xlim(
         min(t.min() for t, _ in errors.values()), max(t.max() for t, _ in errors.values())
     )
