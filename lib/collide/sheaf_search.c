@@ -86,7 +86,7 @@ static void search_walls(const void *context, size_t chunk, peri_haul *to) {
     const peri_sheaf *self = context;
     const size_t size = peri_crowd_size(self->crowd), first = chunk * MEMBERS_AT_ONCE;
     const size_t end = size - first < MEMBERS_AT_ONCE ? size : first + MEMBERS_AT_ONCE;
-    uint16_t near[MEMBERS_AT_ONCE];
+    uint16_t near[MEMBERS_AT_ONCE] = {0};
     size_t count = 0;
     for (size_t member = first; member < end; member++) {
         near[count] = (uint16_t)(member - first);

@@ -3,7 +3,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 
-
 static const char *const extra_names[PERI_RADAU_EXTRAS] = {
     "radau_x_low",  "radau_y_low",  "radau_z_low", "radau_vx_low",
     "radau_vy_low", "radau_vz_low", "radau_step"};
