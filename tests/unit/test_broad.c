@@ -243,6 +243,16 @@ static void revised_courses_find_each_other(void **state) {
         }
 }
 
+/* One of them may cover the whole crowd. */
+static size_t meetings_of_giants(const scene *s) {
+    const double giant = 10;
+    size_t count = 0;
+    for (uint32_t a = 0; a < s->size; a++)
+        for (uint32_t b = 0; s->reaches[a] > giant && b < s->size; b++)
+            count += (b < a || s->reaches[b] <= giant) && meet(s, a, b);
+    return count;
+}
+
 static void large_crowds_give_few_links_on_any_threads(void **state) {
     (void)state;
     static const layout kinds[] = {GAS, RING, LINE, GIANT, SIZES, NOT_FINITE};
@@ -255,7 +265,7 @@ static void large_crowds_give_few_links_on_any_threads(void **state) {
         omp_set_num_threads(3);
         const peri_links shared = find(&s, &broad, sets[0]);
         omp_set_num_threads(1);
-        assert_in_range(alone.count, 100, 2 * s.size);
+        assert_in_range(alone.count, 100, s.size + meetings_of_giants(&s));
         assert_int_equal(alone.count, shared.count);
         assert_memory_equal(alone.items, shared.items, alone.count * sizeof(peri_link));
         peri_free(alone.items);
