@@ -1,5 +1,6 @@
 import collections
 import re
+import signal
 import zlib
 
 import pytest
@@ -7,6 +8,13 @@ import pytest
 pytest.register_assert_rewrite("support")
 
 import support  # noqa: E402  (only a later import is rewritten)
+
+
+def pytest_configure():
+    """A background job or nohup ignores signals, which the programs under test would inherit."""
+    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture
