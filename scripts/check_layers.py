@@ -11,7 +11,8 @@ from pathlib import Path
 # A folder, with its subfolders, includes only from itself and from lower levels.
 LAYERS = (
     ("base",),
-    ("model", "spec", "comm"),
+    ("spec", "comm"),
+    ("model",),
     ("kernel", "spatial", "io"),
     ("force",),
     ("integrate", "collide", "scene", "check"),
@@ -31,8 +32,15 @@ PUBLIC_HEADER, PLUGINS = "api/periapse.h", Path("lib/force/terms/effects/plugin"
 # Ranks stay at the edge. Physics code may only reduce partial results, through comm/reduce.h, but
 # for the files that divide the work among the ranks. Other folders may not include comm/ at all.
 RANK_USERS = ("comm", "io", "sim", "run", "sweep", "api", "cmd")
-REDUCE_USERS = ("force", "integrate", "collide", "scene", "check")
-DIVIDERS = ("lib/force/distribution.c", "lib/scene/division.c", "lib/scene/ids/ids.c")
+REDUCE_USERS = ("model", "spatial", "force", "integrate", "collide", "scene", "check")
+DIVIDERS = (
+    "lib/force/distribution.c",
+    "lib/force/fmm/divided/",
+    "lib/model/divided.c",
+    "lib/scene/division.c",
+    "lib/scene/ids/",
+    "lib/spatial/domain/",
+)
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])*'""", re.S)
@@ -77,8 +85,9 @@ def include_faults(include: Include) -> Iterator[str]:
         yield f"name {header} by its path under lib/"
     elif parts[0] != folder and LEVELS.get(parts[0], -1) >= LEVELS[folder]:
         yield f"{folder} may not include {header}, which is not on a lower level"
-    elif parts[0] == "comm" and folder not in RANK_USERS and str(include.source) not in DIVIDERS:
-        if folder not in REDUCE_USERS or header != "comm/reduce.h":
+    elif parts[0] == "comm" and folder not in RANK_USERS:
+        divides = str(include.source).startswith(DIVIDERS)
+        if not divides and (folder not in REDUCE_USERS or header != "comm/reduce.h"):
             yield f"{folder} may not include {header}; physics code has only comm/reduce.h"
     elif (folder, parts[0]) == ("sim", "io"):
         yield f"sim may not include {header}; leave files to lib/run"

@@ -4,7 +4,17 @@
 #include <limits.h>
 #include <math.h>
 
-enum { MAX = 1, SUM, PREFIX_SUM, BROADCAST, ALLGATHER, ALLGATHER_IN_PLACE, GATHER, ALLTOALL };
+enum {
+    MAX = 1,
+    SUM,
+    PREFIX_SUM,
+    BROADCAST,
+    ALLGATHER,
+    ALLGATHER_IN_PLACE,
+    GATHER,
+    COUNTS,
+    ALLTOALL
+};
 
 /* Turns a double's bits into an integer of the same order, and back. swap_nan makes NAN least. */
 static int64_t flip(int64_t bits) {
@@ -170,37 +180,70 @@ size_t peri_comm_gather(peri_comm *comm, const void *mine, size_t count, size_t 
     return total;
 }
 
-static void find_starts(const int *counts, int *starts, int ranks) {
-    for (int rank = 0, start = 0; rank < ranks; start += counts[rank++])
-        starts[rank] = start;
+/* Converts counts for the transport, and returns their total. */
+static size_t lay_out(const size_t *given, int *counts, int *starts, int ranks) {
+    size_t total = 0;
+    for (int rank = 0; rank < ranks; total += given[rank++]) {
+        counts[rank] = (int)(given[rank] < INT_MAX ? given[rank] : INT_MAX);
+        starts[rank] = (int)(total < INT_MAX ? total : INT_MAX);
+    }
+    return total;
 }
 
 void peri_comm_alltoall(peri_comm *comm, const void *mine, const size_t *counts, size_t size,
-                        void *received, size_t received_count) {
+                        void *received, const size_t *received_counts) {
     const int ranks = comm->size;
-    size_t count = 0;
-    for (int rank = 0; rank < ranks; rank++)
-        count += counts[rank];
-    int64_t most = (int64_t)(count > received_count ? count : received_count);
-    int *sent = peri_comm_scratch(comm, (size_t)ranks, 3 * sizeof *sent);
-    if (!sent || !peri_exchange_errors(comm, ALLTOALL, size, &most, 1))
+    int *got = comm->starts + ranks, *got_starts = got + ranks;
+    const size_t out = lay_out(counts, comm->counts, comm->starts, ranks);
+    const size_t in = lay_out(received_counts, got, got_starts, ranks);
+    int64_t most = (int64_t)(out > in ? out : in);
+    if (!peri_exchange_errors(comm, ALLTOALL, size, &most, 1) || most == 0)
         return;
     if (most > INT_MAX) {
         peri_error_set(&comm->failure, PERI_FAILED,
-                       "over %d particles on one rank are too many to sort; use more ranks",
+                       "over %d items are too many for one rank to exchange; use more ranks",
                        INT_MAX);
         return;
     }
-    int *got = sent + ranks, *got_starts = got + ranks;
-    for (int rank = 0; rank < ranks; rank++) {
-        sent[rank] = (int)counts[rank];
-        comm->counts[rank] = 1;
-        comm->starts[rank] = rank;
+    comm->transport->alltoall(mine, comm->counts, comm->starts, received, got, got_starts, size);
+    for (int rank = 0; rank < ranks; rank++)
+        comm->messages += rank != comm->rank && counts[rank];
+    comm->bytes += (int64_t)((out - counts[comm->rank]) * size);
+}
+
+peri_status peri_comm_exchange(peri_comm *comm, const void *mine, const size_t *counts, size_t size,
+                               peri_inbox *inbox, peri_error *error) {
+    const size_t ranks = (size_t)comm->size;
+    inbox->count = 0;
+    inbox->any = false;
+    if (!inbox->counts)
+        PERI_NEED(inbox->counts = peri_alloc(ranks, sizeof *counts, error));
+    memset(inbox->counts, 0, ranks * sizeof *counts);
+    int64_t any = 0;
+    for (size_t rank = 0; rank < ranks; rank++)
+        any |= counts[rank] > 0;
+    if (!peri_exchange_errors(comm, COUNTS, size, &any, 1) || !any)
+        return peri_comm_status(comm, error);
+    comm->transport->transpose(counts, inbox->counts, sizeof *counts);
+    comm->bytes += (int64_t)(ranks * sizeof *counts);
+    size_t total = 0;
+    for (size_t rank = 0; rank < ranks; rank++)
+        total += inbox->counts[rank];
+    if (total * size > inbox->bytes) {
+        peri_free(inbox->items);
+        inbox->bytes = 0;
+        PERI_NEED(inbox->items = peri_alloc(total + total / 8, size, error));
+        inbox->bytes = (total + total / 8) * size;
     }
-    comm->transport->alltoall(sent, comm->counts, comm->starts, got, comm->counts, comm->starts,
-                              sizeof *got);
-    find_starts(sent, comm->starts, ranks);
-    find_starts(got, got_starts, ranks);
-    comm->transport->alltoall(mine, sent, comm->starts, received, got, got_starts, size);
-    comm->bytes += (int64_t)(count * size);
+    peri_comm_alltoall(comm, mine, counts, size, inbox->items, inbox->counts);
+    PERI_TRY(peri_comm_status(comm, error));
+    inbox->count = total;
+    inbox->any = true;
+    return PERI_OK;
+}
+
+void peri_inbox_free(peri_inbox *inbox) {
+    peri_free(inbox->items);
+    peri_free(inbox->counts);
+    *inbox = (peri_inbox){0};
 }

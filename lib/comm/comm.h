@@ -22,10 +22,12 @@ struct peri_comm {
     peri_log log;            /* which writes to `out` */
     peri_text pending;       /* warnings, each with its NUL */
     peri_text own, received; /* likewise, on the root: those that it has shown */
-    int *counts, *starts;    /* for each rank, in one block with a third such list */
+    int *counts, *starts;    /* for each rank, in one block with two more such lists */
     char *scratch;
     size_t scratch_size;
-    int64_t operations, bytes; /* collective calls so far, and the data that they moved */
+    /* This rank's traffic so far: collective calls, the data that they moved, and the messages that
+     * it sent to single ranks. */
+    int64_t operations, bytes, messages;
 };
 
 /* `comm` becomes NULL for a single process. Close it also after a failure. `log` gets the message
@@ -50,9 +52,22 @@ void peri_comm_broadcast_text(peri_comm *comm, peri_text *text);
 size_t peri_comm_gather(peri_comm *comm, const void *mine, size_t count, size_t size, void *all);
 
 /* Rank 0 gets the first `counts[0]` items of `mine`, rank 1 the next, and so on. `received` takes
- * the items that come to this rank, in the order of their senders. `comm` must not be NULL. */
+ * `received_counts[r]` items from each rank r in turn. `comm` must not be NULL. */
 void peri_comm_alltoall(peri_comm *comm, const void *mine, const size_t *counts, size_t size,
-                        void *received, size_t received_count);
+                        void *received, const size_t *received_counts);
+
+/* What a rank has received, in the order of the senders. Starts as {0}, and may be used again. */
+typedef struct peri_inbox {
+    void *items;
+    size_t count, bytes; /* the latter is the room in `items` */
+    size_t *counts;      /* by sender */
+    bool any;            /* some rank has sent something to some rank */
+} peri_inbox;
+
+/* The same where the receivers do not know what will come. After a failure the inbox is empty. */
+peri_status peri_comm_exchange(peri_comm *comm, const void *mine, const size_t *counts, size_t size,
+                               peri_inbox *inbox, peri_error *error);
+void peri_inbox_free(peri_inbox *inbox);
 
 /* A buffer that lasts until the next allgather or call of this. NULL after a failure. */
 void *peri_comm_scratch(peri_comm *comm, size_t count, size_t size);

@@ -72,6 +72,11 @@ static void gather(const void *mine, void *all, size_t size, const int *counts, 
     check(MPI_Type_free(&item));
 }
 
+static void transpose(const void *mine, void *received, size_t size) {
+    check(MPI_Alltoall(mine, counted(size), MPI_BYTE, received, counted(size), MPI_BYTE,
+                       MPI_COMM_WORLD));
+}
+
 static void alltoall(const void *mine, const int *counts, const int *starts, void *received,
                      const int *received_counts, const int *received_starts, size_t size) {
     MPI_Datatype item = item_of(size);
@@ -101,8 +106,8 @@ static void receive_from(int from, void *bytes, size_t count) {
 }
 
 const peri_transport *peri_transport_open(const peri_log *log, int *rank, int *size) {
-    static const peri_transport mpi = {finalize, reduce,  broadcast, allgather,   gather,
-                                       alltoall, send_to, probe,     receive_from};
+    static const peri_transport mpi = {finalize,  reduce,   broadcast, allgather, gather,
+                                       transpose, alltoall, send_to,   probe,     receive_from};
     int provided;
     fatal_log = log;
     check(MPI_Init_thread(NULL, NULL, MPI_THREAD_SERIALIZED, &provided));

@@ -18,6 +18,8 @@ typedef struct peri_transport {
     /* Rank r has `counts[r]` items of `size` bytes, which belong at `starts[r]` of `all`. */
     void (*allgather)(void *all, size_t size, const int *counts, const int *starts);
     void (*gather)(const void *mine, void *all, size_t size, const int *counts, const int *starts);
+    /* Item r of `mine` goes to rank r, and item r of `received` comes from it. */
+    void (*transpose)(const void *mine, void *received, size_t size);
     /* `counts[r]` items of `mine`, from `starts[r]`, go to rank r. Likewise for those received. */
     void (*alltoall)(const void *mine, const int *counts, const int *starts, void *received,
                      const int *received_counts, const int *received_starts, size_t size);

@@ -30,8 +30,9 @@ typedef struct peri_force_setup {
     const peri_kernels *kernels;
     void **shared;   /* NULL at first: a method may keep there what all its instances use */
     peri_comm *comm; /* the ranks that share the sum for the heavy particles, or NULL */
-    bool has_light;  /* false where accelerate_light will never be called */
-    double length;   /* the size of the scene at the start, to a factor of a few */
+    struct peri_domains *domains; /* NULL unless the heavy particles are divided among ranks */
+    bool has_light;               /* false where accelerate_light will never be called */
+    double length;                /* the size of the scene at the start, to a factor of a few */
 } peri_force_setup;
 
 /* An instance holds the heavy particles of one moment, in whatever form the method sums from. The
@@ -59,6 +60,14 @@ typedef struct peri_force_kind {
                                    size_t count, bool for_light, peri_error *error);
     /* One tile, on the calling thread. Threads may share the instance. */
     void (*accelerate_light)(const void *instance, const peri_columns *tile, double *potential);
+    /* A method that takes divided columns has the next two. All its operations on them are
+     * collective, and this replaces accelerate_light: it takes `count` rows of this rank's light
+     * particles, or the first so many if `rows` is NULL. `potential` goes by row. */
+    peri_status (*accelerate_all_light)(void *instance, const peri_columns *light,
+                                        const uint32_t *rows, size_t count, double *potential,
+                                        peri_error *error);
+    /* Updates the setup's domains for `heavy`, as a force sum does, but sums none. */
+    peri_status (*decompose)(void *instance, const peri_columns *heavy, peri_error *error);
     /* Optional: the 99th percentile of the relative error that the method keeps to. */
     double (*tolerance)(const void *config);
     /* Optional, where it is not `pairwise`: whether these settings make it the direct sum. */

@@ -1,5 +1,5 @@
 /* Allocates, slices and copies the particle columns of one role. */
-#include "model/particles.h"
+#include "model/divided.h"
 
 #include "base/memory.h"
 #include "base/rows.h"
@@ -47,6 +47,7 @@ peri_status peri_columns_require(peri_columns *columns, size_t count, peri_error
 
 void peri_columns_free(peri_columns *columns) {
     peri_free(columns->x[0]);
+    peri_free(columns->index);
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         if (columns->extra[k])
             peri_free(columns->extra[k]);
@@ -68,7 +69,8 @@ peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_
                           .shape = optional_offset(columns->shape, first),
                           .gone = optional_offset(columns->gone, first),
                           .id = columns->id + first,
-                          .group = columns->group + first};
+                          .group = columns->group + first,
+                          .index = columns->index ? columns->index + first : NULL};
     for (size_t k = 0; k < 3; k++) {
         slice.x[k] = columns->x[k] + first;
         slice.v[k] = columns->v[k] + first;
@@ -118,6 +120,8 @@ size_t peri_columns_list(const peri_columns *rows, peri_column list[PERI_MOST_CO
     list[count++] = (peri_column){rows->mass, sizeof(double)};
     list[count++] = (peri_column){rows->id, sizeof *rows->id};
     list[count++] = (peri_column){rows->group, sizeof *rows->group};
+    if (rows->index)
+        list[count++] = (peri_column){rows->index, sizeof *rows->index};
     if (rows->radius)
         list[count++] = (peri_column){rows->radius, sizeof(double)};
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
@@ -157,6 +161,8 @@ void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_co
     COPY(mass);
     COPY(id);
     COPY(group);
+    if (to->index && from->index)
+        COPY(index);
     if (to->radius && from->radius)
         COPY(radius);
     for (size_t k = 0; k < PERI_MAX_EXTRAS && to->extra[k] && from->extra[k]; k++)
@@ -198,7 +204,7 @@ static void mass_term(const void *mass, size_t row, double *term) {
 }
 
 double peri_total_mass(const peri_columns *columns) {
-    return peri_sum_of_rows(columns->count, mass_term, columns->mass);
+    return peri_sum_of_columns(columns, mass_term, columns->mass);
 }
 
 /* Offsets from the first value keep the digits of a scene far from the origin, and make the
@@ -209,22 +215,33 @@ static peri_vec3 mean_of(peri_vec3 first, const double moment[3], double mass) {
 
 enum { MASS, POSITION, VELOCITY = POSITION + 3, MOMENTS = VELOCITY + 3 };
 
+typedef struct moment_job {
+    const peri_columns *columns;
+    double x[3], v[3]; /* of the first particle */
+} moment_job;
+
 static inline void moment_terms(const void *context, size_t row, double *terms) {
-    const peri_columns *columns = context;
+    const moment_job *job = context;
+    const peri_columns *columns = job->columns;
     const double mass = terms[MASS] = columns->mass[row];
 #pragma GCC unroll 3
     for (int k = 0; k < 3; k++) {
-        terms[POSITION + k] = mass * (columns->x[k][row] - columns->x[k][0]);
-        terms[VELOCITY + k] = mass * (columns->v[k][row] - columns->v[k][0]);
+        terms[POSITION + k] = mass * (columns->x[k][row] - job->x[k]);
+        terms[VELOCITY + k] = mass * (columns->v[k][row] - job->v[k]);
     }
 }
 
 double peri_barycentre(const peri_columns *columns, peri_state *centre) {
     double sums[MOMENTS];
-    peri_sum_rows(sums, MOMENTS, 1, columns->count, moment_terms, columns);
+    const peri_state first = columns->comm    ? peri_first_particle(columns).state
+                             : columns->count ? peri_state_of(columns, 0)
+                                              : (peri_state){0};
+    const moment_job job = {
+        columns, {first.x.x, first.x.y, first.x.z}, {first.v.x, first.v.y, first.v.z}};
+    peri_sum_columns(sums, MOMENTS, 1, columns, moment_terms, &job);
     const double mass = sums[MASS];
-    *centre = mass > 0 ? (peri_state){mean_of(peri_get(columns->x, 0), sums + POSITION, mass),
-                                      mean_of(peri_get(columns->v, 0), sums + VELOCITY, mass)}
+    *centre = mass > 0 ? (peri_state){mean_of(first.x, sums + POSITION, mass),
+                                      mean_of(first.v, sums + VELOCITY, mass)}
                        : (peri_state){0};
     return mass;
 }

@@ -16,7 +16,8 @@ peri_status peri_particles_add_extra(peri_particles *particles, const char *name
     *index = particles->extra_count++;
     particles->extra_names[*index] = name;
     peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    heavy->extra[*index] = peri_alloc(peri_padded(heavy->count), sizeof(double), error);
+    heavy->extra[*index] =
+        peri_alloc(peri_padded(peri_heavy_capacity(particles)), sizeof(double), error);
     light->extra[*index] = peri_alloc(peri_padded(light->count), sizeof(double), error);
     PERI_NEED(heavy->extra[*index] && light->extra[*index]);
     return PERI_OK;
@@ -88,16 +89,17 @@ static void adopt_members(peri_columns *to, const peri_columns *from) {
     to->gone = counterpart(to, from, from->gone);
 }
 
-peri_status peri_particles_resize_light(peri_particles *particles, size_t count, size_t to,
-                                        size_t from, size_t kept, peri_error *error) {
+peri_status peri_particles_resize(peri_particles *particles, peri_role role, size_t count,
+                                  size_t to, size_t from, size_t kept, peri_error *error) {
     PERI_SCOPED(peri_columns_free) peri_columns resized = {0};
-    const peri_columns old = particles->light;
+    peri_columns *columns = role == PERI_HEAVY ? &particles->heavy : &particles->light;
+    const peri_columns old = *columns;
     PERI_TRY(peri_columns_create(&resized, count, old.radius, error));
     for (size_t k = 0; k < particles->extra_count; k++)
         PERI_NEED(resized.extra[k] = peri_alloc(peri_padded(count), sizeof(double), error));
     adopt_members(&resized, &old);
     peri_columns_copy_rows(&resized, to, &old, from, kept);
-    particles->light = resized;
+    *columns = resized;
     resized = old; /* which is freed */
     return PERI_OK;
 }
@@ -163,5 +165,5 @@ void peri_particles_free(peri_particles *particles) {
     peri_columns_free(&particles->light);
     peri_free(particles->share.remotes);
     particles->share = (peri_share){0};
-    particles->extra_count = 0;
+    particles->heavy_capacity = particles->extra_count = 0;
 }

@@ -20,6 +20,8 @@ enum {
     PERI_SMALL_CLUSTER = 1024 /* beyond it, one adaptive step for all point masses is too slow */
 };
 
+#define PERI_NO_ROW SIZE_MAX
+
 typedef enum peri_role { PERI_HEAVY, PERI_LIGHT } peri_role;
 
 typedef struct peri_state {
@@ -43,6 +45,10 @@ typedef struct peri_columns {
     uint64_t *id;
     int32_t *group;                 /* an index into the catalog */
     double *extra[PERI_MAX_EXTRAS]; /* what checks keep for each particle; NULL where unused */
+    /* Where the ranks hold heavy particles between them, as divided.h describes. */
+    struct peri_comm *comm; /* otherwise NULL */
+    size_t total;           /* on all ranks */
+    uint32_t *index; /* each row's place in the order of the scene; NULL if that is the row */
 } peri_columns;
 
 /* What is known of a light particle of another rank, while an event names it. */
@@ -65,7 +71,8 @@ typedef struct peri_share {
 typedef struct peri_particles {
     peri_columns heavy, light;
     peri_share share;
-    size_t reserved[2]; /* rows that a load adds to each role, for particles yet to enter */
+    size_t reserved[2];    /* rows that a load adds to each role, for particles yet to enter */
+    size_t heavy_capacity; /* the most rows that migration may bring; 0 where there is none */
     size_t extra_count;
     const char *extra_names[PERI_MAX_EXTRAS];
 } peri_particles;
@@ -78,6 +85,20 @@ static inline const peri_columns *peri_role_columns(const peri_particles *partic
 /* The count on all ranks. Decisions that affect the run must use this, and not `light.count`. */
 static inline size_t peri_light_total(const peri_particles *particles) {
     return particles->share.before + particles->light.count + particles->share.after;
+}
+
+static inline size_t peri_columns_total(const peri_columns *columns) {
+    return columns->comm ? columns->total : columns->count;
+}
+
+/* The same for `heavy.count`. */
+static inline size_t peri_heavy_total(const peri_particles *particles) {
+    return peri_columns_total(&particles->heavy);
+}
+
+/* The rows that an array with a value for each heavy particle of this rank must have room for. */
+static inline size_t peri_heavy_capacity(const peri_particles *particles) {
+    return particles->heavy_capacity ? particles->heavy_capacity : particles->heavy.count;
 }
 
 /* Rows that are evenly spread, and the same particles on any number of ranks. */
@@ -137,6 +158,7 @@ peri_status peri_columns_require(peri_columns *columns, size_t count, peri_error
 void peri_columns_free(peri_columns *columns);
 double peri_bytes_per_particle(bool with_radius);
 
+/* A slice is this rank's alone: it has no `comm`. */
 peri_columns peri_columns_slice(const peri_columns *columns, size_t first, size_t count);
 
 /* The particles of `columns`, with x, v, a and the tangent taken from `motion`. */
@@ -159,7 +181,7 @@ typedef struct peri_column {
     size_t size; /* of one value */
 } peri_column;
 
-enum { PERI_MOST_COLUMNS = 10 + PERI_MAX_EXTRAS };
+enum { PERI_MOST_COLUMNS = 11 + PERI_MAX_EXTRAS };
 
 /* Lists the columns that exist, except the accelerations, and returns their number. */
 size_t peri_columns_list(const peri_columns *rows, peri_column list[PERI_MOST_COLUMNS]);
@@ -171,9 +193,10 @@ void peri_columns_remove(peri_columns *columns, const size_t *indices, size_t co
 void peri_columns_copy_rows(const peri_columns *to, size_t to_row, const peri_columns *from,
                             size_t from_row, size_t count);
 
-/* The first row with the largest mass, or 0 without rows. */
+/* The first of this rank's rows with the largest mass, or 0 without rows. */
 size_t peri_heaviest(const peri_columns *columns);
 
+/* This and the next are collective over divided columns. */
 double peri_total_mass(const peri_columns *columns);
 
 /* Fills in the barycentre and returns the mass. Without mass, it is the origin at rest. */
@@ -183,9 +206,9 @@ double peri_barycentre(const peri_columns *columns, peri_state *centre);
 peri_status peri_particles_add_extra(peri_particles *particles, const char *name, size_t *index,
                                      peri_error *error);
 
-/* Gives the light particles `count` rows, and moves `kept` of them from row `from` to row `to`. */
-peri_status peri_particles_resize_light(peri_particles *particles, size_t count, size_t to,
-                                        size_t from, size_t kept, peri_error *error);
+/* Gives one role `count` rows, undivided, and moves `kept` of them from row `from` to row `to`. */
+peri_status peri_particles_resize(peri_particles *particles, peri_role role, size_t count,
+                                  size_t to, size_t from, size_t kept, peri_error *error);
 
 /* Gives both roles a tangent of zeros, in nine such columns. */
 peri_status peri_particles_add_tangent(peri_particles *particles, peri_error *error);

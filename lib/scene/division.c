@@ -64,7 +64,8 @@ static peri_status keep_own_share(const peri_build *build) {
         return PERI_OK;
     const peri_share share = share_of(build->settings->comm, particles->light.count);
     const size_t count = particles->light.count - share.before - share.after;
-    PERI_TRY(peri_particles_resize_light(particles, count, 0, share.before, count, build->error));
+    PERI_TRY(
+        peri_particles_resize(particles, PERI_LIGHT, count, 0, share.before, count, build->error));
     particles->share = share;
     return PERI_OK;
 }

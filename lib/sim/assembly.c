@@ -289,7 +289,7 @@ peri_status peri_simulation_create_machinery(peri_simulation *self,
     const double step = peri_direction(config->time) * config->time->step;
     PERI_TRY(review_steps(config, error));
     PERI_TRY(peri_measurement_create(&self->measurement, &self->gravity, &self->catalog,
-                                     self->particles.heavy.count, error));
+                                     peri_heavy_capacity(&self->particles), error));
     self->measurement.comm = self->particles.share.comm;
     self->checks.context = (peri_check_context){
         .particles = &self->particles,

@@ -80,6 +80,14 @@ peri_comm *peri_partition_comm(const peri_simulation *self);
 /* Once the scene is built: gives every rank all light particles if they depend on each other. */
 peri_status peri_partition_decide(peri_simulation *self, const peri_log *log, peri_error *error);
 
+/* Why the spec keeps `heavy` particles from being divided among ranks, or NULL. Until the
+ * integrator and the force method are chosen, it takes `auto` for leapfrog and fmm. */
+const char *peri_division_obstacle(const peri_simulation *self, size_t heavy);
+
+/* Between steps: moves heavy particles to the ranks whose domains they have entered, once that
+ * pays. With `now` it finds the domains first, and moves them in any case. */
+peri_status peri_migrate(peri_simulation *self, bool now, peri_error *error);
+
 /* A load from a checkpoint partitions its light particles anew. */
 peri_status peri_partition_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
                                  peri_error *error);

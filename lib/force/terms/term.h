@@ -9,7 +9,6 @@
 #include "model/catalog.h"
 #include "model/property.h"
 
-#define PERI_NO_ROW SIZE_MAX
 #define PERI_NO_SOURCE UINT64_MAX
 
 typedef enum peri_trait {

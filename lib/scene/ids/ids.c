@@ -129,8 +129,10 @@ static peri_status ids_find_shared(peri_comm *comm, const peri_columns *rows, fo
     set.count = peri_sort_unique(set.ids, set.count, sizeof *set.ids, peri_compare_u64);
     PERI_SCOPED(peri_free_at) size_t *counts = NULL;
     PERI_TRY(find_splitters(comm, &set, &counts, &received.count, error));
-    PERI_NEED(received.ids = peri_alloc(received.count, sizeof *set.ids, error));
-    peri_comm_alltoall(comm, set.ids, counts, sizeof *set.ids, received.ids, received.count);
+    PERI_SCOPED(peri_inbox_free) peri_inbox inbox = {0};
+    PERI_TRY(peri_comm_exchange(comm, set.ids, counts, sizeof *set.ids, &inbox, error));
+    received.ids = inbox.items;
+    inbox.items = NULL;
     sort_set(&received);
     *shared = ids_least(comm, ids_least_duplicate(&received));
     return peri_comm_status(comm, error);
@@ -166,12 +168,12 @@ static peri_status exchange_rows(peri_comm *comm, const peri_columns *rows, peri
     PERI_TRY(find_splitters(comm, &(id_set){rows->count, rows->id}, &counts, &expected, error));
     if (expected != rows->count)
         return PERI_FAIL(error, "the ranks disagree about the ids; give them all the same files");
-    PERI_SCOPED(peri_free_at) uint64_t *received = peri_alloc(rows->count, sizeof *received, error);
-    PERI_NEED(received);
+    PERI_SCOPED(peri_inbox_free) peri_inbox inbox = {0};
     peri_column list[PERI_MOST_COLUMNS];
     for (size_t k = 0, count = peri_columns_list(rows, list); k < count; k++) {
-        peri_comm_alltoall(comm, list[k].values, counts, list[k].size, received, rows->count);
-        memcpy(list[k].values, received, rows->count * list[k].size);
+        PERI_TRY(peri_comm_exchange(comm, list[k].values, counts, list[k].size, &inbox, error));
+        if (inbox.count)
+            memcpy(list[k].values, inbox.items, inbox.count * list[k].size);
     }
     return peri_comm_status(comm, error);
 }

@@ -1,6 +1,8 @@
 /* Decides which light particles each MPI rank holds: a block of them, beside all heavy ones. */
 #include "sim/internal.h"
 
+#include "model/divided.h"
+
 /* Why every rank needs all the light particles. Checkpoints hold these numbers. */
 enum { UNCOUPLED, SHARED_STEP, LATE_ENTRY, CONTACTS, COUPLINGS };
 
@@ -38,8 +40,8 @@ static void warn_of_coupling(const peri_simulation *self, const peri_log *log) {
 static peri_status replicate(peri_particles *particles, peri_error *error) {
     const peri_share share = particles->share;
     const size_t own = particles->light.count;
-    PERI_TRY(peri_particles_resize_light(particles, peri_light_total(particles), share.before, 0,
-                                         own, error));
+    PERI_TRY(peri_particles_resize(particles, PERI_LIGHT, peri_light_total(particles), share.before,
+                                   0, own, error));
     particles->share = (peri_share){0};
     peri_column list[PERI_MOST_COLUMNS];
     for (size_t k = 0, count = peri_columns_list(&particles->light, list); k < count; k++)
@@ -47,7 +49,19 @@ static peri_status replicate(peri_particles *particles, peri_error *error) {
     return peri_comm_status(share.comm, error);
 }
 
+const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
+    const peri_config *config = self->config;
+    if (heavy < PERI_FEWEST_DIVIDED)
+        return "they are few";
+    if (strcmp(config->force.kind->name, "fmm") != 0 ||
+        strcmp(config->integrator.kind->name, "leapfrog") != 0)
+        return "only leapfrog with fmm can divide them";
+    return config->collisions.kind || config->walls.count || config->effects.count ? "TODO" : NULL;
+}
+
 peri_status peri_partition_decide(peri_simulation *self, const peri_log *log, peri_error *error) {
+    if (self->comm && !peri_division_obstacle(self, peri_heavy_total(&self->particles)))
+        PERI_TRY(peri_divide_heavy(&self->particles, self->comm, error));
     self->coupling = find_coupling(self);
     warn_of_coupling(self, log);
     return self->coupling != UNCOUPLED && self->particles.share.comm

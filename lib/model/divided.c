@@ -1,0 +1,198 @@
+#include "model/divided.h"
+
+#include "base/memory.h"
+#include "base/sort.h"
+#include "comm/comm.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+size_t peri_seek_index(const peri_columns *columns, size_t index) {
+    if (!columns->index)
+        return index < columns->count ? index : columns->count;
+    size_t low = 0, high = columns->count;
+    while (low < high) {
+        const size_t middle = low + (high - low) / 2;
+        if (columns->index[middle] < index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+peri_portion peri_rows_within(const peri_columns *columns, peri_portion indices) {
+    const size_t first = peri_seek_index(columns, indices.first);
+    return (peri_portion){first, peri_seek_index(columns, indices.first + indices.count) - first};
+}
+
+void peri_comm_sum_exactly(peri_comm *comm, peri_exact_sum *sums, size_t count) {
+    peri_comm_sum(comm, (void *)sums, count * PERI_EXACT_WORDS);
+}
+
+void peri_sum_divided(double *totals, size_t width, const peri_columns *columns,
+                      peri_row_terms *terms_of, const void *context) {
+    peri_exact_sum sums[PERI_MOST_SUMS] = {0};
+    peri_exact_add_rows(sums, width, columns->count, terms_of, context);
+    peri_comm_sum_exactly(columns->comm, sums, width);
+    for (size_t k = 0; k < width; k++)
+        totals[k] = peri_exact_total(&sums[k]);
+}
+
+double peri_max_over_columns(const peri_columns *columns, peri_range_value *value,
+                             const void *context) {
+    double most = columns->count || !columns->comm
+                      ? peri_max_over_rows(columns->count, value, context)
+                      : -INFINITY;
+    peri_comm_max(columns->comm, &most, 1);
+    return most;
+}
+
+typedef struct offer {
+    double score;
+    peri_particle particle;
+} offer;
+
+static void keep_better(const void *context, void *whole, const void *part) {
+    (void)context;
+    offer *best = whole;
+    const offer *other = part;
+    if (other->particle.index != PERI_NO_ROW &&
+        (best->particle.index == PERI_NO_ROW || other->score > best->score ||
+         (other->score == best->score && other->particle.index < best->particle.index)))
+        *best = *other;
+}
+
+peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score) {
+    offer best;
+    memset(&best, 0, sizeof best); /* its padding is sent too */
+    best.score = score;
+    peri_particle *particle = &best.particle;
+    const size_t index = particle->index = row == PERI_NO_ROW ? row : peri_index_of(columns, row);
+    if (row != PERI_NO_ROW) {
+        particle->id = columns->id[row];
+        particle->group = columns->group[row];
+        particle->state = peri_state_of(columns, row);
+        particle->a = peri_get(columns->a, row);
+        particle->mass = columns->mass[row];
+        particle->radius = peri_radius_of(columns, row);
+    }
+    peri_comm_merge(columns->comm, &best, 1, sizeof best, keep_better, NULL);
+    particle->row = particle->index == index ? row : PERI_NO_ROW;
+    return *particle;
+}
+
+peri_particle peri_first_particle(const peri_columns *columns) {
+    return peri_best_particle(columns, columns->count ? 0 : PERI_NO_ROW, 0);
+}
+
+peri_particle peri_heaviest_particle(const peri_columns *columns) {
+    const size_t row = columns->count ? peri_heaviest(columns) : PERI_NO_ROW;
+    return peri_best_particle(columns, row, columns->count ? columns->mass[row] : 0);
+}
+
+peri_particle peri_particle_at(const peri_columns *columns, size_t index) {
+    const peri_portion held = peri_rows_within(columns, (peri_portion){index, 1});
+    return peri_best_particle(columns, held.count ? held.first : PERI_NO_ROW, 0);
+}
+
+/* All columns but the index, and returns their number. */
+static size_t list_values(const peri_columns *columns, peri_column list[PERI_MOST_COLUMNS + 3]) {
+    peri_columns values = *columns;
+    values.index = NULL;
+    size_t count = peri_columns_list(&values, list);
+    for (int k = 0; k < 3; k++)
+        list[count++] = (peri_column){columns->a[k], sizeof(double)};
+    return count;
+}
+
+/* A record is a row's index, and then a word for each of its values. */
+peri_status peri_collect_rows(peri_columns *all, const peri_columns *columns, const uint32_t *rows,
+                              size_t count, peri_error *error) {
+    peri_column list[PERI_MOST_COLUMNS + 3];
+    const size_t width = 1 + list_values(columns, list), size = width * sizeof(uint64_t);
+    PERI_SCOPED(peri_free_at) uint64_t *own = peri_alloc(count, size, error);
+    PERI_NEED(own);
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = rows ? rows[i] : i;
+        own[i * width] = peri_index_of(columns, row);
+        for (size_t k = 0; k + 1 < width; k++)
+            memcpy(own + i * width + 1 + k, (char *)list[k].values + row * list[k].size,
+                   list[k].size);
+    }
+    uint64_t *records = (void *)peri_comm_allgather(columns->comm, own, count, size, &count);
+    PERI_TRY(peri_comm_status(columns->comm, error));
+    if (columns->comm)
+        qsort(records, count, size, peri_compare_u64);
+    peri_columns_free(all);
+    PERI_TRY(peri_columns_create(all, count, columns->radius, error));
+    PERI_NEED(all->index = peri_alloc(count, sizeof *all->index, error));
+    for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
+        if (columns->extra[k])
+            PERI_NEED(all->extra[k] = peri_alloc(peri_padded(count), sizeof(double), error));
+    const size_t listed = list_values(all, list);
+    for (size_t i = 0; i < count; i++) {
+        all->index[i] = (uint32_t)records[i * width];
+        for (size_t k = 0; k < listed; k++)
+            memcpy((char *)list[k].values + i * list[k].size, records + i * width + 1 + k,
+                   list[k].size);
+    }
+    return PERI_OK;
+}
+
+/* Room that is never used takes no memory. */
+size_t peri_rank_capacity(const peri_comm *comm, size_t total) {
+    const size_t most = total / (size_t)peri_comm_size(comm) * 3 / 2 + 2 * PERI_FEWEST_DIVIDED;
+    return most < total ? most : total;
+}
+
+static peri_status number_block(peri_particles *particles, peri_comm *comm, size_t total,
+                                peri_error *error) {
+    peri_columns *heavy = &particles->heavy;
+    const peri_portion own = peri_comm_portion(comm, total);
+    particles->heavy_capacity = heavy->count;
+    PERI_NEED(heavy->index = peri_alloc(heavy->count, sizeof *heavy->index, error));
+    heavy->comm = comm;
+    heavy->total = total;
+    heavy->count = own.count;
+    for (size_t row = 0; row < own.count; row++)
+        heavy->index[row] = (uint32_t)(own.first + row);
+    return PERI_OK;
+}
+
+peri_status peri_create_heavy(peri_particles *particles, peri_comm *comm, size_t total,
+                              bool with_radius, peri_error *error) {
+    PERI_TRY(peri_columns_create(&particles->heavy, peri_rank_capacity(comm, total), with_radius,
+                                 error));
+    return comm ? number_block(particles, comm, total, error) : PERI_OK;
+}
+
+peri_status peri_divide_heavy(peri_particles *particles, peri_comm *comm, peri_error *error) {
+    const size_t total = particles->heavy.count;
+    const peri_portion own = peri_comm_portion(comm, total);
+    PERI_TRY(peri_particles_resize(particles, PERI_HEAVY, peri_rank_capacity(comm, total), 0,
+                                   own.first, own.count, error));
+    return number_block(particles, comm, total, error);
+}
+
+/* One column at a time, which takes little more memory than the result. */
+peri_status peri_replicate_heavy(peri_particles *particles, peri_error *error) {
+    peri_columns *heavy = &particles->heavy;
+    peri_comm *comm = heavy->comm;
+    const size_t own = heavy->count, total = heavy->total;
+    PERI_SCOPED(peri_free_at) uint32_t *places = peri_alloc(total, sizeof *places, error);
+    PERI_NEED(places);
+    size_t count;
+    const void *gathered = peri_comm_allgather(comm, heavy->index, own, sizeof *places, &count);
+    memcpy(places, gathered, count * sizeof *places);
+    PERI_TRY(peri_particles_resize(particles, PERI_HEAVY, total, 0, 0, own, error));
+    particles->heavy_capacity = 0;
+    peri_column list[PERI_MOST_COLUMNS + 3];
+    for (size_t k = 0, listed = list_values(heavy, list); k < listed; k++) {
+        const size_t size = list[k].size;
+        const char *values = peri_comm_allgather(comm, list[k].values, own, size, &count);
+        for (size_t i = 0; i < count; i++)
+            memcpy((char *)list[k].values + places[i] * size, values + i * size, size);
+    }
+    return peri_comm_status(comm, error);
+}

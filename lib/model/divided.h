@@ -1,0 +1,95 @@
+/* Heavy particles that are divided among the ranks.
+ *
+ * A rank holds any subset of them, possibly none, and that subset changes between steps. Its rows
+ * are in the order of the scene, and `index` gives their places in it: the rows that they have in a
+ * run on one rank. So a group is still mostly one run of rows, and a tie or a sample that goes by
+ * index does not depend on the ranks.
+ *
+ * The functions here take undivided columns too. On divided ones, those that return something about
+ * all particles are collective, by the rules of comm/reduce.h. */
+#pragma once
+
+#include "base/portion.h"
+#include "base/rows.h"
+#include "comm/reduce.h"
+#include "model/particles.h"
+
+/* So the rules for few bodies never apply to the whole of a divided set. */
+enum { PERI_FEWEST_DIVIDED = 2048 };
+
+/* Trees compare places as 32-bit integers. */
+#define PERI_MOST_DIVIDED ((size_t)INT32_MAX)
+
+static inline size_t peri_index_of(const peri_columns *columns, size_t row) {
+    return columns->index ? columns->index[row] : row;
+}
+
+/* The first row whose index is not below `index`, or else the count. */
+size_t peri_seek_index(const peri_columns *columns, size_t index);
+
+/* The rows of this rank whose indices lie in a range. */
+peri_portion peri_rows_within(const peri_columns *columns, peri_portion indices);
+
+void peri_sum_divided(double *totals, size_t width, const peri_columns *columns,
+                      peri_row_terms *terms_of, const void *context);
+
+/* As peri_sum_rows. The bits are free of the ranks only above PERI_FEW_TERMS particles in all. */
+static inline __attribute__((always_inline)) void
+peri_sum_columns(double *totals, size_t width, size_t compensated, const peri_columns *columns,
+                 peri_row_terms *terms_of, const void *context) {
+    if (columns->comm)
+        peri_sum_divided(totals, width, columns, terms_of, context);
+    else
+        peri_sum_rows(totals, width, compensated, columns->count, terms_of, context);
+}
+
+static inline __attribute__((always_inline)) double
+peri_sum_of_columns(const peri_columns *columns, peri_row_terms *term_of, const void *context) {
+    double total;
+    peri_sum_columns(&total, 1, 0, columns, term_of, context);
+    return total;
+}
+
+/* Joins the exact sums of all ranks. */
+void peri_comm_sum_exactly(peri_comm *comm, peri_exact_sum *sums, size_t count);
+
+/* As peri_max_over_rows. A rank without rows is not asked. */
+double peri_max_over_columns(const peri_columns *columns, peri_range_value *value,
+                             const void *context);
+
+/* A copy of one particle, which all ranks have. */
+typedef struct peri_particle {
+    size_t index; /* PERI_NO_ROW where there is no such particle, and the rest is then zero */
+    size_t row;   /* PERI_NO_ROW on the ranks that do not hold it */
+    uint64_t id;
+    int32_t group;
+    peri_state state;
+    peri_vec3 a;
+    double mass, radius;
+} peri_particle;
+
+/* Each rank offers a row, or PERI_NO_ROW. The highest score wins, and then the lowest index. */
+peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score);
+
+peri_particle peri_first_particle(const peri_columns *columns);
+peri_particle peri_heaviest_particle(const peri_columns *columns);
+peri_particle peri_particle_at(const peri_columns *columns, size_t index);
+
+/* Gives every rank a copy of the ascending `rows` of all ranks, or of their first `count` if `rows`
+ * is NULL. It is undivided, in the order of the scene, and has `index`, `radius` and the `extra`
+ * columns. This is for a bounded number of rows. `all` starts as {0}, and is replaced; free it also
+ * after a failure. */
+peri_status peri_collect_rows(peri_columns *all, const peri_columns *columns, const uint32_t *rows,
+                              size_t count, peri_error *error);
+
+/* The most heavy particles that a rank may hold. */
+size_t peri_rank_capacity(const peri_comm *comm, size_t total);
+
+/* Makes the heavy columns of particles without extra ones: this rank's even block of `total`, in
+ * rank order, with room for migration. With a NULL `comm` they are whole. */
+peri_status peri_create_heavy(peri_particles *particles, peri_comm *comm, size_t total,
+                              bool with_radius, peri_error *error);
+
+/* From whole heavy particles to such blocks, and from any division back. */
+peri_status peri_divide_heavy(peri_particles *particles, peri_comm *comm, peri_error *error);
+peri_status peri_replicate_heavy(peri_particles *particles, peri_error *error);
