@@ -30,8 +30,36 @@ void peri_comm_sum_exactly(peri_comm *comm, peri_exact_sum *sums, size_t count) 
     peri_comm_sum(comm, (void *)sums, count * PERI_EXACT_WORDS);
 }
 
-void peri_sum_divided(double *totals, size_t width, const peri_columns *columns,
+typedef struct row_terms {
+    uint64_t index;
+    double terms[PERI_MOST_SUMS];
+} row_terms;
+
+static void copy_terms(const void *rows, size_t row, double *terms) {
+    memcpy(terms, ((const row_terms *)rows)[row].terms, PERI_MOST_SUMS * sizeof *terms);
+}
+
+/* Few terms are added in their order, so every rank adds them all. */
+static void sum_few(double *totals, size_t width, size_t compensated, const peri_columns *columns,
+                    peri_row_terms *terms_of, const void *context) {
+    row_terms own[PERI_FEW_TERMS];
+    size_t count = columns->count < PERI_FEW_TERMS ? columns->count : PERI_FEW_TERMS;
+    for (size_t row = 0; row < count; row++) {
+        own[row] = (row_terms){.index = peri_index_of(columns, row)};
+        terms_of(context, row, own[row].terms);
+    }
+    row_terms *all = (void *)peri_comm_allgather(columns->comm, own, count, sizeof *own, &count);
+    if (columns->index)
+        qsort(all, count, sizeof *all, peri_compare_u64);
+    peri_sum_rows(totals, width, compensated, count, copy_terms, all);
+}
+
+void peri_sum_divided(double *totals, size_t width, size_t compensated, const peri_columns *columns,
                       peri_row_terms *terms_of, const void *context) {
+    if (columns->total <= PERI_FEW_TERMS) {
+        sum_few(totals, width, compensated, columns, terms_of, context);
+        return;
+    }
     peri_exact_sum sums[PERI_MOST_SUMS] = {0};
     peri_exact_add_rows(sums, width, columns->count, terms_of, context);
     peri_comm_sum_exactly(columns->comm, sums, width);

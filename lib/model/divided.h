@@ -30,15 +30,15 @@ size_t peri_seek_index(const peri_columns *columns, size_t index);
 /* The rows of this rank whose indices lie in a range. */
 peri_portion peri_rows_within(const peri_columns *columns, peri_portion indices);
 
-void peri_sum_divided(double *totals, size_t width, const peri_columns *columns,
+void peri_sum_divided(double *totals, size_t width, size_t compensated, const peri_columns *columns,
                       peri_row_terms *terms_of, const void *context);
 
-/* As peri_sum_rows. The bits are free of the ranks only above PERI_FEW_TERMS particles in all. */
+/* As peri_sum_rows, and with its bits. Rows without an `index` must be in blocks in rank order. */
 static inline __attribute__((always_inline)) void
 peri_sum_columns(double *totals, size_t width, size_t compensated, const peri_columns *columns,
                  peri_row_terms *terms_of, const void *context) {
     if (columns->comm)
-        peri_sum_divided(totals, width, columns, terms_of, context);
+        peri_sum_divided(totals, width, compensated, columns, terms_of, context);
     else
         peri_sum_rows(totals, width, compensated, columns->count, terms_of, context);
 }

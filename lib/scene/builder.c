@@ -1,5 +1,6 @@
 /* Builds a scene: plans the entries, allocates the columns, and runs the steps of build.h. */
 
+#include "comm/comm.h"
 #include "force/terms/fields/field.h"
 #include "model/many.h"
 #include "scene/axes.h"
@@ -100,24 +101,27 @@ static peri_status check_size(const peri_build *build) {
 }
 
 static void assign_rows(const peri_build *build, peri_role role, const peri_columns *columns) {
-    const peri_portion held = {role == PERI_LIGHT ? build->particles->share.before : 0,
-                               columns->count};
+    const size_t before = role == PERI_LIGHT
+                              ? build->particles->share.before
+                              : peri_comm_portion(columns->comm, columns->total).first;
+    const peri_portion held = {before, columns->count};
     peri_portion members = {0};
     FOR_EACH_ENTRY (entry, build) {
         members = (peri_portion){members.first + members.count, entry->count[role]};
         const peri_portion rows = peri_portion_within(members, held);
         entry->columns[role] = peri_columns_slice(columns, rows.first, rows.count);
+        entry->columns[role].comm = members.count > 0 ? columns->comm : NULL;
+        entry->columns[role].total = members.count;
         entry->first[role] = peri_portion_within(held, members).first;
     }
 }
 
-static peri_status make_columns(const peri_build *build, size_t light) {
+static peri_status make_columns(const peri_build *build, const peri_division *division) {
     peri_particles *particles = build->particles;
-    size_t heavy = 0;
-    FOR_EACH_ENTRY (entry, build)
-        heavy += entry->count[PERI_HEAVY];
-    PERI_TRY(peri_columns_create(&particles->heavy, heavy, needs_radius(build, PERI_HEAVY),
-                                 build->error));
+    const size_t light =
+        peri_comm_portion(division->comm[PERI_LIGHT], division->total[PERI_LIGHT]).count;
+    PERI_TRY(peri_create_heavy(particles, division->comm[PERI_HEAVY], division->total[PERI_HEAVY],
+                               needs_radius(build, PERI_HEAVY), build->error));
     PERI_TRY(peri_columns_create(&particles->light, light, needs_radius(build, PERI_LIGHT),
                                  build->error));
     peri_columns_place(&particles->heavy);
@@ -218,7 +222,7 @@ static peri_status place_scene(const peri_build *build, peri_law *common) {
     PERI_TRY(peri_solar_drop_duplicates(build));
     PERI_TRY(peri_solar_choose_epoch(build));
     PERI_TRY(peri_solar_find_centres(build));
-    const size_t light = peri_division_plan(build);
+    const peri_division division = peri_division_plan(build);
     PERI_TRY(check_size(build));
     FOR_EACH_ENTRY (entry, build)
         PERI_TRY(peri_build_catalog(build, entry));
@@ -226,7 +230,7 @@ static peri_status place_scene(const peri_build *build, peri_law *common) {
         PERI_TRY(peri_build_hosts(build, entry));
     FOR_EACH_ENTRY (entry, build)
         PERI_TRY(peri_build_check_schedule(build, entry));
-    PERI_TRY(make_columns(build, light));
+    PERI_TRY(make_columns(build, &division));
     peri_build_properties(build);
     PERI_TRY(peri_build_softening(build, common));
     peri_build_companions(build);

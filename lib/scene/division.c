@@ -1,56 +1,87 @@
 #include "scene/division.h"
 
 #include "comm/comm.h"
+#include "io/input/input.h"
 
 static peri_share share_of(peri_comm *comm, size_t total) {
     const peri_portion own = peri_comm_portion(comm, total);
     return (peri_share){.comm = comm, .before = own.first, .after = total - own.first - own.count};
 }
 
-size_t peri_division_plan(const peri_build *build) {
-    size_t total = 0;
-    bool needs_all = false;
-    FOR_EACH_ENTRY (entry, build) {
-        const size_t count = entry->count[PERI_LIGHT];
-        total = count < SIZE_MAX - total ? total + count : SIZE_MAX;
-        needs_all |=
-            count > 0 && (entry->spaced || peri_entry_is_scheduled(entry) || entry->duplicates);
-        if (build->settings->comm && entry->spaced && count > 0)
-            peri_warn_at(build->settings->log, entry->origin, "filling",
-                         "to space these, every rank needs all the light particles during set-up, "
-                         "so its peak memory does not fall with more ranks; `random` has no such "
-                         "need");
+/* Such an entry needs all particles of a role on every rank. */
+static bool needs_all(const peri_entry *entry, peri_role role) {
+    if (role == PERI_HEAVY)
+        return (entry->spaced && entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT] > 0) ||
+               (entry->count[role] > 0 && peri_entry_is_scheduled(entry)) || entry->duplicates ||
+               (entry->input && (entry->input->ephemeris || entry->input->has_elements));
+    return entry->count[role] > 0 &&
+           (entry->spaced || peri_entry_is_scheduled(entry) || entry->duplicates);
+}
+
+static void warn_of_peak(const peri_entry *entry, peri_role role) {
+    if (entry->spaced)
+        peri_warn_at(entry->settings->log, entry->origin, "filling",
+                     "to space these, every rank needs all the %s particles during set-up, so its "
+                     "peak memory does not fall with more ranks; `random` has no such need",
+                     role == PERI_HEAVY ? "heavy" : "light");
+}
+
+peri_division peri_division_plan(const peri_build *build) {
+    const peri_scene_settings *settings = build->settings;
+    peri_division plan = {0};
+    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
+        size_t total = 0;
+        FOR_EACH_ENTRY (entry, build)
+            total = entry->count[role] < SIZE_MAX - total ? total + entry->count[role] : SIZE_MAX;
+        peri_comm *comm = role == PERI_LIGHT     ? settings->comm
+                          : settings->heavy_comm ? settings->heavy_comm(settings->context, total)
+                                                 : NULL;
+        plan.total[role] = total;
+        plan.comm[role] = total > 0 ? comm : NULL;
+        FOR_EACH_ENTRY (entry, build)
+            if (comm && needs_all(entry, role)) {
+                plan.comm[role] = NULL;
+                warn_of_peak(entry, role);
+            }
     }
-    peri_share *share = &build->particles->share;
-    if (total > 0 && !needs_all)
-        *share = share_of(build->settings->comm, total);
-    return total - share->before - share->after;
+    build->particles->share = share_of(plan.comm[PERI_LIGHT], plan.total[PERI_LIGHT]);
+    return plan;
 }
 
 peri_comm *peri_division_comm(const peri_entry *entry, peri_role role) {
-    return role == PERI_LIGHT && entry->count[role] > 0 ? entry->build->particles->share.comm
-                                                        : NULL;
+    const peri_particles *particles = entry->build->particles;
+    if (entry->count[role] == 0)
+        return NULL;
+    return role == PERI_HEAVY ? particles->heavy.comm : particles->share.comm;
 }
 
-/* The ranks take turns, because only the same order of terms gives the same bits. */
-peri_sum peri_division_mass(const peri_entry *entry, peri_role role, const peri_columns *columns) {
-    peri_comm *comm = peri_division_comm(entry, role);
-    peri_sum sum = {0};
-    for (int turn = 0; turn < peri_comm_size(comm); turn++) {
-        const bool mine = !comm || turn == comm->rank;
-        for (size_t i = 0; mine && i < columns->count; i++)
-            peri_sum_add(&sum, columns->mass[i]);
-        double parts[2] = {mine ? sum.value : (double)NAN, mine ? sum.lost : (double)NAN};
-        peri_comm_max(comm, parts, 2);
-        sum = (peri_sum){parts[0], parts[1]};
-    }
-    return sum;
+peri_columns peri_division_slice(const peri_entry *entry, peri_portion members) {
+    const peri_columns *heavy = &entry->columns[PERI_HEAVY];
+    const peri_portion rows =
+        peri_portion_within(members, (peri_portion){entry->first[PERI_HEAVY], heavy->count});
+    peri_columns slice = peri_columns_slice(heavy, rows.first, rows.count);
+    slice.comm = members.count > 0 ? heavy->comm : NULL;
+    slice.total = members.count;
+    return slice;
+}
+
+static void mass_term(const void *mass, size_t row, double *term) {
+    *term = ((const double *)mass)[row];
+}
+
+double peri_division_mass(const peri_entry *entry, peri_role role, const peri_columns *columns) {
+    peri_columns rows = {.count = columns->count, .comm = peri_division_comm(entry, role)};
+    rows.total = peri_comm_total(rows.comm, rows.count);
+    double mass;
+    peri_sum_columns(&mass, 1, 1, &rows, mass_term, columns->mass);
+    return mass;
 }
 
 /* The other ranks get that error at the barrier. */
 peri_status peri_division_first_error(const peri_build *build, peri_status status, size_t progress,
                                       peri_error *error) {
-    peri_comm *comm = build->particles->share.comm;
+    const peri_particles *particles = build->particles;
+    peri_comm *comm = particles->heavy.comm ? particles->heavy.comm : particles->share.comm;
     const double own = status == PERI_OK ? (double)INFINITY : (double)progress;
     return own == peri_comm_min(comm, own) && status != PERI_OK ? status
                                                                 : peri_comm_barrier(comm, error);

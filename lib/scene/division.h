@@ -1,17 +1,25 @@
-/* The light particles of a scene, divided among the ranks. */
+/* The particles of a scene, divided among the ranks: each role in even blocks, in rank order. */
 #pragma once
 
-#include "base/sum.h"
+#include "model/divided.h"
 #include "scene/build.h"
 
-/* Sets the particles' share, where each rank can make its own. Returns how many this one makes. */
-size_t peri_division_plan(const peri_build *build);
+typedef struct peri_division {
+    peri_comm *comm[2]; /* by role, where each rank can make its own block; or NULL */
+    size_t total[2];
+} peri_division;
+
+/* It sets the light particles' share too. */
+peri_division peri_division_plan(const peri_build *build);
 
 /* The ranks among which the entry's members of a role are divided; NULL where this one has all. */
 peri_comm *peri_division_comm(const peri_entry *entry, peri_role role);
 
+/* This rank's rows of some of the entry's heavy members, with `comm` and `total` for those. */
+peri_columns peri_division_slice(const peri_entry *entry, peri_portion members);
+
 /* The total mass of the rows of all ranks. All of them must call this function and those below. */
-peri_sum peri_division_mass(const peri_entry *entry, peri_role role, const peri_columns *columns);
+double peri_division_mass(const peri_entry *entry, peri_role role, const peri_columns *columns);
 
 /* Of the ranks' errors, returns the one that came after the least `progress`. */
 peri_status peri_division_first_error(const peri_build *build, peri_status status, size_t progress,

@@ -137,7 +137,7 @@ typedef struct peri_entry {
     void *own;               /* the type's data, from `plan` to `fill` */
 
     /* Ready for `fill`. */
-    peri_columns columns[2]; /* of the light members, only this rank's */
+    peri_columns columns[2]; /* this rank's block. Divided heavy ones have `comm` and `total` */
     size_t first[2];         /* the index of the member in the first row */
     peri_aggregate host;
     peri_solids solids;

@@ -37,7 +37,7 @@ void peri_report_particles(const peri_entry *entry, const char *path, const peri
     double mass = 0;
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         if (input->count[role] > 0)
-            mass += peri_division_mass(entry, roles[role], &read[role]).value;
+            mass += peri_division_mass(entry, roles[role], &read[role]);
     if (!text) {
         if (mass == 0)
             peri_logf(settings->log, PERI_NOTE, "%s: read as %s; count %zu, no mass in the file",

@@ -74,11 +74,15 @@ typedef struct peri_scene_settings {
     double least_radius; /* for particles without a radius */
     const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */
     const peri_log *log;
-    peri_comm *comm;     /* divides the light particles, unless some enter later; or NULL */
+    peri_comm *comm; /* divides the light particles, unless some enter later; or NULL */
+    /* The ranks that are to divide so many heavy particles, or NULL. It may be NULL itself. */
+    peri_comm *(*heavy_comm)(const void *context, size_t count);
+    const void *context;
     peri_text *findings; /* receives a full report on each file; NULL for a brief log */
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more
      * for each particle of a role than its columns take. */
     double memory, overhead[2];
+    double divided_overhead; /* in place of the heavy one, where the ranks divide them */
 } peri_scene_settings;
 
 /* `G` is NaN where the spec gives none, and stays so unless a file states another than Newton's. */

@@ -296,8 +296,7 @@ static peri_status plan(peri_entry *entry, peri_error *error) {
  * of them. */
 static peri_status rescale_masses(const peri_entry *entry, peri_error *error) {
     const peri_role counted = entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT;
-    const double total =
-        peri_sum_total(peri_division_mass(entry, counted, &entry->columns[counted]));
+    const double total = peri_division_mass(entry, counted, &entry->columns[counted]);
     const double wanted = entry->common->mass * (double)peri_entry_copies(entry);
     if (wanted == total)
         return PERI_OK;
