@@ -154,7 +154,7 @@ bool peri_exchange_errors(peri_comm *comm, int operation, size_t length, int64_t
     return true;
 }
 
-static void exchange_failure(peri_comm *comm, const peri_error *error) {
+void peri_comm_fail(peri_comm *comm, const peri_error *error) {
     if (comm->failure.status != PERI_OK)
         return;
     comm->failure = *error;
@@ -174,7 +174,7 @@ peri_status peri_comm_agree(peri_comm *comm, peri_status status, peri_error *err
     if (status == PERI_OK)
         (void)peri_exchange_errors(comm, AGREE, 0, NULL, 0);
     else
-        exchange_failure(comm, error);
+        peri_comm_fail(comm, error);
     status = peri_comm_status(comm, error);
     comm->failure.status = PERI_OK;
     return status;
@@ -189,6 +189,6 @@ void *peri_comm_scratch(peri_comm *comm, size_t count, size_t size) {
     peri_error error;
     const size_t bytes = size && count > (SIZE_MAX - 1) / size ? SIZE_MAX : count * size + 1;
     if (peri_reserve(&comm->scratch, &comm->scratch_size, bytes, 1, &error) != PERI_OK)
-        exchange_failure(comm, &error);
+        peri_comm_fail(comm, &error);
     return comm->failure.status == PERI_OK ? comm->scratch : NULL;
 }

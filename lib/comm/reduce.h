@@ -18,6 +18,10 @@ int peri_comm_size(const peri_comm *comm);
 /* Not collective. Returns the failure that an earlier call has met; results since then are void. */
 peri_status peri_comm_status(const peri_comm *comm, peri_error *error);
 
+/* For code that cannot return its failure: it becomes the result of the call that the others have
+ * reached, and of peri_comm_status. */
+void peri_comm_fail(peri_comm *comm, const peri_error *error);
+
 /* Gives all ranks the error of the lowest rank that has failed, and then clears that failure. */
 peri_status peri_comm_agree(peri_comm *comm, peri_status status, peri_error *error);
 peri_status peri_comm_barrier(peri_comm *comm, peri_error *error);

@@ -95,6 +95,12 @@ void peri_hooks_report_encounter(const peri_hooks *hooks, const peri_step_interv
             observer->encounter(observer->context, bodies);
 }
 
+void peri_hooks_prepare_light(const peri_hooks *hooks, const peri_step_interval *heavy) {
+    for (const peri_observer *observer = hooks->observers; observer < end_of(hooks); observer++)
+        if (observer->prepare_light)
+            observer->prepare_light(observer->context, heavy);
+}
+
 bool peri_hooks_report_light(const peri_hooks *watching, const peri_step_interval *tile,
                              const peri_step_interval *heavy) {
     for (const peri_observer *observer = watching->observers; observer < end_of(watching);

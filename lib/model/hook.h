@@ -51,6 +51,9 @@ typedef struct peri_observer {
     const bool *idle;
     /* Whether `light` needs to see these particles. */
     bool (*watches)(void *context, const peri_columns *light);
+    /* Over divided heavy particles, all ranks call this on their main thread before `light` sees
+     * the tiles of a step. It may be collective, and `light` may not. */
+    void (*prepare_light)(void *context, const peri_step_interval *heavy);
     void (*light)(void *context, const peri_step_interval *tile, const peri_step_interval *heavy);
     /* An integrator may call this in place of `light` for each row. */
     void (*light_rows)(void *context, const peri_row_steps *rows);
@@ -117,6 +120,7 @@ peri_halt peri_hooks_report_heavy(const peri_hooks *hooks, const peri_step_inter
 peri_hooks peri_hooks_without_runs(const peri_hooks *hooks);
 void peri_hooks_report_run(const peri_hooks *hooks, const peri_step_run *run);
 void peri_hooks_report_encounter(const peri_hooks *hooks, const peri_step_interval *bodies);
+void peri_hooks_prepare_light(const peri_hooks *hooks, const peri_step_interval *heavy);
 /* Returns whether the controller has changed the tile. */
 bool peri_hooks_report_light(const peri_hooks *watching, const peri_step_interval *tile,
                              const peri_step_interval *heavy);

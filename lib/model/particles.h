@@ -51,11 +51,12 @@ typedef struct peri_columns {
     uint32_t *index; /* each row's place in the order of the scene; NULL if that is the row */
 } peri_columns;
 
-/* What is known of a light particle of another rank, while an event names it. */
+/* What is known of a light particle of another rank, or of a divided heavy one of any rank, while
+ * an event names it. */
 typedef struct peri_remote_particle {
     uint64_t id;
     int32_t group, rank;
-    bool massless;
+    bool massless, heavy;
 } peri_remote_particle;
 
 /* Each rank holds a contiguous range of the light particles. {0} if this one holds them all. */

@@ -30,6 +30,11 @@ typedef struct peri_measurement {
     peri_columns scratch; /* receives the accelerations that are computed with the potentials */
 } peri_measurement;
 
+/* The ranks that divide either role, for maxima. A role that is not divided is on all of them. */
+static inline peri_comm *peri_measured_comm(const peri_measurement *self) {
+    return self->comm ? self->comm : self->moment.heavy->comm;
+}
+
 /* Free the measurement also after a failure. */
 peri_status peri_measurement_create(peri_measurement *self, const peri_gravity *gravity,
                                     const peri_catalog *catalog, size_t heavy, peri_error *error);

@@ -17,7 +17,7 @@ static bool find_own_light(const peri_particles *particles, uint64_t id,
     if (row == light->count || light->id[row] != id)
         return false;
     *who = (peri_remote_particle){id, light->group[row], particles->share.comm->rank,
-                                  light->mass[row] == 0};
+                                  light->mass[row] == 0, false};
     return true;
 }
 
