@@ -31,7 +31,7 @@ bool peri_hooks_need_heavy(const peri_hooks *hooks) {
 
 void peri_hooks_declare(const peri_hooks *hooks, const peri_columns *heavy, double G,
                         peri_watch *watch) {
-    watch->every_step = heavy->count > PERI_WATCHED_BODIES;
+    watch->every_step = peri_columns_total(heavy) > PERI_WATCHED_BODIES;
     watch->any_pair = false;
     watch->megno = NULL;
     watch->count = watch->every_step ? 0 : heavy->count;
@@ -99,6 +99,12 @@ void peri_hooks_prepare_light(const peri_hooks *hooks, const peri_step_interval 
     for (const peri_observer *observer = hooks->observers; observer < end_of(hooks); observer++)
         if (observer->prepare_light)
             observer->prepare_light(observer->context, heavy);
+}
+
+void peri_hooks_finish_light(const peri_hooks *hooks, const peri_step_interval *heavy) {
+    for (const peri_observer *observer = hooks->observers; observer < end_of(hooks); observer++)
+        if (observer->finish_light)
+            observer->finish_light(observer->context, heavy);
 }
 
 bool peri_hooks_report_light(const peri_hooks *watching, const peri_step_interval *tile,

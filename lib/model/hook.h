@@ -55,6 +55,8 @@ typedef struct peri_observer {
      * the tiles of a step. It may be collective, and `light` may not. */
     void (*prepare_light)(void *context, const peri_step_interval *heavy);
     void (*light)(void *context, const peri_step_interval *tile, const peri_step_interval *heavy);
+    /* As `prepare_light`, but after those tiles, and with the same interval. */
+    void (*finish_light)(void *context, const peri_step_interval *heavy);
     /* An integrator may call this in place of `light` for each row. */
     void (*light_rows)(void *context, const peri_row_steps *rows);
     /* A substep of an encounter group, before `heavy` sees the whole step. The bodies are copies
@@ -121,6 +123,7 @@ peri_hooks peri_hooks_without_runs(const peri_hooks *hooks);
 void peri_hooks_report_run(const peri_hooks *hooks, const peri_step_run *run);
 void peri_hooks_report_encounter(const peri_hooks *hooks, const peri_step_interval *bodies);
 void peri_hooks_prepare_light(const peri_hooks *hooks, const peri_step_interval *heavy);
+void peri_hooks_finish_light(const peri_hooks *hooks, const peri_step_interval *heavy);
 /* Returns whether the controller has changed the tile. */
 bool peri_hooks_report_light(const peri_hooks *watching, const peri_step_interval *tile,
                              const peri_step_interval *heavy);

@@ -316,7 +316,7 @@ void peri_hill_describe(const peri_checks *checks, const peri_log *log) {
     for (size_t i = 0; i < checks->count; i++)
         if (checks->items[i].kind == &peri_check_hill)
             asked = checks->items[i].own;
-    if (!asked && context->particles->heavy.count > 1 + FEW_PLANETS)
+    if (!asked && peri_heavy_total(context->particles) > 1 + FEW_PLANETS)
         return;
     const char *reason = why_unable(context);
     planet_spacing spacing = {0};
