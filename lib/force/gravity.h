@@ -108,6 +108,8 @@ typedef struct peri_force_snapshot {
     const peri_gravity *gravity;
     double time;
     void *instance;
+    size_t sources; /* the heavy particles that it was made for */
+    bool divided;   /* among ranks, in the latest sum */
     /* For terms that use velocities. Before accelerating the heavy particles, set how far in time
      * the velocities of both roles are behind the positions. peri_accelerate_all takes it as 0. */
     double lag;
@@ -137,13 +139,17 @@ peri_status peri_accelerate_some(peri_force_snapshot *forces, double time,
                                  bool for_light, peri_error *error);
 /* For light particles whose velocities lag, where those of the heavy ones did not. */
 void peri_force_snapshot_set_lag(peri_force_snapshot *forces, double lag);
+/* One tile. Beside divided heavy particles only the collective function after it will do. */
 void peri_accelerate_light(const peri_force_snapshot *forces, const peri_columns *tile,
                            double *potential);
+peri_status peri_accelerate_all_light(const peri_force_snapshot *forces, const peri_columns *light,
+                                      double *potential, peri_error *error);
 /* Gathers up to a tile of light rows, and returns them with their new accelerations. Their
- * velocities are caught up by `lag` times their old accelerations. */
+ * velocities are caught up by `lag` times their old accelerations. `summed` is NULL, or the same
+ * particles with the accelerations that the force method has already given them. */
 peri_columns peri_accelerate_rows(const peri_force_snapshot *forces, peri_gathered *room,
-                                  const peri_columns *light, const uint32_t *rows, size_t count,
-                                  double lag);
+                                  const peri_columns *light, const peri_columns *summed,
+                                  const uint32_t *rows, size_t count, double lag);
 peri_status peri_accelerate_all(peri_force_snapshot *forces, double time,
                                 const peri_particles *particles, peri_error *error);
 

@@ -11,7 +11,7 @@ enum { BASE_A, PRESENT_V, PRESENT_DV, LAG_VECTORS, PLAIN_A = LAG_VECTORS, HEAVY_
 peri_status peri_force_snapshot_create(peri_force_snapshot *forces, const peri_gravity *gravity,
                                        size_t heavy, peri_error *error) {
     const peri_terms *terms = &gravity->terms;
-    *forces = (peri_force_snapshot){.gravity = gravity};
+    *forces = (peri_force_snapshot){.gravity = gravity, .sources = heavy};
     if (terms->count > gravity->fields.count) {
         forces->records = peri_alloc(terms->count, sizeof(void *), error);
         for (size_t i = gravity->fields.count; i < terms->count; i++) {
@@ -179,6 +179,7 @@ peri_status peri_accelerate_heavy(peri_force_snapshot *forces, double time,
     const peri_gravity *gravity = forces->gravity;
     peri_columns weighed, pulling;
     forces->time = time;
+    forces->divided = heavy->comm != NULL;
     heavy = weigh(forces, heavy, &weighed);
     PERI_TRY(gravity->kind->accelerate_heavy(
         forces->instance, peri_snapshot_follow(forces, heavy, &pulling), potential, error));
@@ -228,6 +229,7 @@ peri_status peri_accelerate_some(peri_force_snapshot *forces, double time,
     const peri_gravity *gravity = forces->gravity;
     peri_columns weighed, pulling;
     forces->time = time;
+    forces->divided = heavy->comm != NULL;
     heavy = weigh(forces, heavy, &weighed);
     PERI_TRY(gravity->kind->accelerate_some(forces->instance,
                                             peri_snapshot_follow(forces, heavy, &pulling), rows,
@@ -255,12 +257,16 @@ void peri_force_snapshot_set_lag(peri_force_snapshot *forces, double lag) {
         }
 }
 
-void peri_accelerate_light(const peri_force_snapshot *forces, const peri_columns *tile,
-                           double *potential) {
-    forces->gravity->kind->accelerate_light(forces->instance, tile, potential);
+static inline void add_terms_to_tile(const peri_force_snapshot *forces, const peri_columns *tile) {
     peri_add_all_fields(forces, tile, NULL);
     if (forces->records)
         add_other_terms(forces, PERI_LIGHT, tile);
+}
+
+void peri_accelerate_light(const peri_force_snapshot *forces, const peri_columns *tile,
+                           double *potential) {
+    forces->gravity->kind->accelerate_light(forces->instance, tile, potential);
+    add_terms_to_tile(forces, tile);
 }
 
 /* The columns that effects read are gathered for a few rows at a time, to spare the stack. */
@@ -297,11 +303,12 @@ static __attribute__((noinline)) void add_effects_to_rows(const peri_force_snaps
 }
 
 peri_columns peri_accelerate_rows(const peri_force_snapshot *forces, peri_gathered *room,
-                                  const peri_columns *light, const uint32_t *rows, size_t count,
-                                  double lag) {
+                                  const peri_columns *light, const peri_columns *summed,
+                                  const uint32_t *rows, size_t count, double lag) {
     const peri_gravity *gravity = forces->gravity;
-    const peri_columns gathered = peri_rows_gather(room, light, rows, count);
-    gravity->kind->accelerate_light(forces->instance, &gathered, NULL);
+    const peri_columns gathered = peri_rows_gather(room, summed ? summed : light, rows, count);
+    if (!summed)
+        gravity->kind->accelerate_light(forces->instance, &gathered, NULL);
     peri_add_all_fields(forces, &gathered, NULL);
     if (gravity->terms.traits[PERI_LIGHT] & PERI_DOES_WORK)
         add_effects_to_rows(forces, &gathered, light, rows, lag);
@@ -311,21 +318,36 @@ peri_columns peri_accelerate_rows(const peri_force_snapshot *forces, peri_gather
 typedef struct light_job {
     const peri_force_snapshot *forces;
     const peri_columns *light;
+    double *potential;
 } light_job;
 
 static void accelerate_tile(void *context, size_t index) {
     const light_job *job = context;
     const peri_columns tile = peri_tile_slice(job->light, index);
-    peri_accelerate_light(job->forces, &tile, NULL);
+    if (job->forces->divided)
+        add_terms_to_tile(job->forces, &tile);
+    else
+        peri_accelerate_light(job->forces, &tile,
+                              job->potential ? job->potential + index * PERI_TILE : NULL);
+}
+
+peri_status peri_accelerate_all_light(const peri_force_snapshot *forces, const peri_columns *light,
+                                      double *potential, peri_error *error) {
+    const peri_gravity *gravity = forces->gravity;
+    if (forces->divided && gravity->setup.has_light)
+        PERI_TRY(gravity->kind->accelerate_all_light(forces->instance, light, NULL, light->count,
+                                                     potential, error));
+    peri_parallel(peri_tile_count(light->count),
+                  peri_tile_cost(forces->divided ? 0 : forces->sources), accelerate_tile,
+                  &(light_job){forces, light, potential});
+    return PERI_OK;
 }
 
 peri_status peri_accelerate_all(peri_force_snapshot *forces, double time,
                                 const peri_particles *particles, peri_error *error) {
     forces->lag = 0;
     PERI_TRY(peri_accelerate_heavy(forces, time, &particles->heavy, NULL, error));
-    peri_parallel(peri_tile_count(particles->light.count), peri_tile_cost(particles->heavy.count),
-                  accelerate_tile, &(light_job){forces, &particles->light});
-    return PERI_OK;
+    return peri_accelerate_all_light(forces, &particles->light, NULL, error);
 }
 
 peri_status peri_force_snapshot_totals(const peri_force_snapshot *forces, const peri_columns *heavy,

@@ -99,11 +99,26 @@ static peri_status grow_history(peri_batch *self, peri_error *error) {
 
 /* The heavy bodies. */
 
+/* The ranks' rows may have changed since the last batch. */
+static void begin_together(peri_batch *self) {
+    const peri_particles *particles = self->system.particles;
+    point_history(self);
+    self->light = NULL;
+    if (peri_light_total(particles) == 0)
+        return;
+    self->light_copy = peri_columns_with_motion(&particles->light, &self->light_storage);
+    self->light = self->is_copy ? &self->light_copy : &particles->light;
+    if (self->is_copy)
+        self->kernels->copy_motion(self->light, &particles->light);
+}
+
 static void begin(peri_batch *self, const peri_columns *heavy, const peri_hooks *hooks) {
     self->heavy = heavy;
     self->hooks = hooks;
     self->is_copy = heavy == &self->copy;
-    self->followed = peri_light_total(self->system.particles) > 0;
+    self->followed = !self->together && peri_light_total(self->system.particles) > 0;
+    if (self->together)
+        begin_together(self);
     self->halted = self->full = false;
     self->taken = 0;
     if (self->method->begin)
@@ -156,16 +171,45 @@ static void adopt_tangent(peri_batch *self) {
     self->rescaled = false;
 }
 
+typedef struct light_report {
+    const peri_batch *self;
+    const peri_step_interval *heavy;
+} light_report;
+
+static void report_tile(void *context, size_t index) {
+    const light_report *job = context;
+    const peri_step_interval *heavy = job->heavy;
+    const peri_columns before = peri_tile_slice(&job->self->light_copy, index),
+                       after = peri_tile_slice(job->self->light, index);
+    peri_hooks hooks;
+    if (peri_hooks_watching(job->self->hooks, &after, &hooks))
+        (void)peri_hooks_report_light(
+            &hooks, &(peri_step_interval){heavy->time, heavy->step, &before, &after, NULL}, heavy);
+}
+
+static void report_light(const peri_batch *self, const peri_step_interval *heavy) {
+    const peri_hooks *collective = self->heavy->comm ? self->hooks : &peri_no_hooks;
+    peri_hooks_prepare_light(collective, heavy);
+    peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(0), report_tile,
+                  &(light_report){self, heavy});
+    peri_hooks_finish_light(collective, heavy);
+}
+
 static inline peri_status step_heavy(peri_batch *self, peri_batch_step *step, peri_error *error) {
     const bool reports = !self->method->substep_tile && peri_hooks_any(self->hooks);
     if (reports)
         self->kernels->copy_motion(step->before, self->heavy);
+    if (reports && self->light)
+        self->kernels->copy_motion(&self->light_copy, self->light);
     PERI_TRY(self->method->step_heavy(self, step, error));
     self->taken++;
     if (reports) {
-        report_heavy(
-            self, &(peri_step_interval){step->time, step->length, step->before, step->after, NULL});
+        const peri_step_interval interval = {step->time, step->length, step->before, step->after,
+                                             NULL};
+        report_heavy(self, &interval);
         adopt_tangent(self);
+        if (self->light)
+            report_light(self, &interval);
     }
     return PERI_OK;
 }
@@ -264,7 +308,7 @@ static void visit_run(void *context, size_t first, size_t end) {
  * unless they take steps of their own and may differ much in cost. */
 static peri_status visit_tiles(peri_batch *self, peri_error *error) {
     const size_t size = tile_size(self), count = self->system.particles->light.count;
-    if (count == 0)
+    if (count == 0 || !self->followed)
         return PERI_OK;
     const size_t tiles = (count + size - 1) / size, runs = 128 * (size_t)omp_get_max_threads();
     peri_parallel_ranges(tiles, self->method->substep_tile ? 1 : 1 + tiles / runs,
@@ -354,6 +398,10 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
     self->kernels->copy_motion(&self->copy, &particles->heavy);
     *moment = (peri_moment){time, &self->copy, &particles->light, step_tile, self};
     begin(self, &self->copy, &peri_no_hooks);
+    if (self->together)
+        *moment = (peri_moment){.time = time,
+                                .heavy = &self->copy,
+                                .light = self->light ? self->light : &particles->light};
     PERI_TRY(step_heavy(self, add_partial_step(self, rest, time), error));
     /* The moment cannot report a failure, so a trial on copies of the tiles looks for one. */
     return self->light_failure ? visit_tiles(self, error) : PERI_OK;
@@ -387,6 +435,7 @@ static void destroy(peri_integrator *base) {
     for (size_t i = 0; self->forces && i < self->snapshot_count; i++)
         peri_force_snapshot_free(&self->forces[i]);
     peri_columns_free(&self->history_storage);
+    peri_columns_free(&self->light_storage);
     peri_free(self->forces);
     peri_free(self->history);
     peri_free(self->steps);
@@ -401,9 +450,10 @@ peri_status peri_batch_create(peri_integrator **integrator, const peri_batch_met
     peri_batch *self = peri_alloc(1, sizes.self, error);
     PERI_NEED(self);
     const peri_columns *heavy = &system->particles->heavy;
-    const bool followed = peri_light_total(system->particles) > 0;
+    const size_t total = peri_columns_total(heavy), room = peri_heavy_capacity(system->particles);
+    const bool followed = !heavy->comm && peri_light_total(system->particles) > 0;
     const size_t capacity =
-        (size_t)peri_max(1, (double)smaller(BATCH_BODIES / (sizes.record * (heavy->count + 1)),
+        (size_t)peri_max(1, (double)smaller(BATCH_BODIES / (sizes.record * (total + 1)),
                                             followed ? sizes.longest : sizes.longest_alone));
     size_t snapshots = (followed ? capacity : 1) * sizes.stages;
     if (followed && snapshots < sizes.partial_stages)
@@ -412,6 +462,7 @@ peri_status peri_batch_create(peri_integrator **integrator, const peri_batch_met
                          .method = method,
                          .system = *system,
                          .kernels = system->gravity->setup.kernels,
+                         .together = heavy->comm != NULL,
                          .longest = capacity,
                          .stages = sizes.stages,
                          .snapshot_count = snapshots ? snapshots : 1};
@@ -420,9 +471,11 @@ peri_status peri_batch_create(peri_integrator **integrator, const peri_batch_met
     self->forces = peri_alloc(self->snapshot_count, sizeof *self->forces, error);
     PERI_NEED(self->steps && self->forces);
     for (size_t i = 0; i < self->snapshot_count; i++)
-        PERI_TRY(
-            peri_force_snapshot_create(&self->forces[i], system->gravity, heavy->count, error));
+        PERI_TRY(peri_force_snapshot_create(&self->forces[i], system->gravity, room, error));
+    if (self->together)
+        PERI_TRY(peri_columns_create(&self->light_storage, system->particles->light.count, false,
+                                     error));
     return create_history(self, followed ? capacity : smaller(capacity, FIRST_CAPACITY),
-                          peri_padded(heavy->count),
-                          method->adopt_tangent && peri_has_tangent(heavy), error);
+                          peri_padded(room), method->adopt_tangent && peri_has_tangent(heavy),
+                          error);
 }

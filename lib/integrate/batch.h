@@ -2,7 +2,10 @@
  *
  * The heavy bodies take a batch of steps, and the method records what light particles need of each.
  * Then each tile of light particles takes the same steps while it is in the cache, with no barrier
- * between steps. Output between two steps is a batch of one partial step on a copy. */
+ * between steps. Output between two steps is a batch of one partial step on a copy.
+ *
+ * Where the heavy particles are divided among ranks, a force on light ones is collective. Then
+ * nothing is recorded, and the method steps both roles together. */
 #pragma once
 
 #include "integrate/clock.h"
@@ -32,10 +35,12 @@ typedef struct peri_batch {
      * last. A partial step then ends in real ones, or converts to mapped ones if it starts in real
      * ones and has no length. */
     bool has_corrector, mapped;
+    bool together; /* both roles; it stays so if the heavy particles cease to be divided */
     peri_first_failure *light_failure; /* NULL where a light particle's step cannot fail */
 
     /* The present batch. */
     const peri_columns *heavy; /* the run's own, or the copy for output */
+    const peri_columns *light; /* likewise; NULL unless they step together with the heavy ones */
     const peri_hooks *hooks;
     bool is_copy;
     bool followed; /* by light particles, on any rank; otherwise no record is needed */
@@ -51,10 +56,12 @@ typedef struct peri_batch {
     peri_force_snapshot *forces;
     peri_columns *history; /* the heavy bodies before each step, and one entry more */
     peri_columns history_storage, copy;
+    peri_columns light_storage, light_copy; /* of `light`: before a step, or for output */
 } peri_batch;
 
 typedef struct peri_batch_method {
-    /* Takes batch->heavy through one step, and records it if batch->followed. */
+    /* Takes batch->heavy through one step, with any batch->light, and records it if
+     * batch->followed. */
     peri_status (*step_heavy)(peri_batch *batch, peri_batch_step *step, peri_error *error);
     /* Takes a tile through one recorded step. Threads call it at once. */
     void (*step_tile)(peri_batch *batch, const peri_batch_step *step, const peri_columns *tile);

@@ -164,6 +164,7 @@ peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error) {
             self->collider, self->integrator->clock.time,
             &(peri_exemption){peri_overlap_is_excused, &self->checks.context}, error));
     PERI_TRY(peri_apply_events(self, NULL, error));
+    PERI_TRY(peri_simulation_observe(self, self->integrator->clock.time, error));
     peri_checks_measure_timed(&self->checks, &self->measurement);
     if (self->integrator->clock.steps == 0)
         return PERI_OK;

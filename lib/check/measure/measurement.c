@@ -18,6 +18,7 @@ void peri_measurement_free(peri_measurement *self) {
     peri_free(self->potential);
     peri_free(self->field_potential);
     peri_columns_free(&self->scratch);
+    peri_columns_free(&self->light_scratch);
     peri_force_snapshot_free(&self->frame);
 }
 
@@ -196,12 +197,27 @@ peri_columns peri_measured_heavy(const peri_measurement *self) {
     return heavy;
 }
 
+peri_columns peri_measured_light(const peri_measurement *self) {
+    peri_columns light = *self->moment.light;
+    memcpy(light.a, self->light_scratch.a, sizeof light.a);
+    return light;
+}
+
+/* This sum is collective, so it cannot wait for a visit. */
+static peri_status measure_light(peri_measurement *self, peri_error *error) {
+    PERI_TRY(peri_columns_require(&self->light_scratch, self->moment.light->count, error));
+    const peri_columns light = peri_measured_light(self);
+    return peri_accelerate_all_light(&self->frame, &light, self->light_scratch.mass, error);
+}
+
 peri_status peri_measure_potentials(peri_measurement *self, peri_error *error) {
     if (self->has_potentials)
         return PERI_OK;
     const peri_columns heavy = peri_measured_heavy(self);
     PERI_TRY(
         peri_accelerate_heavy(&self->frame, self->moment.time, &heavy, self->potential, error));
+    if (heavy.comm)
+        PERI_TRY(measure_light(self, error));
     self->totals = sum_motion(self);
     if (heavy.spin[0])
         add_spins(self, &self->totals);
@@ -258,8 +274,16 @@ static void visit_tile(void *context, size_t index) {
     }
     if (moment->carry)
         moment->carry(moment->context, &tile);
-    if (with_potential) {
+    if (with_potential && moment->heavy->comm) {
+        const peri_columns kept =
+            peri_columns_slice(&self->light_scratch, job->first + index * PERI_TILE, tile.count);
+        for (int k = 0; k < 3; k++)
+            memcpy(tile.a[k], kept.a[k], tile.count * sizeof(double));
+        memcpy(potential, kept.mass, tile.count * sizeof(double));
+    } else if (with_potential) {
         peri_accelerate_light(&self->frame, &tile, potential);
+    }
+    if (with_potential) {
         peri_add_field_potential(self->gravity, moment->time, &tile, potential);
         peri_add_moving_fields(&self->gravity->terms.moving, moment->heavy, PERI_NO_ROW,
                                &(peri_field_request){.count = tile.count,

@@ -28,6 +28,8 @@ typedef struct peri_measurement {
     double *field_potential;
     peri_force_snapshot frame;
     peri_columns scratch; /* receives the accelerations that are computed with the potentials */
+    /* Beside divided heavy particles, those of the light ones. `mass` holds their potentials. */
+    peri_columns light_scratch;
 } peri_measurement;
 
 /* The ranks that divide either role, for maxima. A role that is not divided is on all of them. */
@@ -47,6 +49,9 @@ peri_status peri_measure_potentials(peri_measurement *self, peri_error *error);
 
 /* The heavy particles, with the accelerations from peri_measure_potentials. */
 peri_columns peri_measured_heavy(const peri_measurement *self);
+
+/* The same for the light ones, but only where the heavy ones are divided. */
+peri_columns peri_measured_light(const peri_measurement *self);
 
 /* -2K / W about the barycentre; it needs the potentials. NaN if W, the sum of m x . a, is 0. */
 double peri_virial_ratio(const peri_measurement *self);

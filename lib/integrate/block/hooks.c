@@ -155,7 +155,7 @@ static void take_over(const peri_block_step *self, const uint32_t *rows,
     }
     peri_gathered room;
     const peri_columns accelerated =
-        peri_accelerate_rows(&self->scratch->forces, &room, self->light, steered, count, 0);
+        peri_accelerate_rows(&self->scratch->forces, &room, self->light, NULL, steered, count, 0);
     peri_rows_scatter(&accelerated, self->light, steered);
 }
 

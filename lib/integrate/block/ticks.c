@@ -191,8 +191,8 @@ static void renew_light(void *context, size_t first, size_t end) {
     for (const uint32_t *row = rows; row < rows + count; row++)
         peri_add_to_row(light->x, *row, self->steps[level], peri_get(light->v, *row));
     peri_gathered room;
-    const peri_columns accelerated = peri_accelerate_rows(&self->scratch->forces, &room, light,
-                                                          rows, count, 0.5 * self->steps[level]);
+    const peri_columns accelerated = peri_accelerate_rows(
+        &self->scratch->forces, &room, light, NULL, rows, count, 0.5 * self->steps[level]);
     for (size_t i = 0; i < count; i++) {
         const peri_kick opening = kick_of(self, light, rows[i]);
         peri_put(light->a, rows[i], peri_get(accelerated.a, i));
@@ -265,7 +265,7 @@ static void interrupt_light(void *context, size_t first, size_t end) {
     }
     peri_gathered room;
     const peri_columns accelerated =
-        peri_accelerate_rows(&self->scratch->forces, &room, light, rows, count, 0.5 * step);
+        peri_accelerate_rows(&self->scratch->forces, &room, light, NULL, rows, count, 0.5 * step);
     peri_rows_scatter(&accelerated, light, rows);
     for (const uint32_t *row = rows; row < rows + count; row++)
         kick(light, *row, 0.5 * step);

@@ -135,8 +135,44 @@ static void split_step(peri_stepper *stepper, const peri_columns *columns, doubl
     stepper->kernels->kick(columns, h * splitting->kicks[splitting->stages]);
 }
 
+/* The same for divided heavy particles. Light ones take each stage with them, so one force snapshot
+ * serves all stages. */
+static peri_status split_step_together(peri_batch *batch, peri_batch_step *step,
+                                       peri_error *error) {
+    const peri_splitting *splitting = &((fixed_step *)batch)->scheme.splitting;
+    const peri_columns *const roles[] = {batch->heavy, batch->light, NULL};
+    const double h = step->length;
+    double time = step->time, lag = 0;
+    for (size_t stage = 0; stage < splitting->stages; stage++) {
+        for (const peri_columns *const *role = roles; *role; role++)
+            batch->kernels->kick_drift(*role, h * splitting->kicks[stage],
+                                       h * splitting->drifts[stage]);
+        time += h * splitting->drifts[stage];
+        lag += splitting->drifts[stage] - splitting->kicks[stage];
+        step->forces->lag = h * lag;
+        PERI_TRY(peri_accelerate_heavy(step->forces, time, batch->heavy, NULL, error));
+        if (batch->light)
+            PERI_TRY(peri_accelerate_all_light(step->forces, batch->light, NULL, error));
+    }
+    for (const peri_columns *const *role = roles; *role; role++)
+        batch->kernels->kick(*role, h * splitting->kicks[splitting->stages]);
+    return PERI_OK;
+}
+
+static peri_status create_divided(peri_integrator **integrator, const peri_splitting *splitting,
+                                  const peri_system *system, peri_error *error) {
+    static const peri_batch_method method = {.step_heavy = split_step_together,
+                                             .free = free_workspaces};
+    const peri_batch_sizes sizes = {.self = sizeof(fixed_step), .stages = 1, .record = 1};
+    PERI_TRY(peri_batch_create(integrator, &method, sizes, system, error));
+    ((fixed_step *)*integrator)->scheme.splitting = *splitting;
+    return PERI_OK;
+}
+
 peri_status peri_splitting_create(peri_integrator **integrator, const peri_splitting *splitting,
                                   const peri_system *system, peri_error *error) {
+    if (system->particles->heavy.comm)
+        return create_divided(integrator, splitting, system, error);
     const peri_scheme scheme = {
         .splitting = *splitting, .stages = splitting->stages, .step = split_step};
     return peri_fixed_step_create(integrator, &scheme, system, error);
