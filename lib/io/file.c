@@ -3,9 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <time.h>
 #include <unistd.h>
-#include <zlib.h>
 
 bool peri_path_format(peri_path *path, const char *format, ...) {
     char text[PERI_PATH_SIZE + 1]; /* an argument may be the text of `path` */
@@ -200,54 +198,5 @@ peri_status peri_file_read(const char *path, peri_text *text, peri_error *error)
 peri_status peri_file_erase(const char *path, peri_error *error) {
     if (unlink(path) != 0 && errno != ENOENT)
         return PERI_FAIL(error, "cannot replace %s: %s", path, strerror(errno));
-    return PERI_OK;
-}
-
-/* File times are coarse, so a file that was just written may change again with the same time. Such
- * a file is not cached. */
-enum { BLOCK_BYTES = 1 << 18, CACHE_SIZE = 1021, SETTLED_SECONDS = 2 };
-
-typedef struct cache_entry {
-    dev_t device;
-    ino_t inode;
-    time_t changed;
-    peri_checksum sum;
-} cache_entry;
-
-static peri_status compute_checksum(const char *path, peri_checksum *sum, peri_error *error) {
-    PERI_SCOPED(peri_close_descriptor) int file = open(path, O_RDONLY | O_CLOEXEC);
-    if (file < 0)
-        return PERI_REFUSE(error, "%s: cannot open the file: %s", path, strerror(errno));
-    PERI_SCOPED(peri_free_at) Bytef *block = peri_alloc(BLOCK_BYTES, 1, error);
-    PERI_NEED(block);
-    for (ssize_t count; (count = peri_read_at(file, block, BLOCK_BYTES, sum->bytes));) {
-        if (count < 0)
-            return PERI_REFUSE(error, "%s: cannot read the file: %s", path, strerror(errno));
-        sum->crc32 = (uint32_t)crc32(sum->crc32, block, (uInt)count);
-        sum->bytes += (uint64_t)count;
-    }
-    return PERI_OK;
-}
-
-peri_status peri_checksum_file(const char *path, peri_checksum *sum, peri_error *error) {
-    static cache_entry cache[CACHE_SIZE];
-    const time_t now = time(NULL);
-    struct stat found;
-    *sum = (peri_checksum){0};
-    PERI_TRY(peri_file_stat(path, &found, error));
-    cache_entry *known = &cache[found.st_ino % CACHE_SIZE];
-    cache_entry seen;
-#pragma omp critical(peri_checksums)
-    seen = *known;
-    if (seen.device == found.st_dev && seen.inode == found.st_ino &&
-        seen.changed == found.st_ctime && seen.sum.bytes == (uint64_t)found.st_size) {
-        *sum = seen.sum;
-        return PERI_OK;
-    }
-    PERI_TRY(compute_checksum(path, sum, error));
-    if (difftime(now, found.st_ctime) >= SETTLED_SECONDS) {
-#pragma omp critical(peri_checksums)
-        *known = (cache_entry){found.st_dev, found.st_ino, found.st_ctime, *sum};
-    }
     return PERI_OK;
 }

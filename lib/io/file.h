@@ -72,13 +72,3 @@ peri_status peri_file_read(const char *path, peri_text *text, peri_error *error)
 
 /* A file that does not exist is no failure. */
 peri_status peri_file_erase(const char *path, peri_error *error);
-
-/* The size and CRC-32 of a file, as zlib, gzip and zip compute it. */
-typedef struct peri_checksum {
-    uint64_t bytes;
-    uint32_t crc32;
-} peri_checksum;
-
-/* Results are cached, so a process and its forked children read an unchanged file once. It is not
- * thread-safe. */
-peri_status peri_checksum_file(const char *path, peri_checksum *sum, peri_error *error);

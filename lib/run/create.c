@@ -100,12 +100,14 @@ peri_status peri_run_create_anew(peri_run *run, peri_error *error) {
         peri_spec_emit(&run->given_spec, &peri_config_table, run->config);
     PERI_TRY(peri_simulation_create(&run->simulation, run->config, &run->options.environment,
                                     &run->arena, error));
-    if (peri_is_root(peri_run_comm(run))) {
+    peri_comm *comm = peri_run_comm(run);
+    if (peri_is_root(comm)) {
         PERI_TRY(visit_inputs(run->config, name_path, &run->inputs, error));
-        PERI_TRY(peri_inputs_measure(&run->inputs, error));
+        PERI_TRY(peri_inputs_measure(&run->inputs, comm, error));
         if (run->options.cases)
             PERI_TRY(peri_inputs_add(&run->inputs, *run->options.cases, error));
     }
+    PERI_TRY(peri_checksum_help(comm, error));
     return peri_run_create_outputs(run, error);
 }
 

@@ -48,6 +48,7 @@ peri_status peri_inputs_name(peri_inputs *inputs, const char *named, peri_error 
 
 typedef struct measuring {
     peri_inputs measured;
+    peri_comm *helpers;
     const char *named;
 } measuring;
 
@@ -55,12 +56,12 @@ static peri_status measure_member(void *context, const char *path, size_t index,
                                   peri_error *error) {
     measuring *self = context;
     peri_input_file file = {.named = self->named, .path = path, .member = index};
-    PERI_TRY(peri_checksum_file(path, &file.sum, error));
+    PERI_TRY(peri_checksum_file(self->helpers, path, &file.sum, error));
     return append(&self->measured, file, error);
 }
 
-peri_status peri_inputs_measure(peri_inputs *inputs, peri_error *error) {
-    measuring self = {0};
+peri_status peri_inputs_measure(peri_inputs *inputs, peri_comm *helpers, peri_error *error) {
+    measuring self = {.helpers = helpers};
     peri_status status = PERI_OK;
     sort(inputs);
     for (size_t i = 0; i < inputs->count && status == PERI_OK; i++) {
@@ -155,7 +156,7 @@ static peri_status judge(void *context, const char *now, const char *before, boo
         return PERI_OK;
     PERI_SCOPED(peri_inputs_free) peri_inputs found = {0};
     PERI_TRY(peri_inputs_name(&found, now, error));
-    PERI_TRY(peri_inputs_measure(&found, error));
+    PERI_TRY(peri_inputs_measure(&found, self->helpers, error));
     const bool recorded = holds_name(self->recorded, before);
     if (found.count == 0) {
         /* Only the name is left to tell it by, as when its folder has moved without it. */

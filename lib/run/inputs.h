@@ -1,6 +1,7 @@
 /* The record of the files that a run or a sweep starts from. */
 #pragma once
 
+#include "io/checksum.h"
 #include "io/file.h"
 #include "spec/compare.h"
 #include "spec/node.h"
@@ -20,9 +21,9 @@ typedef struct peri_inputs {
 } peri_inputs;
 
 /* Notes a path of the spec. peri_inputs_measure then replaces those with the files that they
- * stand for, each once, and drops the ones that name nothing. */
+ * stand for, each once, and drops the ones that name nothing. `helpers` is as in checksum.h. */
 peri_status peri_inputs_name(peri_inputs *inputs, const char *named, peri_error *error);
-peri_status peri_inputs_measure(peri_inputs *inputs, peri_error *error);
+peri_status peri_inputs_measure(peri_inputs *inputs, peri_comm *helpers, peri_error *error);
 
 /* Copies the record. */
 peri_status peri_inputs_add(peri_inputs *inputs, peri_input_file file, peri_error *error);
@@ -33,11 +34,13 @@ peri_status peri_inputs_read(peri_inputs *inputs, const peri_node *list, peri_er
 
 void peri_inputs_free(peri_inputs *inputs);
 
-/* For --resume, where a file counts by its checksum, wherever it now is. Set the first two members.
+/* For --resume, where a file counts by its checksum, wherever it now is. Set the first three
+ * members.
  */
 typedef struct peri_input_identity {
     const peri_inputs *recorded;
     const char *directory; /* for messages */
+    peri_comm *helpers;
     /* The last path of each kind, or NULL. */
     const char *moved, *gone;
 } peri_input_identity;

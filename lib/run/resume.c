@@ -184,12 +184,14 @@ static peri_status reconcile(peri_run *run, peri_config *given, peri_config *res
     take_changes(given, now);
     take_changes(resolved, now);
     peri_difference difference;
-    peri_input_identity files = {.recorded = recorded, .directory = run->directory.path};
-    if (!peri_run_writes(run)) /* the root alone compares, since that reads every input file */
-        return PERI_OK;
+    peri_input_identity files = {
+        .recorded = recorded, .directory = run->directory.path, .helpers = peri_run_comm(run)};
+    if (!peri_run_writes(run)) /* the root alone compares */
+        return peri_checksum_help(files.helpers, error);
     PERI_TRY(peri_spec_compare(&peri_config_table, now, given, resolved,
                                peri_input_identity_arbiter(&files), &run->arena, &difference,
                                error));
+    PERI_TRY(peri_checksum_help(files.helpers, error));
     if (difference.path)
         return PERI_REJECT(error, now->origin, difference.path,
                            "is %s, but was %s for the run in %s; a resume may change only time.end "

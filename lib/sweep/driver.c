@@ -137,8 +137,8 @@ static peri_status write_spec(peri_sweep *sweep, peri_error *error) {
         PERI_TRY(peri_inputs_name(&sweep->inputs, path, error));
     if (sweep->plan.cases)
         PERI_TRY(peri_inputs_name(&sweep->cases_file, sweep->plan.cases, error));
-    PERI_TRY(peri_inputs_measure(&sweep->cases_file, error));
-    return peri_inputs_measure(&sweep->inputs, error);
+    PERI_TRY(peri_inputs_measure(&sweep->cases_file, NULL, error));
+    return peri_inputs_measure(&sweep->inputs, NULL, error);
 }
 
 static bool mentions(const char *text, const char *word) {

@@ -19,7 +19,7 @@ peri_status peri_input_files(const char *named, peri_file_visitor *visit, void *
 double peri_input_G(const peri_input_request *request);
 
 /* Faults of the file are PERI_BAD_INPUT, and name the file and the place in it. The caller frees
- * the catalog of `info`, also after a failure. */
+ * the catalog of `info`, also after a failure. Collective over the request's `comm`. */
 peri_status peri_input_inspect(const peri_input_request *given, peri_input_info *info,
                                peri_error *error);
 

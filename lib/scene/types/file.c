@@ -218,6 +218,7 @@ static peri_input_request request_of(const peri_entry *entry) {
         .time = peri_entry_time(entry),
         .host_gm = entry->settings->law->G * entry->host.mass,
         .log = entry->settings->log,
+        .comm = entry->settings->comm,
         .columns = config->columns,
         .softened_name = entry->common->softening == PERI_WORD ? entry->common->name : NULL,
         .offers_softening =

@@ -1,6 +1,6 @@
 #include "io/input/common/binary.h"
 
-#include "base/portion.h"
+#include "comm/comm.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -89,14 +89,27 @@ static peri_status read_quantity(const peri_binary *file, const quantity *q, int
     return PERI_OK;
 }
 
-/* Finds the groups of `count` rows by their softening. `groups` is NULL in the first pass. */
-static peri_status find_groups(const peri_input_pass *pass, const peri_binary *file,
-                               const peri_binary_block *block, peri_portion rows, int32_t *groups,
-                               peri_error *error) {
+/* Softening lengths in the order in which they first appear. One more than a file may have is
+ * enough to refuse it. */
+typedef struct length_list {
+    size_t count;
+    double lengths[PERI_MOST_FILE_LENGTHS + 1];
+} length_list;
+
+static void list_length(length_list *list, double length) {
+    for (size_t k = 0; k < list->count; k++)
+        if (list->lengths[k] == length)
+            return;
+    if (list->count < PERI_COUNT_OF(list->lengths))
+        list->lengths[list->count++] = length;
+}
+
+/* The first pass lists the softening lengths of `rows`, and the second finds their `groups`. */
+static peri_status read_lengths(const peri_input_pass *pass, const peri_binary *file,
+                                const peri_binary_block *block, peri_portion rows,
+                                length_list *list, int32_t *groups, peri_error *error) {
     char bytes[SLICE_BYTES];
     const peri_binary_field field = block->softening;
-    if (!pass->request->softened_name || !field.size)
-        return PERI_OK;
     const size_t most = sizeof bytes / field.stride;
     double latest = NAN;
     int32_t group = 0;
@@ -106,16 +119,40 @@ static peri_status find_groups(const peri_input_pass *pass, const peri_binary *f
             PERI_TRY(peri_binary_read(file, field.offset + (rows.first + i) * field.stride, bytes,
                                       (count - 1) * field.stride + field.size, "softenings",
                                       error));
-        const double stated =
-            peri_binary_real(bytes + i % most * field.stride, field.size, file->swapped);
-        if (stated != latest)
-            PERI_TRY(peri_pass_group(
-                pass, block->type, stated * block->to_plummer * pass->scale.length, &group, error));
-        latest = stated;
-        if (groups)
-            groups[i] = group;
+        const double length =
+            peri_binary_real(bytes + i % most * field.stride, field.size, file->swapped) *
+            block->to_plummer * pass->scale.length;
+        if (list) {
+            list_length(list, length);
+            if (list->count == PERI_COUNT_OF(list->lengths))
+                break;
+            continue;
+        }
+        if (length != latest)
+            PERI_TRY(peri_pass_group(pass, block->type, length, &group, error));
+        latest = length;
+        groups[i] = group;
     }
     return PERI_OK;
+}
+
+static bool has_groups(const peri_input_pass *pass, const peri_binary_block *block) {
+    return pass->request->softened_name && block->softening.size;
+}
+
+/* Adds a group for each softening length. Each rank looks at a part of the rows. */
+static peri_status add_groups(const peri_input_pass *pass, const peri_binary *file,
+                              const peri_binary_block *block, peri_error *error) {
+    peri_comm *comm = pass->request->comm;
+    length_list own = {0};
+    PERI_TRY(
+        read_lengths(pass, file, block, peri_comm_portion(comm, block->count), &own, NULL, error));
+    size_t count;
+    const double *lengths =
+        peri_comm_allgather(comm, own.lengths, own.count, sizeof *lengths, &count);
+    for (size_t k = 0; k < count; k++)
+        PERI_TRY(peri_pass_group(pass, block->type, lengths[k], &(int32_t){0}, error));
+    return peri_comm_status(comm, error);
 }
 
 static peri_status load(const peri_input_pass *pass, const peri_binary *file,
@@ -140,8 +177,9 @@ static peri_status load(const peri_input_pass *pass, const peri_binary *file,
                            file->path, block->type, mass);
     for (size_t i = 0; !block->mass.size && i < into.count; i++)
         into.mass[i] = mass;
-    return find_groups(pass, file, block, (peri_portion){target.first, into.count}, into.group,
-                       error);
+    const peri_portion rows = {target.first, into.count};
+    return has_groups(pass, block) ? read_lengths(pass, file, block, rows, NULL, into.group, error)
+                                   : PERI_OK;
 }
 
 peri_status peri_binary_visit(peri_input_pass *pass, const peri_binary *file,
@@ -152,8 +190,8 @@ peri_status peri_binary_visit(peri_input_pass *pass, const peri_binary *file,
     const peri_role role = request->light_types >> block->type & 1 ? PERI_LIGHT : PERI_HEAVY;
     if (pass->into)
         PERI_TRY(load(pass, file, block, role, error));
-    else
-        PERI_TRY(find_groups(pass, file, block, (peri_portion){0, block->count}, NULL, error));
+    else if (has_groups(pass, block))
+        PERI_TRY(add_groups(pass, file, block, error));
     peri_pass_count(pass, block->type, role, block->count, block->id.size);
     return PERI_OK;
 }

@@ -44,6 +44,9 @@ typedef struct peri_input_request {
     const struct peri_samples *samples; /* each row makes so many particles; or NULL */
     size_t *redrawn;                    /* with `samples`: counts those that were drawn again */
 
+    /* Ranks that inspect the file together, and share any scan of a snapshot's rows; or NULL. */
+    struct peri_comm *comm;
+
     /* For reading a part of the file. */
     size_t skipped[2]; /* by peri_role: the rows before those that are read */
     /* Counts how far the reading came, so that ranks which read different parts report the fault

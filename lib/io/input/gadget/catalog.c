@@ -36,19 +36,26 @@ static void number_groups(peri_h5 *file, group_table *c, peri_input_info *info) 
 }
 
 /* Counted from the particles, so that a snapshot that was thinned by hand still loads. */
-static void tally_file(peri_h5 *file, uint64_t types, group_table *c) {
+static void tally_type(peri_h5 *file, peri_comm *comm, int type, group_table *c) {
+    const peri_gadget_block block = peri_gadget_open_block(file, type, true, false);
+    if (block.count == 0)
+        return;
     int32_t *buffer = peri_h5_scratch(file, PERI_H5_SLICE, sizeof *buffer);
-    for (int type = 0; type < PERI_PARTICLE_TYPES; type++) {
-        if (!peri_type_is_chosen(types, type))
-            continue;
-        const peri_gadget_block block = peri_gadget_open_block(file, type, true, false);
-        for (size_t first = 0; first < block.count && peri_h5_ok(file); first += PERI_H5_SLICE) {
-            const size_t count = peri_h5_slice_rows(first, block.count);
-            peri_h5_read_rows(file, &block.group, H5T_NATIVE_INT32, first, count, buffer);
-            for (size_t i = 0; i < count && peri_h5_ok(file) && is_group(file, c, buffer[i]); i++)
-                c->entries[buffer[i]].count[block.role]++;
-        }
+    int64_t *counts = peri_h5_scratch(file, c->names.rows, sizeof *counts);
+    const peri_portion own = peri_gadget_own_rows(comm, block.count);
+    for (size_t first = own.first; first < own.first + own.count && peri_h5_ok(file);
+         first += PERI_H5_SLICE) {
+        const size_t count = peri_h5_slice_rows(first, block.count);
+        peri_h5_read_rows(file, &block.group, H5T_NATIVE_INT32, first, count, buffer);
+        for (size_t i = 0; i < count && peri_h5_ok(file) && is_group(file, c, buffer[i]); i++)
+            counts[buffer[i]]++;
     }
+    if (!peri_h5_ok(file))
+        return;
+    peri_comm_sum(comm, counts, c->names.rows);
+    peri_h5_adopt(file, peri_comm_status(comm, file->error));
+    for (size_t i = 0; i < c->names.rows; i++)
+        c->entries[i].count[block.role] += (size_t)counts[i];
 }
 
 static void add_groups(peri_h5 *file, group_table *c, peri_catalog *catalog) {
@@ -153,11 +160,14 @@ static void read_softening(peri_h5 *file, double length, peri_input_info *info) 
     }
 }
 
-void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, double length, peri_input_info *info) {
+void peri_gadget_read_catalog(peri_h5 *file, const peri_input_request *request, double length,
+                              peri_input_info *info) {
     peri_catalog *catalog = &info->catalog;
     group_table c = {.names = peri_h5_open_array(file, "Periapse", "group_names", 1)};
     c.entries = peri_h5_scratch(file, c.names.rows, sizeof *c.entries);
-    tally_file(file, types, &c);
+    for (int type = 0; type < PERI_PARTICLE_TYPES; type++)
+        if (peri_type_is_chosen(request->types, type))
+            tally_type(file, request->comm, type, &c);
     number_groups(file, &c, info);
     if (peri_h5_ok(file)) {
         add_groups(file, &c, catalog);

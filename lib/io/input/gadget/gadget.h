@@ -1,6 +1,8 @@
 /* The parts of the GADGET readers: file sets, cosmology, headers and PartType groups. */
 #pragma once
 
+#include "base/portion.h"
+#include "comm/reduce.h"
 #include "io/hdf5/read.h"
 #include "io/input/input.h"
 
@@ -65,8 +67,11 @@ typedef struct peri_gadget_block {
 
 peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, bool light);
 
-/* Whether GIZMO has split some of them, whose parts then share an id. */
-bool peri_gadget_is_split(peri_h5 *file, int type);
+/* The rows that this rank scans for all: whole slices, since those are the chunks of our files. */
+peri_portion peri_gadget_own_rows(const peri_comm *comm, size_t rows);
+
+/* Whether GIZMO has split some of them, whose parts then share an id. Collective. */
+bool peri_gadget_is_split(peri_h5 *file, peri_comm *comm, int type);
 
 /* Groups are the file's own indices. Shapes are checked, and quaternions get a length of 1. */
 void peri_gadget_read_block(peri_h5 *file, const peri_gadget_block *block, peri_input_scale scale,
@@ -79,8 +84,10 @@ void peri_gadget_read_properties(peri_h5 *file, int type, const peri_gadget_bloc
 
 /* For our own snapshots: groups, names and softening. `length` is the factor to the run's units.
  * Groups without a particle in the file are left out of the catalog, and
- * peri_gadget_renumber_groups closes their gaps in the particles that were read. */
-void peri_gadget_read_catalog(peri_h5 *file, uint64_t types, double length, peri_input_info *info);
+ * peri_gadget_renumber_groups closes their gaps in the particles that were read. The first is
+ * collective. */
+void peri_gadget_read_catalog(peri_h5 *file, const peri_input_request *request, double length,
+                              peri_input_info *info);
 void peri_gadget_read_hulls(peri_h5 *file, peri_catalog *catalog);
 void peri_gadget_renumber_groups(peri_h5 *file, const peri_input_info *info,
                                  const peri_columns *rows);

@@ -82,7 +82,7 @@ static void visit_file(walk *w, peri_h5 *file) {
             compare_masses(w, file, type, &block.mass);
         }
         if (!w->pass->into && block.id.rows > 0 && !w->split)
-            w->split = peri_gadget_is_split(file, type);
+            w->split = peri_gadget_is_split(file, w->request->comm, type);
         peri_pass_count(w->pass, type, block.role, block.count, block.id.rows);
         w->from_table += block.count - block.mass.rows;
         w->has_radius |= block.radius.rows > 0;
@@ -190,7 +190,7 @@ static void finish_inspection(const walk *w, peri_h5 *file, peri_input_info *inf
         peri_h5_fail(file, "the file holds no particles; they belong in datasets such as "
                            "/PartType1/Coordinates");
     if (w->header.ours)
-        peri_gadget_read_catalog(file, w->request->types, w->header.scale.length, info);
+        peri_gadget_read_catalog(file, w->request, w->header.scale.length, info);
     if (w->has_shapes)
         peri_gadget_read_hulls(file, &info->catalog);
     if (!peri_h5_ok(file))

@@ -1,4 +1,5 @@
 /* The datasets of one PartType group. */
+#include "comm/comm.h"
 #include "io/input/gadget/gadget.h"
 #include "model/rigid.h"
 
@@ -163,21 +164,34 @@ peri_gadget_block peri_gadget_open_block(peri_h5 *file, int type, bool ours, boo
     return block;
 }
 
-bool peri_gadget_is_split(peri_h5 *file, int type) {
+peri_portion peri_gadget_own_rows(const peri_comm *comm, size_t rows) {
+    const peri_portion slices = peri_comm_portion(comm, (rows + PERI_H5_SLICE - 1) / PERI_H5_SLICE);
+    return peri_portion_within(
+        (peri_portion){slices.first * PERI_H5_SLICE, slices.count * PERI_H5_SLICE},
+        (peri_portion){0, rows});
+}
+
+bool peri_gadget_is_split(peri_h5 *file, peri_comm *comm, int type) {
     char group[32];
     (void)snprintf(group, sizeof group, "PartType%d", type);
     const peri_h5_array children = open_any(file, group, NAMES("ParticleChildIDsNumber"), 1, false);
+    if (children.rows == 0)
+        return false;
     PERI_SCOPED(peri_arena_free) peri_arena arena = {0};
-    double *buffer =
-        children.rows ? peri_h5_alloc(file, &arena, PERI_H5_SLICE, sizeof *buffer) : NULL;
+    double *buffer = peri_h5_alloc(file, &arena, PERI_H5_SLICE, sizeof *buffer);
+    const peri_portion own = peri_gadget_own_rows(comm, children.rows);
     bool split = false;
-    for (size_t first = 0; buffer && first < children.rows && !split && peri_h5_ok(file);
+    for (size_t first = own.first; buffer && first < own.first + own.count && peri_h5_ok(file);
          first += PERI_H5_SLICE) {
         const size_t count = peri_h5_slice_rows(first, children.rows);
         peri_h5_read_rows(file, &children, H5T_NATIVE_DOUBLE, first, count, buffer);
         for (size_t i = 0; i < count; i++)
             split |= buffer[i] != 0;
     }
+    if (!peri_h5_ok(file))
+        return false;
+    split = peri_comm_any(comm, split);
+    peri_h5_adopt(file, peri_comm_status(comm, file->error));
     return split;
 }
 

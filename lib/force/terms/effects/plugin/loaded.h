@@ -3,6 +3,7 @@
 
 #include "api/periapse.h"
 #include "force/terms/effects/effect.h"
+#include "io/checksum.h"
 #include "io/file.h"
 
 #include <pthread.h>

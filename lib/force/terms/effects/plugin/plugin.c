@@ -74,7 +74,7 @@ static peri_status load_library(peri_plugin *self, const periapse_force **force,
     const char *path = self->label;
     struct stat found;
     if (peri_file_stat(path, &found, error) != PERI_OK ||
-        peri_checksum_file(path, &self->sum, error) != PERI_OK)
+        peri_checksum_file(NULL, path, &self->sum, error) != PERI_OK)
         return PERI_REJECT(error, self->origin, "path", "%s", error->message);
     PERI_SCOPED(peri_text_free) peri_text spelled = {0};
     spell_path(&spelled, path, found.st_ino);
