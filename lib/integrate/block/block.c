@@ -26,17 +26,21 @@ typedef struct block {
 } block;
 
 static peri_block_step block_step_of(block *self, double step) {
+    const peri_particles *particles = self->system.particles;
+    const size_t light =
+        particles->heavy.comm ? peri_light_total(particles) : particles->light.count;
     const bool splits =
-        self->rule.noisy && self->system.particles->heavy.count > 0 &&
+        self->rule.noisy && peri_heavy_total(particles) > 0 &&
         peri_crowd_splits(self->system.gravity, peri_hooks_have_controller(self->system.hooks));
     return (peri_block_step){.rule = &self->rule,
                              .hooks = self->system.hooks,
-                             .heavy = &self->system.particles->heavy,
-                             .light = &self->system.particles->light,
+                             .heavy = &particles->heavy,
+                             .light = &particles->light,
                              .scratch = &self->scratch,
                              .split = splits ? &self->split : NULL,
                              .time = self->base.clock.time,
-                             .step = step};
+                             .step = step,
+                             .any_light = light > 0};
 }
 
 static void rescale_all(const block *self, double from, double to) {
@@ -204,7 +208,8 @@ peri_status peri_block_create(peri_integrator **integrator, const peri_origin *o
     *integrator = &self->base;
     PERI_TRY(peri_particles_add_extra(system->particles, PERI_TIME_BIN_COLUMN, &self->rule.column,
                                       error));
-    const size_t heavy = system->particles->heavy.count, light = system->particles->light.count;
+    const size_t heavy = peri_heavy_capacity(system->particles),
+                 light = system->particles->light.count;
     if (heavy > UINT32_MAX || light > UINT32_MAX)
         return PERI_REJECT(error, origin, "levels",
                            "block steps take up to %" PRIu32 " particles of each role; use fewer, "

@@ -2,7 +2,8 @@
  * own level (time bin). Time is counted in ticks, the steps of the finest level. Within its step a
  * particle holds the velocity after the first kick. Heavy particles drift together, on the ticks at
  * which one of them ends a step, unless they are a crowd, which moves as split.h says. A light one
- * stays where it is until its own step ends. */
+ * stays where it is until its own step ends. Where the ranks divide the heavy particles, all take
+ * the same ticks, whether or not a particle of their own is due. */
 #pragma once
 
 #include "integrate/block/time_bins.h"
@@ -28,14 +29,16 @@ typedef struct peri_block_step {
     peri_block_step_scratch *scratch;
     struct peri_splitter *split; /* NULL unless the heavy particles' forces are split by level */
     double time, step;
+    bool any_light; /* on any of the ranks that take this step together */
 
     int64_t tick, heavy_tick; /* now, and where the heavy particles stand */
     double steps[PERI_MAX_LEVELS];
     size_t light_from[PERI_MAX_LEVELS + 1]; /* where each level begins in `light_rows` */
-    bool watched;                           /* a hook wants to see light particles */
-    bool reported;                          /* or those of either role */
+    int64_t heavy_on[PERI_MAX_LEVELS]; /* how many each level has on all ranks, unless `split` */
+    bool watched;                      /* a hook wants to see light particles */
+    bool reported;                     /* or those of either role */
 
-    int64_t particle_steps[2]; /* by role */
+    int64_t particle_steps[2]; /* by role; the light ones of this rank alone */
     bool halted;               /* by a hook */
     bool collided;             /* heavy particles have collided, so it ends at `tick` */
     bool too_coarse;           /* a particle wanted a step below the finest */

@@ -1,4 +1,4 @@
-/* Chooses the members of a set that need shorter steps, and copies them into a subset. A particle
+/* Chooses the members of a set that need shorter steps, and so form a subset. A particle
  * is fast for its own time bin, near a body, or as one of a close pair. */
 #include "base/parallel.h"
 #include "base/rows.h"
@@ -19,41 +19,8 @@ enum {
     MOST_LEVELS_DOWN = 3, /* to a subset, whose step cannot grow until that of its set has ended */
     FOLLOWS = UINT8_MAX,  /* for `wanted`: a body that needs no shorter step itself */
     MEETS = FOLLOWS - 1,  /* the same, for a while: the step will end close to a neighbour */
-    ROW_COST = 10,        /* as peri_parallel counts it */
-    COPY_COST = 60
+    ROW_COST = 10         /* as peri_parallel counts it */
 };
-
-void peri_subset_free(peri_subset *set) {
-    if (set->outer) { /* the set of all only points to the particles */
-        peri_columns_free(&set->columns);
-        peri_free(set->bins);
-    }
-    peri_free(set->members);
-    peri_free(set->wanted);
-    peri_free(set->outer);
-    peri_free(set->by_orbit);
-    *set = (peri_subset){0};
-}
-
-/* `all` is the set of all heavy particles, which may be `set`. */
-static peri_status resize(peri_subset *set, size_t count, const peri_subset *all,
-                          peri_error *error) {
-    if (count > set->capacity) {
-        const size_t capacity = set == all ? count : count + count / 4;
-        peri_subset_free(set);
-        PERI_NEED(set->members = peri_alloc(capacity, sizeof *set->members, error));
-        PERI_NEED(set->wanted = peri_alloc(capacity, sizeof *set->wanted, error));
-        if (set != all) {
-            PERI_NEED(set->outer = peri_alloc(capacity, sizeof *set->outer, error));
-            PERI_NEED(set->by_orbit = peri_alloc(capacity, sizeof *set->by_orbit, error));
-            PERI_NEED(set->bins = peri_alloc(capacity, sizeof *set->bins, error));
-            PERI_TRY(peri_columns_create(&set->columns, capacity, all->columns.radius, error));
-        }
-        set->capacity = capacity;
-    }
-    set->columns.count = count;
-    return PERI_OK;
-}
 
 typedef struct weighing {
     const double *mass;
@@ -100,34 +67,52 @@ void peri_split_leave_all(const peri_block_step *step) {
     peri_for_rows(step->heavy->count, store_close, step->split->sets);
 }
 
-peri_status peri_split_take_all(const peri_block_step *step, peri_error *error) {
-    peri_splitter *self = step->split;
-    const peri_columns *heavy = step->heavy;
-    PERI_TRY(resize(self->sets, heavy->count, self->sets, error));
-    self->sets->columns = *heavy;
-    self->sets->bins = peri_time_bins(step->rule, heavy);
-    weighing job = {heavy->mass, BODY_MASS_RATIO * peri_total_mass(heavy) / (double)heavy->count};
-    self->crowd_mass = peri_max_over_rows(heavy->count, heaviest_within, &job);
-    while (peri_sum_of_rows(heavy->count, is_beyond, &job) > PERI_FEW_HEAVY) {
+/* What the ranks take the maximum of. The last two are minus the lowest index, by its kind. */
+enum { HEAVIEST, MINUS_LIGHTEST, FIRST_OLD, FIRST_FRESH, EXTREMES };
+
+static void weigh_all(peri_splitter *self) {
+    const peri_columns *heavy = &self->sets->columns;
+    weighing job = {heavy->mass,
+                    BODY_MASS_RATIO * peri_total_mass(heavy) / (double)peri_columns_total(heavy)};
+    double most[EXTREMES] = {0, -INFINITY, -INFINITY, -INFINITY};
+    if (heavy->count) {
+        most[HEAVIEST] = peri_max_over_rows(heavy->count, heaviest_within, &job);
+        most[MINUS_LIGHTEST] = peri_max_over_rows(heavy->count, minus_lightest, &job);
+        most[self->sets->bins->level_before >= PERI_MAX_LEVELS ? FIRST_FRESH : FIRST_OLD] =
+            -(double)peri_index_of(heavy, 0);
+    }
+    peri_comm_max(heavy->comm, most, EXTREMES);
+    self->crowd_mass = most[HEAVIEST];
+    double bodies;
+    while ((bodies = peri_sum_of_columns(heavy, is_beyond, &job)) > PERI_FEW_HEAVY) {
         self->crowd_mass = peri_max(self->crowd_mass, job.limit);
         job.limit *= 2;
     }
     self->body_mass = job.limit;
-    self->unequal = self->crowd_mass > -peri_max_over_rows(heavy->count, minus_lightest, &job);
-    self->fresh = self->sets->bins->level_before >= PERI_MAX_LEVELS;
+    self->any_body = bodies > 0;
+    self->unequal = self->crowd_mass > -most[MINUS_LIGHTEST];
+    self->fresh = most[FIRST_FRESH] > most[FIRST_OLD];
+}
+
+peri_status peri_split_take_all(const peri_block_step *step, peri_error *error) {
+    peri_splitter *self = step->split;
+    const peri_columns *heavy = step->heavy;
+    PERI_TRY(peri_subset_point_to(self->sets, heavy, peri_time_bins(step->rule, heavy), error));
+    weigh_all(self);
     peri_for_rows(heavy->count, load_close, self->sets);
-    return PERI_OK;
+    return peri_comm_status(heavy->comm, error);
 }
 
 typedef struct choice {
     const peri_block_step *step;
     const peri_gravity *gravity;
-    const peri_subset *set, *fast;
+    const peri_subset *set;
     int level;
     uint8_t pair_level;
-    uint32_t ended;                            /* the bits of `close` that this step replaces */
-    size_t bodies[PERI_FEW_HEAVY], body_count; /* in no order */
-    size_t wanting[PERI_MAX_LEVELS];           /* by level */
+    uint32_t ended;              /* the bits of `close` that this step replaces */
+    const peri_set_body *bodies; /* in no order */
+    size_t body_count;
+    int64_t wanting[PERI_MAX_LEVELS]; /* by level; that of the stage counts all fast members */
 } choice;
 
 static void mark_orbits(void *context, size_t first, size_t end) {
@@ -143,7 +128,10 @@ static void mark_orbits(void *context, size_t first, size_t end) {
         const uint8_t level = set->bins[i].level;
         set->wanted[i] = level > self->level ? level : followed || body || listed ? FOLLOWS : 0;
         if (body)
-            self->bodies[__atomic_fetch_add(&self->body_count, 1, __ATOMIC_RELAXED)] = i;
+            self->step->split->bodies[__atomic_fetch_add(&self->body_count, 1, __ATOMIC_RELAXED)] =
+                (peri_set_body){peri_state_of(&set->columns, i),
+                                peri_partner_of(&self->gravity->setup.law, &set->columns, i),
+                                peri_index_of(&set->columns, i)};
     }
 }
 
@@ -151,14 +139,14 @@ static void mark_orbits(void *context, size_t first, size_t end) {
 static void mark_near_bodies(void *context, size_t first, size_t end) {
     const choice *self = context;
     const peri_columns *columns = &self->set->columns;
+    const peri_law *law = &self->gravity->setup.law;
     uint8_t *wanted = self->set->wanted;
     const double h = self->step->steps[self->level], span = h / self->step->rule->accuracy;
-    for (const size_t *body = self->bodies; body < self->bodies + self->body_count; body++)
+    for (const peri_set_body *body = self->bodies; body < self->bodies + self->body_count; body++)
         for (size_t i = first; i < end; i++) {
-            if (i == *body || (wanted[i] && wanted[i] != FOLLOWS))
+            if (peri_index_of(columns, i) == body->index || (wanted[i] && wanted[i] != FOLLOWS))
                 continue;
-            const peri_state pair =
-                peri_relative(peri_state_of(columns, i), peri_state_of(columns, *body));
+            const peri_state pair = peri_relative(peri_state_of(columns, i), body->state);
             const peri_vec3 path = peri_scale(h, pair.v);
             const double towards = -peri_dot(pair.x, path), length = peri_dot(path, path);
             const peri_vec3 nearest = peri_add_scaled(pair.x,
@@ -166,7 +154,7 @@ static void mark_near_bodies(void *context, size_t first, size_t end) {
                                                       : towards >= length ? 1
                                                                           : towards / length,
                                                       path);
-            if (peri_pair_is_close(&self->gravity->setup.law, columns, i, *body,
+            if (peri_pair_is_close(law, peri_partner_of(law, columns, i), body->partner,
                                    peri_dot(nearest, nearest), span))
                 wanted[i] = self->pair_level;
         }
@@ -179,9 +167,12 @@ static void mark_near_bodies(void *context, size_t first, size_t end) {
  * may not notice it, so those are looked for where they are. */
 static peri_status mark_pairs(const choice *self, peri_error *error) {
     peri_splitter *split = self->step->split;
+    const peri_columns *heavy = self->step->heavy;
     const double h = self->step->steps[self->level];
     peri_pair_query query = {.law = &self->gravity->setup.law,
                              .columns = &self->set->columns,
+                             .domains = self->gravity->setup.domains,
+                             .most_guests = peri_rank_capacity(heavy->comm, heavy->total),
                              .span = h / peri_close_angle(self->step->rule->accuracy),
                              .heaviest = split->crowd_mass,
                              .marks = self->set->wanted,
@@ -214,34 +205,12 @@ static void count_fast(void *context, size_t first, size_t end) {
             __atomic_fetch_add(&self->wanting[level], wanting[level], __ATOMIC_RELAXED);
 }
 
-static void copy_fast(void *context, size_t first, size_t end) {
-    const choice *self = context;
-    const peri_subset *set = self->set, *fast = self->fast;
-    const peri_columns *from = &set->columns, *to = &fast->columns;
-    size_t j = self->step->split->places[first / PERI_SET_PIECE];
-    for (size_t i = first; i < end; i++) {
-        set->members[i].fast_row = set->wanted[i] ? (uint32_t)j : PERI_NOT_FAST;
-        if (!set->wanted[i])
-            continue;
-        peri_put(to->x, j, peri_get(from->x, i));
-        to->mass[j] = from->mass[i];
-        to->id[j] = from->id[i];
-        to->group[j] = from->group[i];
-        if (to->radius)
-            to->radius[j] = from->radius[i];
-        fast->bins[j] = set->bins[i];
-        fast->members[j].close = set->members[i].close;
-        fast->by_orbit[j++] =
-            set->bins[i].level > self->level && (!set->by_orbit || set->by_orbit[i]);
-    }
-}
-
 peri_status peri_split_choose_fast(const peri_block_step *step, peri_stage *stage,
                                    peri_error *error) {
     peri_splitter *split = step->split;
     const int finest = step->rule->finest;
-    const size_t count = stage->set->columns.count,
-                 pieces = (count + PERI_SET_PIECE - 1) / PERI_SET_PIECE;
+    const peri_columns *columns = &stage->set->columns;
+    const size_t count = columns->count, pieces = (count + PERI_SET_PIECE - 1) / PERI_SET_PIECE;
     stage->fast = NULL;
     choice self = {step, step->scratch->forces.gravity, stage->set, .level = stage->level,
                    .pair_level = (uint8_t)peri_min(finest, stage->level + PAIR_LEVELS)};
@@ -249,32 +218,36 @@ peri_status peri_split_choose_fast(const peri_block_step *step, peri_stage *stag
         UINT32_MAX >> (31 - stage->level) & UINT32_MAX << (stage->level ? stage[-1].level + 1 : 0);
     PERI_TRY(peri_reserve(&split->places, &split->place_capacity, pieces, sizeof(size_t), error));
     peri_parallel_ranges(count, PERI_SET_PIECE, ROW_COST, mark_orbits, &self);
-    if (self.body_count && stage->level < finest)
+    if (split->any_body && stage->level < finest) {
+        self.bodies = peri_comm_allgather(columns->comm, split->bodies, self.body_count,
+                                          sizeof *self.bodies, &self.body_count);
         peri_parallel_ranges(count, PERI_TILE, 2.0 * ROW_COST * (double)self.body_count,
                              mark_near_bodies, &self);
+    }
     if (stage->level < finest)
         PERI_TRY(mark_pairs(&self, error));
     peri_parallel_ranges(count, PERI_SET_PIECE, ROW_COST, count_fast, &self);
+    if (stage->level == finest)
+        return PERI_OK;
+    size_t own = 0;
+    for (size_t piece = 0; piece < pieces; piece++) {
+        own += split->places[piece];
+        split->places[piece] = own - split->places[piece];
+    }
+    self.wanting[stage->level] = (int64_t)own;
+    peri_comm_sum(columns->comm, self.wanting, (size_t)finest + 1);
+    PERI_TRY(peri_comm_status(columns->comm, error));
     for (int level = finest - 1; level > stage->level; level--)
         self.wanting[level] += self.wanting[level + 1];
     int level = stage->level + 1;
-    if (level > finest || self.wanting[level] == 0)
+    if (self.wanting[level] == 0)
         return PERI_OK;
-    size_t members = 0;
-    for (size_t piece = 0; piece < pieces; piece++) {
-        members += split->places[piece];
-        split->places[piece] = members - split->places[piece];
-    }
-    const bool all = (double)members > WORTH_ALL * (double)count;
+    const size_t members = (size_t)self.wanting[stage->level], total = peri_columns_total(columns);
+    const bool all = (double)members > WORTH_ALL * (double)total;
     while (level < finest && level < stage->level + MOST_LEVELS_DOWN &&
-           (double)self.wanting[level + 1] > WORTH_ALL * (double)(all ? count : members))
+           (double)self.wanting[level + 1] > WORTH_ALL * (double)(all ? total : members))
         level++;
     stage->fast = all ? stage->set : stage->set + 1;
     stage[1] = (peri_stage){.level = level, .set = stage->fast};
-    if (all)
-        return PERI_OK;
-    PERI_TRY(resize(stage->fast, members, split->sets, error));
-    self.fast = stage->fast;
-    peri_parallel_ranges(count, PERI_SET_PIECE, COPY_COST, copy_fast, &self);
-    return PERI_OK;
+    return all ? PERI_OK : peri_subset_fill(stage, split->places, own, members, error);
 }

@@ -7,9 +7,6 @@ extern const peri_force_kind peri_force_direct;
 
 enum { OWN_METHOD, DIRECT_SUM };
 
-/* Up to this many particles, the direct sum is faster than a tree. */
-enum { SMALL_SET = 2048 };
-
 /* The work on one particle, as peri_parallel counts it. */
 enum { DRIFT_COST = 10, KICK_COST = 30, UPDATE_COST = 100 };
 
@@ -22,7 +19,8 @@ static peri_force_snapshot *forces_of(const peri_block_step *step, const peri_su
     peri_splitter *self = step->split;
     if (set == self->sets)
         return &step->scratch->forces;
-    return &self->forces[set->columns.count <= SMALL_SET ? DIRECT_SUM : OWN_METHOD];
+    return &self->forces[peri_columns_total(&set->columns) <= PERI_SMALL_SET ? DIRECT_SUM
+                                                                             : OWN_METHOD];
 }
 
 static peri_status accelerate(const peri_block_step *step, const peri_subset *set,
@@ -91,8 +89,10 @@ static void list_hard(void *context, size_t first, size_t end) {
 
 /* Sums the gravity of the slow members alone, for the hard ones. */
 static peri_status accelerate_hard(kicking *self, peri_error *error) {
-    if (self->fast && isfinite(self->hardness))
-        peri_parallel_ranges(self->fast->columns.count, PERI_TILE, DRIFT_COST, find_hard, self);
+    if (!self->fast || !isfinite(self->hardness))
+        return PERI_OK;
+    peri_parallel_ranges(self->fast->columns.count, PERI_TILE, DRIFT_COST, find_hard, self);
+    self->any_hard = peri_comm_any(self->fast->columns.comm, self->any_hard);
     if (!self->any_hard)
         return PERI_OK;
     peri_columns sources = self->set->columns, *room = &self->step->split->slow;
@@ -199,6 +199,7 @@ static peri_status begin_steps(peri_block_step *step, int64_t *next, peri_error 
             *next = step->tick + peri_ticks_of(step, stage->level);
             return PERI_OK;
         }
+        PERI_TRY(peri_subset_share_kicks(stage, error));
     }
 }
 
@@ -213,7 +214,8 @@ static peri_status end_step(peri_block_step *step, const peri_stage *stage, peri
     PERI_TRY(accelerate(step, work.set, error));
     peri_parallel_ranges(count, PERI_TILE, UPDATE_COST, closing_kick, &work);
     step->particle_steps[PERI_HEAVY] +=
-        (int64_t)(count - (work.fast ? work.fast->columns.count : 0));
+        (int64_t)(peri_columns_total(&work.set->columns) -
+                  (work.fast ? peri_columns_total(&work.fast->columns) : 0));
     return PERI_OK;
 }
 
@@ -230,9 +232,11 @@ static peri_status prepare_forces(peri_block_step *step, peri_error *error) {
             own->setup.shared = &self->shared;
         if (k == DIRECT_SUM)
             own->kind = &peri_force_direct;
+        if (k == DIRECT_SUM && step->heavy->comm)
+            own->setup.comm = NULL;
         if (!self->forces[k].gravity)
             PERI_TRY(peri_force_snapshot_create(
-                &self->forces[k], own, k == DIRECT_SUM ? SMALL_SET : step->scratch->capacity,
+                &self->forces[k], own, k == DIRECT_SUM ? PERI_SMALL_SET : step->scratch->capacity,
                 error));
     }
     return PERI_OK;

@@ -3,16 +3,22 @@
  * a subset, whose mutual gravity and fields are left out of those kicks. In the place of the drift,
  * the subset takes shorter steps of the same kind as a system of its own. So each force is a plain
  * sum over a compact set, each pair is kicked alike on both sides, and no tick touches a particle
- * that is not due. */
+ * that is not due.
+ *
+ * Where the ranks divide a set, the members of its subset stay on their ranks. Only a small subset
+ * is copied whole to every rank, and all steps within it then need no communication. */
 #pragma once
 
 #include "integrate/block/block_step.h"
 #include "integrate/block/close_pairs.h"
 #include "model/catalog.h"
+#include "model/divided.h"
 
 #define PERI_NOT_FAST UINT32_MAX
 
 enum { PERI_SET_PIECE = 1024 }; /* rows, from which one thread picks members */
+
+enum { PERI_SMALL_SET = 2048 }; /* up to which the direct sum is faster than a tree */
 
 typedef struct peri_set_member {
     peri_kick first;   /* with which the present step began */
@@ -38,13 +44,21 @@ typedef struct peri_stage {
     peri_subset *set, *fast;
 } peri_stage;
 
+typedef struct peri_set_body {
+    peri_state state;
+    peri_partner partner;
+    size_t index;
+} peri_set_body;
+
 typedef struct peri_splitter {
     peri_subset sets[PERI_MAX_LEVELS];
     peri_stage stages[PERI_MAX_LEVELS]; /* each within the one before */
     size_t depth;
     double body_mass, crowd_mass; /* a particle is a body above the first; the most of the rest */
-    bool unequal;                 /* the masses of the crowd */
-    bool fresh;                   /* no step has gone before this block step */
+    peri_set_body bodies[PERI_FEW_HEAVY]; /* scratch, for those of this rank */
+    bool any_body;
+    bool unequal; /* the masses of the crowd */
+    bool fresh;   /* no step has gone before this block step */
     const peri_catalog *catalog;
     peri_close_pairs pairs;
     size_t *places, place_capacity; /* scratch, for each piece of a set */
@@ -72,4 +86,14 @@ void peri_split_leave_all(const peri_block_step *step);
 /* Chooses the fast members of a stage, and fills in its `fast` and the stage after it. */
 peri_status peri_split_choose_fast(const peri_block_step *step, peri_stage *stage,
                                    peri_error *error);
+
+/* In subset.c. The set of all only points to the columns and the time bins of the particles. */
+peri_status peri_subset_point_to(peri_subset *all, const peri_columns *heavy, peri_time_bin *bins,
+                                 peri_error *error);
+/* Copies the members that a stage's set has `wanted`: `own` of this rank, and `total` in all.
+ * `places` has the number of them before each piece. */
+peri_status peri_subset_fill(const peri_stage *stage, const size_t *places, size_t own,
+                             size_t total, peri_error *error);
+/* After the opening kick, which writes v and `outer` for the members that this rank holds. */
+peri_status peri_subset_share_kicks(const peri_stage *stage, peri_error *error);
 void peri_subset_free(peri_subset *set);

@@ -1,5 +1,6 @@
 /* Takes one block step, tick by tick. */
 #include "base/parallel.h"
+#include "comm/reduce.h"
 #include "integrate/block/split.h"
 
 /* The work on one particle, as peri_parallel counts it. */
@@ -92,13 +93,21 @@ static batch due_heavy(peri_block_step *self) {
     return (batch){self, self->heavy, rows, count};
 }
 
-/* Those that have just begun a step are on finer levels than the rest, and so end first. */
-static int64_t next_tick(batch begun) {
-    const peri_time_bin *bins = peri_time_bins(begun.block_step->rule, begun.columns);
-    int finest = 0;
+/* Counts by level the rows that have just begun a step. They are on finer levels than the rest, and
+ * so end first: returns that tick. */
+static int64_t count_levels(batch begun, int64_t counts[PERI_MAX_LEVELS]) {
+    const peri_block_step *self = begun.block_step;
+    const peri_time_bin *bins = peri_time_bins(self->rule, begun.columns);
+    const int coarsest = peri_coarsest_due(self);
+    int finest = self->rule->finest;
+    const size_t levels = (size_t)(finest - coarsest) + 1;
+    memset(counts + coarsest, 0, levels * sizeof *counts);
     for (size_t i = 0; i < begun.count; i++)
-        finest = bins[begun.rows[i]].level > finest ? bins[begun.rows[i]].level : finest;
-    return begun.block_step->tick + peri_ticks_of(begun.block_step, finest);
+        counts[bins[begun.rows[i]].level]++;
+    peri_comm_sum(begun.columns->comm, counts + coarsest, levels);
+    while (finest > 0 && (finest < coarsest || counts[finest] == 0))
+        finest--;
+    return self->tick + peri_ticks_of(self, finest);
 }
 
 /* Within its step a particle holds the velocity of the middle. Terms that use velocities get those
@@ -126,16 +135,19 @@ static peri_status step_heavy(peri_block_step *self, bool for_light, int64_t *ne
     for_each_piece((batch){self, heavy, NULL, heavy->count}, DRIFT_COST, drift_heavy);
     self->heavy_tick = self->tick;
     const batch due = due_heavy(self);
+    int64_t all_due = 0;
+    for (int level = peri_coarsest_due(self); level <= self->rule->finest; level++)
+        all_due += self->heavy_on[level];
     for_each_piece(due, DRIFT_COST, keep_kicks);
     peri_columns present = *heavy;
     PERI_TRY(predict_velocities(self, &present, error));
-    PERI_TRY(due.count == heavy->count
+    PERI_TRY((size_t)all_due == peri_columns_total(heavy)
                  ? peri_accelerate_heavy(forces, peri_tick_time(self), &present, NULL, error)
                  : peri_accelerate_some(forces, peri_tick_time(self), &present, due.rows, due.count,
                                         for_light, error));
     for_each_piece(due, KICK_COST, renew_heavy);
-    self->particle_steps[PERI_HEAVY] += (int64_t)due.count;
-    *next = next_tick(due);
+    self->particle_steps[PERI_HEAVY] += all_due;
+    *next = count_levels(due, self->heavy_on);
     return PERI_OK;
 }
 
@@ -173,7 +185,7 @@ static peri_status begin_heavy(peri_block_step *self, int64_t *next, peri_error 
         return peri_split_begin(self, next, error);
     const batch all = due_heavy(self);
     for_each_piece(all, DRIFT_COST, begin_steps);
-    *next = next_tick(all);
+    *next = count_levels(all, self->heavy_on);
     return PERI_OK;
 }
 
@@ -216,18 +228,18 @@ static int64_t sort_light(peri_block_step *self) {
     const peri_time_bin *bins = peri_time_bins(self->rule, self->light);
     const int coarsest = peri_coarsest_due(self);
     const batch due = light_on(self, coarsest, self->rule->finest);
-    size_t places[PERI_MAX_LEVELS] = {0};
-    for (size_t i = 0; i < due.count; i++)
-        places[bins[due.rows[i]].level]++;
+    int64_t counts[PERI_MAX_LEVELS];
+    const int64_t next = count_levels(due, counts);
+    size_t places[PERI_MAX_LEVELS];
     for (int level = coarsest; level <= self->rule->finest; level++) {
-        self->light_from[level + 1] = self->light_from[level] + places[level];
+        self->light_from[level + 1] = self->light_from[level] + (size_t)counts[level];
         places[level] = self->light_from[level];
     }
     uint32_t *unsorted =
         memcpy(self->scratch->unsorted_rows, due.rows, due.count * sizeof *due.rows);
     for (size_t i = 0; i < due.count; i++)
         self->scratch->light_rows[places[bins[unsorted[i]].level]++] = unsorted[i];
-    return next_tick(due);
+    return next;
 }
 
 static int64_t step_light(peri_block_step *self) {
@@ -298,27 +310,41 @@ static peri_status interrupt(peri_block_step *self, peri_error *error) {
     return PERI_OK;
 }
 
+/* A double holds every tick exactly. */
+static int64_t earliest(const peri_block_step *self, int64_t own) {
+    return self->any_light ? (int64_t)peri_comm_min(self->heavy->comm, (double)own) : own;
+}
+
+static peri_status agree_on_outcome(peri_block_step *self, peri_error *error) {
+    double flags[] = {self->halted, self->too_coarse};
+    peri_comm_max(self->heavy->comm, flags, PERI_COUNT_OF(flags));
+    self->halted = flags[0] != 0;
+    self->too_coarse = flags[1] != 0;
+    return peri_comm_status(self->heavy->comm, error);
+}
+
 peri_status peri_block_step_take(peri_block_step *self, peri_error *error) {
     self->steps[0] = self->step;
     for (int level = 1; level <= self->rule->finest; level++)
         self->steps[level] = 0.5 * self->steps[level - 1];
-    int64_t next_heavy, next_light = begin_light(self);
+    int64_t next_heavy, next_light = earliest(self, begin_light(self));
     PERI_TRY(begin_heavy(self, &next_heavy, error));
     PERI_TRY(peri_block_step_begin_hooks(self, error));
     while (!peri_block_step_is_over(self)) {
+        PERI_TRY(peri_comm_status(self->heavy->comm, error));
         const int64_t heavy_before = self->heavy_tick;
         self->tick = next_heavy < next_light ? next_heavy : next_light;
-        const bool light_due = self->tick == next_light && self->light->count > 0;
+        const bool light_due = self->tick == next_light && self->any_light;
         PERI_TRY(self->split                ? step_split(self, light_due, &next_heavy, error)
                  : self->tick == next_heavy ? step_heavy(self, light_due, &next_heavy, error)
                                             : look_ahead(self, error));
         peri_block_step_report_heavy(self, heavy_before);
         if (light_due) {
-            next_light = step_light(self);
+            next_light = earliest(self, step_light(self));
             PERI_TRY(peri_block_step_mark_levels(self, error));
         }
         if (self->collided && !peri_block_step_is_over(self))
             return interrupt(self, error);
     }
-    return PERI_OK;
+    return agree_on_outcome(self, error);
 }

@@ -244,6 +244,14 @@ static void decide_rows(const void *context, size_t first, size_t end) {
                peri_get(job->heavy->a, *row), peri_get(job->copy->a, *row));
 }
 
+/* The ranks that divide the heavy particles take the same trials. */
+static bool any_undecided(trial *self, peri_comm *comm, size_t heavy) {
+    double undecided[] = {(double)heavy, self->light_undecided};
+    peri_comm_max(comm, undecided, PERI_COUNT_OF(undecided));
+    self->light_undecided = undecided[1] != 0;
+    return undecided[0] != 0 || self->light_undecided;
+}
+
 static peri_status run_trials(trial *self, const peri_columns *heavy, const peri_columns *copy,
                               uint32_t *rows, peri_error *error) {
     peri_time_bin *bins = peri_time_bins(self->rule, heavy);
@@ -252,7 +260,7 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
     for (size_t i = 0; i < heavy->count; i++)
         if (is_undecided(&bins[i]))
             rows[count++] = (uint32_t)i;
-    while (count || self->light_undecided) {
+    while (any_undecided(self, heavy->comm, count)) {
         extrapolate(self, copy, heavy);
         PERI_TRY(peri_accelerate_some(self->forces, start + TRIAL_SHARE * self->timescale, copy,
                                       rows, count, self->light_undecided, error));
@@ -268,7 +276,7 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
         self->level++;
         self->timescale /= 2;
     }
-    return PERI_OK;
+    return peri_comm_status(heavy->comm, error);
 }
 
 /* A particle that has had no bin yet has one of zeros. Returns whether there is any such. */
@@ -288,7 +296,8 @@ peri_status peri_time_bin_start(peri_time_bin_rule *rule, const peri_particles *
                                 peri_force_snapshot *forces, double step, uint32_t *rows,
                                 peri_error *error) {
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
-    const bool new_heavy = mark_new(rule, heavy), new_light = mark_new(rule, light);
+    const bool new_heavy = peri_comm_any(heavy->comm, mark_new(rule, heavy));
+    const bool new_light = peri_comm_any(heavy->comm, mark_new(rule, light));
     if (!new_heavy && !new_light)
         return PERI_OK;
     if (new_heavy)
@@ -299,8 +308,10 @@ peri_status peri_time_bin_start(peri_time_bin_rule *rule, const peri_particles *
     trial first = {rule, light, forces, -1, 2 * step / rule->accuracy, new_light};
     const peri_status status = run_trials(&first, heavy, &copy, rows, error);
     peri_columns_free(&storage);
+    PERI_TRY(status);
     for (size_t i = 0; new_heavy && i < heavy->count; i++)
         rule->least_speed =
             peri_max(rule->least_speed, LEAST_SPEED_SHARE * peri_time_bins(rule, heavy)[i].speed);
-    return status;
+    peri_comm_max(heavy->comm, &rule->least_speed, 1);
+    return PERI_OK;
 }
