@@ -37,6 +37,7 @@ DIVIDERS = (
     "lib/force/distribution.c",
     "lib/force/fmm/divided/",
     "lib/model/divided.c",
+    "lib/model/stored.c",
     "lib/scene/division.c",
     "lib/scene/ids/",
     "lib/spatial/domain/",

@@ -1,5 +1,7 @@
 #include "model/stored.h"
 
+#include "comm/route.h"
+#include "model/divided.h"
 #include "model/hull_table.h"
 #include "model/many.h"
 
@@ -9,18 +11,49 @@ _Static_assert(sizeof(size_t) == sizeof(uint64_t) && sizeof(bool) == 1, "as they
 typedef struct location {
     peri_archive *archive;
     const char *scope;
-    const peri_share *share;
-    size_t count;
+    bool shared; /* the ranks hold the rows between them */
+    peri_segment rows;
+    peri_route *route; /* for saving rows that are not that segment yet */
 } location;
 
-static const peri_share whole;
+static location locate_whole(const peri_columns *columns, const char *scope,
+                             peri_archive *archive) {
+    return (location){archive, scope, .rows.count = columns->count};
+}
+
+static location locate_light(const peri_particles *particles, peri_archive *archive) {
+    const peri_share *share = &particles->share;
+    return (location){archive, "light", share->comm && archive->piece,
+                      .rows = {share->before, particles->light.count, share->after}};
+}
+
+/* A file holds the rows in the order of the scene, and each rank moves an even block of it. */
+static peri_status locate_heavy(location *at, const peri_columns *heavy, peri_route *route,
+                                peri_archive *archive, peri_error *error) {
+    *at = locate_whole(heavy, "heavy", archive);
+    if (!heavy->comm || !archive->piece)
+        return PERI_OK;
+    const peri_portion block = peri_comm_portion(heavy->comm, heavy->total);
+    at->shared = true;
+    at->rows = (peri_segment){block.first, block.count, heavy->total - block.first - block.count};
+    if (archive->loading)
+        return PERI_OK;
+    at->route = route;
+    return peri_route_plan_blocks(route, heavy->comm, heavy->index, heavy->count, heavy->total,
+                                  error);
+}
 
 static peri_status column_state(location at, const char *name, peri_storage storage, void *values,
                                 peri_error *error) {
-    if (!at.share->comm || !at.archive->piece)
-        return at.archive->field(at.archive, at.scope, name, storage, values, at.count, error);
-    return at.archive->piece(at.archive, at.scope, name, storage, values,
-                             (peri_segment){at.share->before, at.count, at.share->after}, error);
+    if (!at.shared)
+        return at.archive->field(at.archive, at.scope, name, storage, values, at.rows.count, error);
+    PERI_SCOPED(peri_free_at) void *block = NULL;
+    if (at.route) {
+        PERI_NEED(block = peri_alloc(at.rows.count, peri_storage_size(storage), error));
+        PERI_TRY(peri_route_move(at.route, values, peri_storage_size(storage), block, error));
+    }
+    return at.archive->piece(at.archive, at.scope, name, storage, block ? block : values, at.rows,
+                             error);
 }
 
 static peri_status rows_state(const peri_columns *columns, location at, peri_error *error) {
@@ -39,32 +72,73 @@ static peri_status rows_state(const peri_columns *columns, location at, peri_err
 
 peri_status peri_rows_state(const peri_columns *columns, const char *scope, peri_archive *archive,
                             peri_error *error) {
-    return rows_state(columns, (location){archive, scope, &whole, columns->count}, error);
+    return rows_state(columns, locate_whole(columns, scope, archive), error);
+}
+
+static peri_status size_state(size_t *total, bool *with_radius, const char *scope,
+                              peri_archive *archive, peri_error *error) {
+    PERI_TRY(peri_archive_size(archive, scope, "count", total, error));
+    return peri_archive_flag(archive, scope, "has_radius", with_radius, error);
 }
 
 static peri_status columns_state(peri_columns *columns, size_t reserved, location at,
                                  peri_error *error) {
-    const size_t elsewhere = at.share->before + at.share->after;
+    const size_t elsewhere = at.rows.before + at.rows.after;
     size_t total = columns->count + elsewhere;
     bool with_radius = columns->radius;
-    PERI_TRY(peri_archive_size(at.archive, at.scope, "count", &total, error));
-    PERI_TRY(peri_archive_flag(at.archive, at.scope, "has_radius", &with_radius, error));
-    at.count = total - elsewhere;
-    if (at.archive->loading)
-        PERI_TRY(peri_columns_create(
-            columns, at.count + reserved < reserved ? SIZE_MAX : at.count + reserved, with_radius,
-            error));
-    if (at.archive->loading)
+    PERI_TRY(size_state(&total, &with_radius, at.scope, at.archive, error));
+    const size_t count = at.rows.count = total - elsewhere;
+    if (at.archive->loading) {
+        PERI_TRY(peri_columns_create(columns,
+                                     count + reserved < reserved ? SIZE_MAX : count + reserved,
+                                     with_radius, error));
         peri_columns_place(columns);
+    }
     return rows_state(columns, at, error);
+}
+
+/* An archive of this rank alone keeps the division as it is. */
+static peri_status division_state(peri_particles *particles, size_t total, bool with_radius,
+                                  peri_archive *archive, peri_error *error) {
+    peri_columns *heavy = &particles->heavy;
+    peri_comm *comm = heavy->comm;
+    size_t count = heavy->count, *capacity = &particles->heavy_capacity;
+    PERI_TRY(peri_archive_size(archive, "heavy", "held", &count, error));
+    PERI_TRY(peri_archive_size(archive, "heavy", "capacity", capacity, error));
+    if (archive->loading) {
+        PERI_TRY(peri_columns_create(heavy, *capacity, with_radius, error));
+        PERI_NEED(heavy->index = peri_alloc(*capacity, sizeof *heavy->index, error));
+        heavy->comm = comm;
+        heavy->total = total;
+        heavy->count = count;
+    }
+    return archive->field(archive, "heavy", "index", PERI_I32, heavy->index, count, error);
+}
+
+static peri_status divided_state(peri_particles *particles, peri_archive *archive,
+                                 peri_error *error) {
+    peri_columns *heavy = &particles->heavy;
+    size_t total = heavy->total;
+    bool with_radius = heavy->radius;
+    PERI_TRY(size_state(&total, &with_radius, "heavy", archive, error));
+    if (!archive->piece)
+        PERI_TRY(division_state(particles, total, with_radius, archive, error));
+    else if (archive->loading)
+        PERI_TRY(peri_create_heavy(particles, heavy->comm, total, with_radius, error));
+    PERI_SCOPED(peri_route_free) peri_route route = {0};
+    location at;
+    PERI_TRY(locate_heavy(&at, heavy, &route, archive, error));
+    return rows_state(heavy, at, error);
 }
 
 peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                  peri_error *error) {
-    PERI_TRY(columns_state(&particles->heavy, particles->reserved[PERI_HEAVY],
-                           (location){archive, "heavy", &whole, 0}, error));
+    peri_columns *heavy = &particles->heavy;
+    PERI_TRY(heavy->comm ? divided_state(particles, archive, error)
+                         : columns_state(heavy, particles->reserved[PERI_HEAVY],
+                                         locate_whole(heavy, "heavy", archive), error));
     PERI_TRY(columns_state(&particles->light, particles->reserved[PERI_LIGHT],
-                           (location){archive, "light", &particles->share, 0}, error));
+                           locate_light(particles, archive), error));
     bool spin = particles->heavy.spin[0], shapes = particles->heavy.shape;
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_spin", &spin, error));
     PERI_TRY(peri_archive_flag(archive, "heavy", "has_shapes", &shapes, error));
@@ -79,13 +153,16 @@ bool peri_extra_is_absent(peri_archive *archive, const char *scope, const char *
 
 peri_status peri_extras_state(peri_particles *particles, peri_archive *archive, peri_error *error) {
     const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    PERI_SCOPED(peri_route_free) peri_route route = {0};
+    location at;
+    PERI_TRY(locate_heavy(&at, heavy, &route, archive, error));
     for (size_t k = 0; k < particles->extra_count; k++) {
         const char *name = particles->extra_names[k];
         if (peri_extra_is_absent(archive, "light", name))
             continue;
-        PERI_TRY(peri_archive_reals(archive, "heavy", name, heavy->extra[k], heavy->count, error));
-        PERI_TRY(column_state((location){archive, "light", &particles->share, light->count}, name,
-                              PERI_F64, light->extra[k], error));
+        PERI_TRY(column_state(at, name, PERI_F64, heavy->extra[k], error));
+        PERI_TRY(
+            column_state(locate_light(particles, archive), name, PERI_F64, light->extra[k], error));
     }
     return PERI_OK;
 }

@@ -5,7 +5,8 @@
 #include "base/archive.h"
 #include "model/catalog.h"
 
-/* A load takes the light ones that `share` leaves to this rank. */
+/* A load takes the light ones that `share` leaves to this rank, and divides the heavy ones if
+ * `heavy.comm` is set. */
 peri_status peri_particles_state(peri_particles *particles, peri_archive *archive,
                                  peri_error *error);
 

@@ -77,6 +77,7 @@ static peri_status end_copy_at(peri_simulation *sim, double time, peri_error *er
     peri_simulation_free(&self->copy);
     const peri_share *share = &sim->particles.share;
     self->copy = (peri_simulation){
+        .particles.heavy.comm = sim->particles.heavy.comm,
         .particles.share = {.comm = share->comm, .before = share->before, .after = share->after},
         .catalog = {.hull_count = sim->catalog.hull_count, .hulls = sim->catalog.hulls}};
     PERI_TRY(peri_simulation_save_own(sim, peri_memory_archive_save(&self->archive), error));

@@ -47,7 +47,12 @@ typedef struct peri_snapshot {
     void *context;
 } peri_snapshot;
 
-/* Where ranks share the light particles, all of them call it, and the root writes. */
+/* NULL unless the ranks hold either role between them. */
+static inline struct peri_comm *peri_snapshot_comm(const peri_snapshot *snapshot) {
+    return snapshot->heavy->comm ? snapshot->heavy->comm : snapshot->share.comm;
+}
+
+/* All ranks of that communicator call it. The file does not depend on them. */
 peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
                                 const peri_snapshot_options *options, peri_error *error);
 

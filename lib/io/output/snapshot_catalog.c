@@ -29,7 +29,7 @@ void peri_snapshot_find_labels(peri_snapshot_writer *writer) {
     for (size_t i = 0; i < catalog->label_count; i++)
         writer->labelled[i] = is_written(writer, PERI_HEAVY, catalog->labels[i].id) ||
                               is_written(writer, PERI_LIGHT, catalog->labels[i].id);
-    peri_comm_max(writer->snapshot->share.comm, writer->labelled, catalog->label_count);
+    peri_comm_max(peri_snapshot_comm(writer->snapshot), writer->labelled, catalog->label_count);
 }
 
 static void write_labels(peri_snapshot_writer *writer, hid_t own, hid_t text) {

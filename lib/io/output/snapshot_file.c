@@ -28,7 +28,7 @@ static void order_heavy(peri_snapshot_writer *writer) {
 static size_t count_rows(const peri_snapshot_writer *writer, int role) {
     const peri_share *share = &writer->snapshot->share;
     if (!writer->options->groups)
-        return writer->columns[role]->count +
+        return peri_columns_total(writer->columns[role]) +
                (role == PERI_LIGHT ? share->before + share->after : 0);
     const peri_catalog *catalog = writer->snapshot->catalog;
     size_t count = 0;
@@ -116,6 +116,16 @@ static void create_file(peri_snapshot_writer *writer, const char *path, peri_err
                                  error);
 }
 
+static void require_single_precision(peri_snapshot_writer *writer) {
+    peri_comm_max(peri_snapshot_comm(writer->snapshot), writer->too_large, writer->field_count);
+    for (size_t k = 0; k < writer->field_count && peri_snapshot_ranks_ok(writer); k++)
+        if (writer->too_large[k] > 0)
+            peri_h5_fail(&writer->file,
+                         "%s holds %g in magnitude, which is too large for single precision; "
+                         "set output.precision to double, or choose larger units",
+                         writer->fields[k].name, writer->too_large[k]);
+}
+
 static void reduce_over_ranks(peri_snapshot_writer *writer) {
     if (!peri_snapshot_ranks_ok(writer))
         return;
@@ -124,17 +134,21 @@ static void reduce_over_ranks(peri_snapshot_writer *writer) {
         reaches[k] = -writer->bounds[k][0];
         reaches[3 + k] = writer->bounds[k][1];
     }
-    peri_comm_max(writer->snapshot->share.comm, reaches, PERI_COUNT_OF(reaches));
+    peri_comm_max(peri_snapshot_comm(writer->snapshot), reaches, PERI_COUNT_OF(reaches));
     for (size_t k = 0; k < 3; k++) {
         writer->bounds[k][0] = -reaches[k];
         writer->bounds[k][1] = reaches[3 + k];
     }
+    if (writer->options->single_precision)
+        require_single_precision(writer);
     peri_snapshot_find_labels(writer);
     (void)peri_snapshot_ranks_ok(writer);
 }
 
 /* The part of a rank other than the root. Its file is never opened, and only keeps the status. */
-static peri_status send_to_root(peri_snapshot_writer *writer, peri_error *error) {
+static peri_status assist_root(peri_snapshot_writer *writer, peri_error *error) {
+    if (writer->snapshot->heavy->comm)
+        order_heavy(writer);
     peri_snapshot_write_particles(writer);
     reduce_over_ranks(writer);
     peri_arena_free(&writer->file.arena);
@@ -153,8 +167,8 @@ peri_status peri_snapshot_write(const char *path, const peri_snapshot *snapshot,
     peri_h5_start(&writer.file, path, error);
     PERI_TRY(writer.file.status);
     peri_snapshot_list_fields(&writer);
-    if (!peri_is_root(snapshot->share.comm))
-        return send_to_root(&writer, error);
+    if (!peri_is_root(peri_snapshot_comm(snapshot)))
+        return assist_root(&writer, error);
     create_file(&writer, path, error);
     order_heavy(&writer);
     peri_snapshot_write_particles(&writer);

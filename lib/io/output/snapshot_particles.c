@@ -3,6 +3,7 @@
 
 #include "base/rows.h"
 #include "io/hdf5/bulk.h"
+#include "io/output/snapshot_divided.h"
 #include "model/parts.h"
 
 #include <float.h>
@@ -28,6 +29,7 @@ typedef struct part {
     peri_comm *comm;          /* where the ranks hold the role between them */
     peri_portion held;
     size_t total;
+    peri_heavy_slices *divided; /* NULL unless that role is the heavy one */
 } part;
 
 static void open_datasets(part *p) {
@@ -46,6 +48,8 @@ static void make_room(part *p, size_t slice, peri_arena *arena) {
     p->collected = p->comm ? peri_h5_alloc(file, arena, rows, 4 * sizeof(double)) : p->packed;
     if (p->writer->options->sky)
         p->sky = peri_h5_alloc(file, arena, rows, sizeof *p->sky);
+    if (p->divided)
+        peri_heavy_slices_make_room(p->divided, rows);
     if (p->role == PERI_HEAVY || !peri_h5_ok(file))
         return;
     peri_h5_adopt(file, peri_columns_create(&p->motion, rows + PERI_TILE, false, file->error));
@@ -56,7 +60,8 @@ static void make_room(part *p, size_t slice, peri_arena *arena) {
 static void list_rows(const void *context, size_t first, size_t end) {
     const part *p = context;
     for (size_t i = first; i < end; i++)
-        p->rows[i] = peri_row_of_rank(p->writer, p->role, p->first + i) - p->origin;
+        p->rows[i] =
+            p->divided ? i : peri_row_of_rank(p->writer, p->role, p->first + i) - p->origin;
 }
 
 static void find_on_sky(const void *context, size_t first, size_t end) {
@@ -73,13 +78,15 @@ static void load_slice(part *p, size_t first, size_t count) {
     const size_t origin = p->origin = p->role == PERI_LIGHT ? first - first % PERI_TILE : 0;
     p->first = first;
     peri_for_rows(count, list_rows, p);
-    p->count = p->writer->options->groups ? 0 : count;
+    const peri_columns *columns = p->divided ? &p->divided->rows : p->writer->columns[p->role];
+    const bool *groups = p->writer->options->groups;
+    p->count = groups ? 0 : count;
     for (size_t i = p->count; i < count; i++)
-        if (peri_row_is_written(p->writer, p->role, origin + p->rows[i]))
+        if (groups[columns->group[origin + p->rows[i]]])
             p->rows[p->count++] = p->rows[i];
     if (p->role == PERI_HEAVY) {
-        p->source = *snapshot->heavy;
-        p->potential = snapshot->heavy_potential;
+        p->source = *columns;
+        p->potential = p->divided ? p->divided->potential : snapshot->heavy_potential;
     } else if (p->count > 0) {
         const peri_columns slice =
             peri_columns_slice(snapshot->light, origin, first + count - origin);
@@ -214,15 +221,6 @@ static double pack_range(const void *context, size_t first, size_t end) {
     return too_large;
 }
 
-static void pack(const part *p, const peri_snapshot_field *field) {
-    const double too_large = peri_max_over_rows(p->count, pack_range, &(packing){p, field});
-    if (too_large > 0)
-        peri_h5_fail(&p->writer->file,
-                     "%s holds %g in magnitude, which is too large for single precision; "
-                     "set output.precision to double, or choose larger units",
-                     field->name, too_large);
-}
-
 static void write_slice(part *p) {
     peri_snapshot_writer *writer = p->writer;
     size_t count = p->count;
@@ -230,7 +228,9 @@ static void write_slice(part *p) {
     for (size_t k = 0; k < writer->field_count; k++) {
         const peri_snapshot_field *field = &writer->fields[k];
         if (p->count > 0)
-            pack(p, field);
+            writer->too_large[k] =
+                peri_max(writer->too_large[k],
+                         peri_max_over_rows(p->count, pack_range, &(packing){p, field}));
         if (p->comm && peri_h5_ok(&writer->file))
             count = peri_comm_gather(p->comm, p->packed, p->count,
                                      field->width * H5Tget_size(field->type), p->collected);
@@ -245,7 +245,14 @@ static void write_slice(part *p) {
 
 static part part_of(peri_snapshot_writer *writer, int role) {
     const peri_share share = role == PERI_LIGHT ? writer->snapshot->share : (peri_share){0};
-    const size_t count = writer->columns[role]->count;
+    const peri_columns *columns = writer->columns[role];
+    if (columns->comm)
+        return (part){.writer = writer,
+                      .role = role,
+                      .comm = columns->comm,
+                      .held = peri_comm_portion(columns->comm, columns->total),
+                      .total = columns->total};
+    const size_t count = columns->count;
     return (part){.writer = writer,
                   .role = role,
                   .comm = share.comm,
@@ -268,11 +275,16 @@ static size_t slice_rows(const part *p) {
 static void write_slices(part *p) {
     peri_h5 *file = &p->writer->file;
     peri_arena arena = {0};
+    PERI_SCOPED(peri_heavy_slices_free) peri_heavy_slices divided = {0};
+    if (p->role == PERI_HEAVY && p->comm)
+        peri_heavy_slices_open(p->divided = &divided, p->writer);
     const size_t slice = slice_rows(p);
     make_room(p, slice, &arena);
     for (size_t first = 0; first < p->total && peri_h5_ok(file); first += slice) {
         const peri_portion own = peri_portion_within((peri_portion){first, slice}, p->held);
-        load_slice(p, own.first, own.count);
+        if (p->divided)
+            peri_heavy_slices_load(p->divided, (peri_portion){first, slice}, false);
+        load_slice(p, own.first, p->divided ? divided.rows.count : own.count);
         write_slice(p);
     }
     if (p->written != p->writer->count[p->role])
@@ -282,14 +294,14 @@ static void write_slices(part *p) {
     peri_arena_free(&arena);
 }
 
-/* The other ranks only send their light particles. */
+/* The root alone writes a role that every rank holds. */
 void peri_snapshot_write_particles(peri_snapshot_writer *writer) {
-    const bool writes = peri_is_root(writer->snapshot->share.comm);
-    for (int role = writes ? PERI_HEAVY : PERI_LIGHT; role <= PERI_LIGHT; role++) {
-        if (writer->count[role] == 0)
-            continue;
+    const bool writes = peri_is_root(peri_snapshot_comm(writer->snapshot));
+    for (int role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         const size_t mark = writer->file.held;
         part p = part_of(writer, role);
+        if (writer->count[role] == 0 || !(writes || p.comm))
+            continue;
         if (writes)
             open_datasets(&p);
         write_slices(&p);

@@ -32,7 +32,8 @@ typedef struct peri_snapshot_writer {
 
     /* Filled in as the particles are written. */
     double bounds[3][2];
-    double *labelled; /* for each label, 1 where its particle is written */
+    double too_large[PERI_MAX_FIELDS]; /* the largest magnitude beyond single precision, or 0 */
+    double *labelled;                  /* for each label, 1 where its particle is written */
 } peri_snapshot_writer;
 
 static inline size_t peri_row_of_rank(const peri_snapshot_writer *writer, int role, size_t rank) {
@@ -46,7 +47,8 @@ static inline bool peri_row_is_written(const peri_snapshot_writer *writer, int r
 /* False once this rank or any other has failed, so that all leave the collective calls together. */
 static inline bool peri_snapshot_ranks_ok(peri_snapshot_writer *writer) {
     if (peri_h5_ok(&writer->file))
-        writer->file.status = peri_comm_status(writer->snapshot->share.comm, writer->file.error);
+        writer->file.status =
+            peri_comm_status(peri_snapshot_comm(writer->snapshot), writer->file.error);
     return peri_h5_ok(&writer->file);
 }
 

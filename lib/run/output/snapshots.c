@@ -154,7 +154,7 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
         snapshot.field_centre = &centre_state;
     peri_path path;
     PERI_TRY(peri_snapshot_path(&path, directory, self->count, error));
-    if (snapshot.share.comm || peri_is_root(simulation->comm))
+    if (peri_snapshot_comm(&snapshot) || peri_is_root(simulation->comm))
         PERI_TRY(peri_snapshot_write(path.text, &snapshot, &self->options, error));
     return peri_snapshots_count(self, snapshot.time, error);
 }
