@@ -3,12 +3,19 @@
 #pragma once
 
 #include "force/gravity.h"
+#include "model/copies.h"
 
+/* Whether one particle has half the mass. */
+static inline bool peri_is_dominated(const peri_columns *heavy) {
+    const double largest = peri_largest_mass(heavy);
+    return 2 * largest >= peri_total_mass(heavy);
+}
+
+/* Collective on divided columns, and a pass over all rows. */
 static inline bool peri_is_crowd(const peri_gravity *gravity, const peri_columns *heavy) {
     const peri_law *law = &gravity->setup.law;
     return !gravity->kind->inert && (law->softening > 0 || law->by_radii) &&
-           heavy->count > PERI_FEW_HEAVY &&
-           2 * heavy->mass[peri_heaviest(heavy)] < peri_total_mass(heavy);
+           peri_columns_total(heavy) > PERI_FEW_HEAVY && !peri_is_dominated(heavy);
 }
 
 /* Whether its forces are split by level. Impacts, with walls too, and effects need all heavy

@@ -3,7 +3,9 @@
 #include "model/many.h"
 
 static double extent(const peri_columns *columns, peri_vec3 centre) {
-    return peri_farthest(columns->x, columns->count, centre);
+    double farthest = peri_farthest(columns->x, columns->count, centre);
+    peri_comm_max(columns->comm, &farthest, 1);
+    return farthest;
 }
 
 void peri_gravity_anchor(peri_gravity *gravity, const peri_particles *particles) {

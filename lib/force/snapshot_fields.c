@@ -1,6 +1,7 @@
 #include "force/snapshot_fields.h"
 
 #include "base/rows.h"
+#include "force/terms/fields/followed.h"
 #include "model/moment.h"
 
 const peri_columns *peri_snapshot_follow(const peri_force_snapshot *forces,
@@ -11,12 +12,17 @@ const peri_columns *peri_snapshot_follow(const peri_force_snapshot *forces,
     *view = *heavy;
     view->mass = forces->pulling;
     peri_copy_rows(view->mass, heavy->mass, heavy->count, sizeof(double));
+    peri_followed room;
+    const peri_columns *bodies = peri_followed_bodies(&room, moving, heavy);
     for (size_t k = 0; k < moving->count; k++) {
-        const size_t row = forces->centres[k].row = peri_moving_row(&moving->items[k], heavy);
-        if (row == PERI_NO_ROW)
-            continue;
-        forces->centres[k].x = peri_get(heavy->x, row);
-        view->mass[row] = 0;
+        peri_moving_centre *centre = &forces->centres[k];
+        const size_t body = peri_moving_row(&moving->items[k], bodies);
+        centre->row = bodies == heavy ? body : peri_moving_row(&moving->items[k], heavy);
+        centre->present = body != PERI_NO_ROW;
+        if (centre->present)
+            centre->x = peri_get(bodies->x, body);
+        if (centre->row != PERI_NO_ROW)
+            view->mass[centre->row] = 0;
     }
     return view;
 }
@@ -53,7 +59,8 @@ static void add_moving_to_range(const heavy_job *job, size_t begin, size_t end) 
     double dx[3][PERI_TILE];
     for (size_t k = 0; k < job->forces->gravity->terms.moving.count; k++) {
         const size_t row = job->forces->centres[k].row;
-        for (size_t first = begin; row != PERI_NO_ROW && first < end; first += PERI_TILE) {
+        const bool present = job->forces->centres[k].present;
+        for (size_t first = begin; present && first < end; first += PERI_TILE) {
             peri_columns tile = peri_tile_slice(heavy, first / PERI_TILE);
             for (int axis = 0; peri_has_tangent(heavy) && axis < 3; axis++) {
                 for (size_t i = 0; i < tile.count; i++)
@@ -91,7 +98,7 @@ void peri_add_all_fields(const peri_force_snapshot *forces, const peri_columns *
         size_t own = rows ? 0 : PERI_NO_ROW;
         while (own < tile->count && rows[own] != forces->centres[k].row)
             own++;
-        if (forces->centres[k].row != PERI_NO_ROW)
+        if (forces->centres[k].present)
             add_moving_field(forces, k, tile, own);
     }
 }

@@ -1,6 +1,7 @@
 #include "sim/galaxy_review.h"
 
 #include "force/terms/fields/field.h"
+#include "model/divided.h"
 #include "scene/entry.h"
 #include "sim/internal.h"
 
@@ -78,6 +79,7 @@ static void review_speeds(const peri_simulation *self, peri_vec3 centre, const p
     for (size_t k = 0; k < PERI_COUNT_OF(roles); k++)
         for (size_t i = 0; i < roles[k]->count; i++)
             fastest = fmax(fastest, in_km_s(units, peri_norm(peri_state_of(roles[k], i).v)));
+    peri_comm_max(self->particles.heavy.comm, &fastest, 1);
     peri_comm_max(self->particles.share.comm, &fastest, 1);
     if (circular > FASTEST)
         peri_warn_at(log, config->origin, "fields",
@@ -97,13 +99,21 @@ static void review_centre(const peri_simulation *self, const peri_method *model,
     const peri_field_config *keys = peri_field_keys(model);
     const peri_columns *heavy = &self->particles.heavy;
     const double least = HEAVIEST_NUCLEUS * SOLAR_MASS / self->config->units->mass.si;
-    for (size_t i = 0; !keys->follows && i < heavy->count; i++)
-        if (peri_pulling_mass(&self->gravity.terms.moving, heavy, i) > least &&
-            peri_norm(peri_sub(peri_state_of(heavy, i).x, keys->position)) == 0)
-            peri_warn_at(log, model->origin, NULL,
-                         "%s lies at the centre, and attracts as a point on top of this model; if "
-                         "it stands for the Galaxy, give the model `follows` with its name",
-                         peri_catalog_mention(&self->catalog, heavy->id[i], heavy->group[i]).text);
+    for (size_t row = 0; !keys->follows;) {
+        while (row < heavy->count &&
+               !(peri_pulling_mass(&self->gravity.terms.moving, heavy, row) > least &&
+                 peri_norm(peri_sub(peri_get(heavy->x, row), keys->position)) == 0))
+            row++;
+        const peri_particle body =
+            peri_best_particle(heavy, row < heavy->count ? row : PERI_NO_ROW, 0);
+        if (body.index == PERI_NO_ROW)
+            return;
+        row += body.row != PERI_NO_ROW;
+        peri_warn_at(log, model->origin, NULL,
+                     "%s lies at the centre, and attracts as a point on top of this model; if it "
+                     "stands for the Galaxy, give the model `follows` with its name",
+                     peri_catalog_mention(&self->catalog, body.id, body.group).text);
+    }
 }
 
 void peri_galaxy_review(const peri_simulation *self, const peri_log *log) {

@@ -1,16 +1,20 @@
 #include "check/measure/primaries.h"
 
-#include "model/many.h"
+#include "model/copies.h"
 
 peri_status peri_primaries_create(peri_primaries *primaries, const peri_catalog *catalog,
                                   peri_error *error) {
     PERI_NEED(primaries->groups =
                   peri_alloc(catalog->group_count, 2 * sizeof(peri_primary), error));
     primaries->around = primaries->groups + catalog->group_count;
+    PERI_NEED(primaries->spans = peri_alloc(catalog->group_count, sizeof(peri_portion), error));
+    PERI_NEED(primaries->wanted = peri_alloc(catalog->group_count, sizeof(bool), error));
     return PERI_OK;
 }
 
 void peri_primaries_free(peri_primaries *primaries) {
+    peri_free(primaries->spans);
+    peri_free(primaries->wanted);
     peri_free(primaries->groups);
 }
 
@@ -22,29 +26,37 @@ static void absorb(peri_primary *whole, peri_primary part) {
                                          peri_relative(part.state, whole->state));
 }
 
-static void absorb_rows(peri_primary *whole, const peri_columns *heavy, size_t first, size_t end) {
-    if (end - first <= PERI_FEW_TERMS) {
-        for (size_t i = first; i < end; i++)
-            absorb(whole, (peri_primary){heavy->mass[i], peri_state_of(heavy, i)});
-        return;
+/* Each group costs a sum over the ranks, so those that nothing orbits are left out. */
+static void locate_among_many(const peri_primaries *primaries, const peri_catalog *catalog,
+                              const peri_columns *heavy) {
+    for (size_t g = 0; g < catalog->group_count; g++) {
+        primaries->wanted[g] |= catalog->groups[g].hosted;
+        for (size_t k = 0; k < catalog->groups[g].around_count; k++)
+            primaries->wanted[catalog->groups[g].around[k]] = true;
     }
-    const peri_columns rows = peri_columns_slice(heavy, first, end - first);
-    peri_primary part;
-    part.mass = peri_barycentre(&rows, &part.state);
-    absorb(whole, part);
+    peri_group_spans(heavy, 0, catalog->group_count, primaries->spans);
+    for (size_t g = 0; g < catalog->group_count; g++) {
+        peri_primary *own = &primaries->groups[g];
+        if (primaries->wanted[g])
+            own->mass = peri_group_barycentre(heavy, (int32_t)g, primaries->spans[g], &own->state);
+    }
 }
 
 void peri_primaries_locate(peri_primaries *primaries, const peri_measurement *measurement) {
     const peri_catalog *catalog = measurement->catalog;
     const peri_columns *heavy = measurement->moment.heavy;
     primaries->measurement = measurement;
-    primaries->heaviest = peri_heaviest(heavy);
+    const peri_particle heaviest = peri_heaviest_particle(heavy);
+    primaries->heaviest = (peri_primary){heaviest.mass, heaviest.state};
+    primaries->heaviest_row = heaviest.row;
     for (size_t g = 0; g < catalog->group_count; g++)
         primaries->groups[g] = primaries->around[g] = (peri_primary){0};
-    for (size_t first = 0, end; first < heavy->count; first = end) {
-        end = peri_run_end(heavy, first);
-        absorb_rows(&primaries->groups[heavy->group[first]], heavy, first, end);
-    }
+    if (peri_columns_total(heavy) > PERI_FEW_TERMS)
+        locate_among_many(primaries, catalog, heavy);
+    else
+        for (size_t i = 0; i < heavy->count; i++)
+            absorb(&primaries->groups[heavy->group[i]],
+                   (peri_primary){heavy->mass[i], peri_state_of(heavy, i)});
     for (size_t g = 0; g < catalog->group_count; g++)
         for (size_t k = 0; k < catalog->groups[g].around_count; k++)
             absorb(&primaries->around[g], primaries->groups[catalog->groups[g].around[k]]);
@@ -57,21 +69,19 @@ bool peri_has_conics(const peri_gravity *gravity) {
 static peri_primary primary_of(const peri_primaries *primaries, peri_role role, int32_t group,
                                size_t i) {
     const peri_group *members = &primaries->measurement->catalog->groups[group];
-    const peri_columns *heavy = primaries->measurement->moment.heavy;
-    const size_t heaviest = primaries->heaviest;
     if (role == PERI_LIGHT && members->hosted)
         return primaries->groups[group];
     if (members->around_count)
         return primaries->around[group];
-    if (heavy->count == 0 || (role == PERI_HEAVY && i == heaviest))
+    if (role == PERI_HEAVY && i != PERI_NO_ROW && i == primaries->heaviest_row)
         return (peri_primary){0};
-    return (peri_primary){heavy->mass[heaviest], peri_state_of(heavy, heaviest)};
+    return primaries->heaviest;
 }
 
 void peri_primaries_list(const peri_primaries *primaries, peri_state origin, peri_primary *table) {
     for (size_t row = 0; row < 2 * primaries->measurement->catalog->group_count; row++) {
         const peri_role role = row % 2 ? PERI_LIGHT : PERI_HEAVY;
-        table[row] = primary_of(primaries, role, (int32_t)(row / 2), SIZE_MAX);
+        table[row] = primary_of(primaries, role, (int32_t)(row / 2), PERI_NO_ROW);
         table[row].state = peri_state_add_scaled(table[row].state, 1, origin);
     }
 }

@@ -11,14 +11,18 @@ typedef struct peri_primary {
 
 typedef struct peri_primaries {
     const peri_measurement *measurement;
-    peri_primary *groups; /* the heavy part of each */
+    peri_primary *groups; /* the heavy part of each that is a primary */
     peri_primary *around; /* what each orbits */
-    size_t heaviest;
+    peri_primary heaviest;
+    size_t heaviest_row;        /* PERI_NO_ROW unless this rank holds it */
+    struct peri_portion *spans; /* scratch, for each group */
+    bool *wanted;
 } peri_primaries;
 
 peri_status peri_primaries_create(peri_primaries *primaries, const peri_catalog *catalog,
                                   peri_error *error);
 void peri_primaries_free(peri_primaries *primaries);
+/* Collective where the heavy particles are divided. */
 void peri_primaries_locate(peri_primaries *primaries, const peri_measurement *measurement);
 
 /* Whether orbits are conics under this gravity. */

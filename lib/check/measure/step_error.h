@@ -55,9 +55,9 @@ typedef struct peri_step_plan {
 /* Whether more than PERI_FEW_HEAVY softened particles attract each other by Newton's law. */
 bool peri_is_collisionless(const peri_gravity *gravity, size_t heavy);
 
-/* Samples members that are spread evenly over the group. For light ones it is a collective
- * operation, whose result does not depend on the ranks. Each member costs two passes over the heavy
- * ones. */
+/* Samples members that are spread evenly over the group. It is a collective operation,
+ * whose result does not depend on the ranks. Each member costs two passes over all the heavy
+ * particles. */
 void peri_sample_group(peri_group_sample *sample, const peri_particles *particles,
                        const peri_catalog *catalog, const peri_gravity *gravity, int32_t group,
                        peri_role role);

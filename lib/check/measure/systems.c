@@ -1,6 +1,7 @@
 #include "check/measure/systems.h"
 
 #include "base/sort.h"
+#include "force/terms/fields/followed.h"
 
 #include <stdlib.h>
 
@@ -108,7 +109,10 @@ static bool are_parts_of_one(const peri_group *a, const peri_group *b) {
 static void begin(peri_systems *self, const peri_measurement *now) {
     peri_component *all = self->components;
     const peri_vec3 *centre = peri_fields_centre(&now->gravity->fields);
-    const bool fixed = centre && peri_fields_body(now->gravity, now->moment.heavy) == PERI_NO_ROW;
+    peri_followed room;
+    const peri_columns *bodies =
+        peri_followed_bodies(&room, &now->gravity->terms.moving, now->moment.heavy);
+    const bool fixed = centre && peri_fields_body(now->gravity, bodies) == PERI_NO_ROW;
     all[self->count].core.centre.x = fixed ? *centre : (peri_vec3){NAN, NAN, NAN};
     join_concentric(self);
     for (size_t g = 1; g < self->count; g++)

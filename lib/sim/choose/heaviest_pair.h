@@ -2,8 +2,10 @@
  * softening. A sample of the cluster at its start does not show that. */
 #pragma once
 
+#include "model/catalog.h"
 #include "model/law.h"
 #include "model/particles.h"
 
 /* The step that resolves that pair in every large group of unequal masses, or infinity. */
-double peri_heaviest_pair_step(const peri_columns *heavy, const peri_law *law);
+double peri_heaviest_pair_step(const peri_columns *heavy, const peri_catalog *catalog,
+                               const peri_law *law);

@@ -3,6 +3,7 @@
 #include "check/check.h"
 #include "integrate/radau/nystrom.h"
 #include "integrate/wisdom_holman/hierarchy.h"
+#include "model/divided.h"
 #include "model/elements.h"
 #include "sim/choose/forecast.h"
 #include "spec/spec.h"
@@ -57,12 +58,13 @@ static bool is_moon(const peri_columns *heavy, size_t star, size_t row, double G
 }
 
 static planets describe_planets(const peri_columns *heavy, double G) {
-    const size_t star = peri_heaviest(heavy);
+    const peri_particle heaviest = peri_heaviest_particle(heavy);
+    const size_t star = heaviest.row;
     const double mass = peri_total_mass(heavy);
     if (!(mass > 0))
         return (planets){.share = INFINITY};
-    planets found = {.star = star, .share = mass / heavy->mass[star] - 1, .regular = true};
-    for (size_t i = 0; i < heavy->count && heavy->count <= PERI_FEW_HEAVY; i++) {
+    planets found = {.star = star, .share = mass / heaviest.mass - 1, .regular = true};
+    for (size_t i = 0; i < heavy->count && peri_columns_total(heavy) <= PERI_FEW_HEAVY; i++) {
         if (i == star)
             continue;
         const double gm = G * (heavy->mass[star] + heavy->mass[i]);
@@ -138,7 +140,7 @@ static peri_choice for_many(const peri_config *config, const peri_columns *heavy
         return leapfrog(config, gravity, "a large softened system");
     if (is_keplerian(config, law) && describe_planets(heavy, law->G).share < PERI_DOMINATED_SHARE)
         return plain("hybrid", "many bodies about one star, which may meet");
-    if (heavy->count <= PERI_SMALL_CLUSTER && !peri_given(config->time->step))
+    if (peri_columns_total(heavy) <= PERI_SMALL_CLUSTER && !peri_given(config->time->step))
         return plain("gauss-radau", "a small cluster of point masses");
     peri_choice choice = leapfrog(config, gravity, "a large system of point masses");
     choice.levels = choice.may_take_levels ? CLUSTER_LEVELS : 0;
@@ -297,9 +299,10 @@ peri_choice peri_choose_integrator(const peri_config *config, const peri_particl
     const peri_law *law = &gravity->setup.law;
     const peri_columns *heavy = &particles->heavy;
     const size_t light = stepped ? 0 : peri_light_total(particles);
-    const size_t sources = peri_force_interacts(&config->force) ? heavy->count : 0;
+    const size_t count = peri_heavy_total(particles);
+    const size_t sources = peri_force_interacts(&config->force) ? count : 0;
     if (peri_config_bounces(config) &&
-        (stepped || config->walls.count || sources == 0 || heavy->count + light > FEW_BOUNCING))
+        (stepped || config->walls.count || sources == 0 || count + light > FEW_BOUNCING))
         return leapfrog(config, gravity, "bodies that bounce");
     if (sources == 0 &&
         !peri_gravity_has(gravity, PERI_CENTRED | PERI_LOCAL | PERI_VARIES | PERI_DOES_WORK))
@@ -323,7 +326,7 @@ peri_choice peri_choose_integrator(const peri_config *config, const peri_particl
     }
     if (stepped && (sources < 2 || peri_law_is_softened(law)))
         return leapfrog(config, gravity, "a smooth force and a given step");
-    if (sources == 0 && heavy->count > PERI_FEW_HEAVY)
+    if (sources == 0 && count > PERI_FEW_HEAVY)
         return leapfrog(config, gravity, "many heavy particles in fields");
     if (peri_law_is_softened(law) && light >= MANY_STARS &&
         (has_galaxy(catalog) || sources > FEW_BOUNCING))

@@ -3,13 +3,22 @@
 
 #include "integrate/integrator.h"
 
-/* A particle or, without columns, what else a particle may orbit. */
-typedef struct peri_orbiter {
-    const peri_columns *columns;
-    size_t row;
-} peri_orbiter;
+typedef enum peri_orbiter_kind {
+    PERI_HEAVY_ORBITER,
+    PERI_LIGHT_ORBITER,
+    PERI_MEAN_FIELD,
+    PERI_FIELDS
+} peri_orbiter_kind;
 
-enum { PERI_MEAN_FIELD, PERI_FIELDS }; /* the rows of a partner without columns */
+/* A copy of a particle, which another rank may hold, or else the kind of what a particle orbits. */
+typedef struct peri_orbiter {
+    peri_orbiter_kind kind;
+    int32_t group;
+    size_t index; /* among those of its role on all ranks */
+    uint64_t id;
+    peri_state state;
+    double mass, radius;
+} peri_orbiter;
 
 /* A timescale is the time in which a path turns by a radian: a period over 2 pi, for a circle. */
 typedef struct peri_orbit_review {
@@ -24,12 +33,16 @@ typedef struct peri_orbit_review {
     bool all_conics;       /* Kepler steps are taken to follow any orbit, as in format version 1 */
     double start, direction, duration;
 
-    /* The findings, on this rank. */
-    size_t heaviest; /* row */
-    double outstanding_mass;
+    size_t heaviest; /* index */
+    double largest_mass, outstanding_mass;
+    size_t body_stride; /* one in so many of the outstanding members of large groups is reviewed */
+    int pass;           /* counts the passes over the particles */
+
+    /* The findings, which are the same on all ranks in the end. */
     double step;     /* that resolves what has been seen */
     double longest;  /* beyond which the fastest orbit is lost */
     double advised;  /* for that orbit */
     double shortest; /* its timescale */
     peri_orbiter fastest, partner;
+    int found_in; /* of equally fast orbits, the first in the first pass is named */
 } peri_orbit_review;

@@ -1,44 +1,52 @@
 /* For the review of orbits: pairs of particles, and which heavy particle pulls another most. */
 #pragma once
 
+#include "model/copies.h"
 #include "sim/choose/orbit_review.h"
 
 typedef peri_orbiter particle;
 typedef peri_orbit_review review;
 
-static inline peri_state pair_state(particle own, particle other) {
-    return peri_relative(peri_state_of(own.columns, own.row),
-                         peri_state_of(other.columns, other.row));
+static inline particle orbiter_from(const review *self, peri_role role, const peri_particle *copy) {
+    return (particle){.kind = role == PERI_HEAVY ? PERI_HEAVY_ORBITER : PERI_LIGHT_ORBITER,
+                      .group = copy->group,
+                      .index =
+                          copy->index + (role == PERI_HEAVY ? 0 : self->particles->share.before),
+                      .id = copy->id,
+                      .state = copy->state,
+                      .mass = copy->mass,
+                      .radius = copy->radius};
 }
 
-static inline double pair_radii(particle own, particle other) {
-    return peri_radius_of(own.columns, own.row) + peri_radius_of(other.columns, other.row);
+static inline bool is_heavy(const particle *who) {
+    return who->kind == PERI_HEAVY_ORBITER;
 }
 
-static inline double pair_size(const review *self, particle own, particle other) {
-    return peri_law_between(&self->gravity->setup.law, own.columns, own.row, other.columns,
-                            other.row);
+static inline peri_state pair_state(const particle *own, const particle *other) {
+    return peri_relative(own->state, other->state);
 }
 
-static inline double pair_gm(const review *self, particle own, particle other) {
-    const double own_mass = own.columns == other.columns ? own.columns->mass[own.row] : 0;
-    return fabs(self->gravity->setup.law.G) * (own_mass + other.columns->mass[other.row]);
+static inline double size_of(const review *self, const particle *who) {
+    const double *lengths = self->gravity->setup.law.by_group;
+    return lengths ? lengths[who->group] : who->radius;
 }
 
-/* The largest of many terms, and whether it outweighs the rest. */
-typedef struct largest_term {
-    double total, best;
-    size_t row;
-} largest_term;
-
-static inline bool dominates(largest_term terms) {
-    return terms.best > 0.5 * terms.total;
+static inline double pair_size(const review *self, const particle *own, const particle *other) {
+    return peri_law_join(&self->gravity->setup.law, size_of(self, own), size_of(self, other));
 }
 
-/* What the heavy particles do to one particle. */
+static inline double pair_gm(const review *self, const particle *own, double other_mass) {
+    return fabs(self->gravity->setup.law.G) * ((is_heavy(own) ? own->mass : 0) + other_mass);
+}
+
+/* What the heavy particles do to one particle. One of them dominates a sum if it outweighs the
+ * rest, and for the tide it must also be bound. */
 typedef struct pulls {
-    largest_term acceleration, tide;
-    double reach;
+    double acceleration, reach;
+    peri_particle by_acceleration, by_tide; /* the index is PERI_NO_ROW where none dominates */
 } pulls;
 
-pulls peri_pulls_on(const review *self, particle own);
+enum { MOST_PULLED = 32 };
+
+/* Where the heavy particles are divided, all ranks call it for the same particles. */
+void peri_pulls_on(const review *self, const particle *own, size_t count, pulls *found);

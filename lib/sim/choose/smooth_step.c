@@ -1,6 +1,5 @@
 #include "sim/choose/smooth_step.h"
 
-#include "base/rows.h"
 #include "check/accuracy/collisionless.h"
 #include "force/crowd.h"
 #include "force/terms/fields/timescale.h"
@@ -85,13 +84,13 @@ static bool collapses(const peri_group_sample *sample, double duration) {
 
 static double mass_share(const peri_columns *heavy, int32_t group) {
     double masses[2]; /* of the group, and of all */
-    peri_sum_rows(masses, 2, 0, heavy->count, mass_terms, &(mass_job){heavy, group});
+    peri_sum_columns(masses, 2, 0, heavy, mass_terms, &(mass_job){heavy, group});
     return masses[1] > 0 ? masses[0] / masses[1] : 0;
 }
 
 static void add_frequencies(peri_smooth_needs *needs, const peri_group_sample *sample,
                             const peri_particles *particles) {
-    const double all = (double)(particles->heavy.count + peri_light_total(particles));
+    const double all = (double)(peri_heavy_total(particles) + peri_light_total(particles));
     for (size_t i = 0; i < sample->count && !peri_lists_bodies(sample); i++) {
         const double frequency = 1 / sample->items[i].free_fall;
         needs->mean_frequency += frequency * (double)sample->members / (double)sample->count / all;
@@ -105,7 +104,7 @@ peri_smooth_needs peri_smooth_step(const peri_particles *particles, const peri_c
     for (size_t k = 0; k < count; k++)
         splits[k].longest = plan.step;
     peri_smooth_needs needs = {.step = plan.step, .bulk = plan.step, .longest = plan.step};
-    const double most = peri_max(LEAST_MEMBERS, PAIR_BUDGET / (double)particles->heavy.count);
+    const double most = peri_max(LEAST_MEMBERS, PAIR_BUDGET / (double)peri_heavy_total(particles));
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         double members = 0;
         for (int32_t group = 0; (size_t)group < catalog->group_count && members < most; group++) {

@@ -44,8 +44,6 @@ static const double accuracies[ACCURACIES] = {0.025, 0.05, 0.07, 0.1, 0.15};
 /* The step over the shortest damping time. Order 2 then misses the rate by 3e-5 of it. */
 #define DAMPING_SHARE 0.02
 
-typedef peri_orbiter particle;
-
 typedef struct review {
     const peri_config *config;
     peri_orbit_review orbits;
@@ -55,14 +53,13 @@ typedef struct review {
     peri_split_needs splits[ACCURACIES];
     size_t split_count;
     double subdivision;
-    bool exact;       /* nothing disturbs the conics of a Kepler map */
-    bool has_fastest; /* this is the first rank with the fastest orbit */
+    bool exact; /* nothing disturbs the conics of a Kepler map */
     char unit[PERI_UNIT_NAME_SIZE + 1];
 } review;
 
 static bool are_conics(const peri_particles *particles, const peri_gravity *gravity) {
     const peri_law *law = &gravity->setup.law;
-    return particles->heavy.count + (peri_light_total(particles) > 0) <= 2 &&
+    return peri_heavy_total(particles) + (peri_light_total(particles) > 0) <= 2 &&
            gravity->terms.count == 0 && !peri_law_is_softened(law);
 }
 
@@ -73,13 +70,9 @@ static bool is_collisionless(const peri_config *config, const peri_particles *pa
     for (size_t g = 0; g < catalog->group_count; g++)
         if (catalog->groups[g].streams && catalog->groups[g].count[PERI_HEAVY] > 0)
             return false;
-    return peri_is_collisionless(gravity, particles->heavy.count) && !config->first_defaults &&
+    return peri_is_collisionless(gravity, peri_heavy_total(particles)) && !config->first_defaults &&
            peri_integrator_of(config)->stepping == PERI_PLAIN_STEPS &&
            config->time->end != config->time->start;
-}
-
-static bool is_dominated(const peri_columns *heavy) {
-    return heavy->count == 0 || 2 * heavy->mass[peri_heaviest(heavy)] >= peri_total_mass(heavy);
 }
 
 static review review_scene(const peri_config *config, const peri_particles *particles,
@@ -105,16 +98,13 @@ static review review_scene(const peri_config *config, const peri_particles *part
         .order = config->first_defaults ? 2 : peri_error_model_of(&config->integrator).order,
         .follows_passages = adapts || self.exact || (kepler && kind->resolves_encounters),
         .collides = config->collisions.kind,
-        .smooth = collisionless && !config->collisions.kind && !is_dominated(&particles->heavy),
+        .smooth =
+            collisionless && !config->collisions.kind && !peri_is_dominated(&particles->heavy),
         .all_conics = config->first_defaults,
         .start = time->start,
         .direction = peri_direction(time),
         .duration = fabs(time->end - time->start)};
     peri_review_orbits(&self.orbits);
-    peri_comm *comm = particles->share.comm;
-    self.orbits.step = peri_comm_min(comm, self.orbits.step);
-    self.has_fastest =
-        peri_comm_is_first(comm, self.orbits.longest == peri_comm_min(comm, self.orbits.longest));
     const double accuracy = peri_error_model_of(&config->integrator).accuracy;
     if (collisionless && peri_light_total(particles) == 0 &&
         peri_crowd_splits(gravity, config->collisions.kind || config->walls.count) &&
@@ -133,16 +123,12 @@ static review review_scene(const peri_config *config, const peri_particles *part
     return self;
 }
 
-static peri_mention mention(const review *self, particle who) {
-    if (!who.columns)
-        return who.row == PERI_FIELDS ? (peri_mention){"the centre of a field"}
-                                      : (peri_mention){"the other particles"};
-    return peri_catalog_mention(self->orbits.catalog, who.columns->id[who.row],
-                                who.columns->group[who.row]);
-}
-
-static double heavy_mass(const review *self, particle who) {
-    return who.columns == &self->orbits.particles->heavy ? who.columns->mass[who.row] : 0;
+static peri_mention mention(const review *self, const peri_orbiter *who) {
+    if (who->kind == PERI_FIELDS)
+        return (peri_mention){"the centre of a field"};
+    if (who->kind == PERI_MEAN_FIELD)
+        return (peri_mention){"the other particles"};
+    return peri_catalog_mention(self->orbits.catalog, who->id, who->group);
 }
 
 static const char *other_remedies(const review *self) {
@@ -150,7 +136,7 @@ static const char *other_remedies(const review *self) {
     if (orbits->stepping == PERI_KEPLER_STEPS)
         return orbits->follows_passages ? "" : ", or integrator: hybrid";
     const bool has_levels = self->subdivision > 1;
-    if (!orbits->partner.columns && orbits->partner.row == PERI_FIELDS)
+    if (orbits->partner.kind == PERI_FIELDS)
         return has_levels ? ", or more integrator.levels" : "";
     return has_levels ? ", or more integrator.levels or softening" : ", or more softening";
 }
@@ -159,10 +145,11 @@ static void warn_of_orbit(const review *self, const peri_log *log) {
     const peri_orbit_review *orbits = &self->orbits;
     const peri_time_config *time = self->config->time;
     /* Both of a pair have its timescale, but it is the planet that is said to orbit the star. */
-    const bool swap = orbits->partner.columns &&
-                      heavy_mass(self, orbits->fastest) > heavy_mass(self, orbits->partner);
-    const peri_mention fastest = mention(self, swap ? orbits->partner : orbits->fastest),
-                       partner = mention(self, swap ? orbits->fastest : orbits->partner);
+    const bool swap = orbits->partner.kind == PERI_HEAVY_ORBITER &&
+                      orbits->fastest.kind == PERI_HEAVY_ORBITER &&
+                      orbits->fastest.mass > orbits->partner.mass;
+    const peri_mention fastest = mention(self, swap ? &orbits->partner : &orbits->fastest),
+                       partner = mention(self, swap ? &orbits->fastest : &orbits->partner);
     if (orbits->shortest < 1e-6 * orbits->step)
         peri_warn_at(log, time->origin, "step",
                      "%s falls straight into %s, and no step is short enough for that; give it "
@@ -182,8 +169,7 @@ static void warn_if_long(const review *self, const peri_log *log) {
     const peri_time_config *time = self->config->time;
     const double finest =
         peri_min(time->step / self->subdivision, orbits->smooth ? orbits->duration : INFINITY);
-    if (orbits->stepping == PERI_ADAPTIVE_STEPS || self->exact || orbits->duration == 0 ||
-        !self->has_fastest)
+    if (orbits->stepping == PERI_ADAPTIVE_STEPS || self->exact || orbits->duration == 0)
         return;
     if (finest > orbits->longest)
         warn_of_orbit(self, log);
@@ -220,7 +206,7 @@ static double without_drift(const review *self, double step) {
     if (!peri_error_model_of(&self->config->integrator).drifts || self->config->first_defaults)
         return step;
     const peri_particles *particles = orbits->particles;
-    const double heavy = (double)particles->heavy.count;
+    const double heavy = (double)peri_heavy_total(particles);
     const double pairs = (heavy + 1) * (heavy + (double)peri_light_total(particles));
     const double timescale = peri_min(orbits->shortest, 1 / self->groups.top_frequency);
     const double wanted = EULER_DRIFT / 2 * timescale * timescale / orbits->duration;
@@ -280,7 +266,7 @@ static peri_levels split_levels(const review *self) {
         self->groups.mean_frequency * (self->groups.collapses ? COLLAPSE_SPEEDUP : 1);
     const double radians = duration * peri_max(frequency, 1 / self->orbits.shortest);
     double least = 1 / (LEAST_SPLIT_SAVING * peri_round_step(finest_step(self, false)));
-    const double count = (double)self->orbits.particles->heavy.count;
+    const double count = (double)peri_heavy_total(self->orbits.particles);
     peri_levels best = {.count = 1};
     for (size_t k = 0; k < self->split_count; k++) {
         const double accuracy = self->splits[k].accuracy;
@@ -320,7 +306,7 @@ peri_status peri_review_step(const peri_config *config, const peri_particles *pa
                              const peri_schedule *schedule, double belt_step, const peri_log *log,
                              peri_error *error) {
     peri_time_config *time = config->time;
-    if (peri_has_light_tolerance(&config->integrator) && particles->heavy.count == 0 &&
+    if (peri_has_light_tolerance(&config->integrator) && peri_heavy_total(particles) == 0 &&
         !peri_given(time->step) && time->end != time->start) {
         time->step = peri_round_step(peri_meeting_step(
             particles, gravity, fabs(time->end - time->start), schedule->count[PERI_LIGHT] > 0));
@@ -331,6 +317,7 @@ peri_status peri_review_step(const peri_config *config, const peri_particles *pa
         return PERI_OK;
     }
     const review self = review_scene(config, particles, catalog, gravity);
+    PERI_TRY(peri_comm_status(particles->heavy.comm, error));
     peri_damping damping = {INFINITY, NULL};
     /* An adaptive method finds its own steps for any damping. A step is chosen for all particles,
      * but refused only for those whose place is known. */

@@ -2,6 +2,7 @@
 #include "force/terms/fields/moving.h"
 
 #include "force/terms/fields/field.h"
+#include "model/divided.h"
 #include "model/selection.h"
 
 #include <string.h>
@@ -54,18 +55,21 @@ peri_status peri_moving_create(peri_moving_fields *moving, const peri_methods *f
 }
 
 static peri_status find_body(const peri_moving_field *field, const peri_term_setup *setup,
-                             size_t *row, peri_error *error) {
+                             peri_particle *body, peri_error *error) {
     PERI_SCOPED(peri_arena_free) peri_arena arena = {0};
     peri_selection chosen;
     const peri_columns *heavy = &setup->particles->heavy;
     PERI_TRY(peri_selection_create(&chosen, setup->catalog, (peri_texts){1, &field->name},
                                    field->first->origin, "follows", &arena, error));
-    size_t found = 0;
+    size_t found = 0, row = PERI_NO_ROW;
     for (size_t i = 0; i < heavy->count; i++)
         if (peri_is_selected(&chosen, heavy, i)) {
-            *row = i;
+            row = i;
             found++;
         }
+    found = peri_comm_total(heavy->comm, found);
+    *body = peri_best_particle(heavy, row, 0);
+    PERI_TRY(peri_comm_status(heavy->comm, error));
     if (found == 1)
         return PERI_OK;
     return PERI_REJECT(error, field->first->origin, "follows",
@@ -74,15 +78,13 @@ static peri_status find_body(const peri_moving_field *field, const peri_term_set
 
 peri_status peri_moving_attach(const peri_moving_fields *moving, const peri_term_setup *setup,
                                peri_error *error) {
-    const peri_columns *heavy = &setup->particles->heavy;
     PERI_EACH_MOVING (field, moving) {
-        size_t row = 0;
+        peri_particle body = {0};
         if (setup->restored)
             continue;
-        PERI_TRY(find_body(field, setup, &row, error));
-        field->body = heavy->id[row];
-        const peri_state start = peri_state_of(heavy, row);
-        peri_fields_place(moving->listed, field->name, &start);
+        PERI_TRY(find_body(field, setup, &body, error));
+        field->body = body.id;
+        peri_fields_place(moving->listed, field->name, &body.state);
     }
     return PERI_OK;
 }

@@ -1,6 +1,7 @@
 #include "force/terms/fields/work.h"
 
 #include "base/quadrature.h"
+#include "model/copies.h"
 
 enum { NODES = 4, ROWS = 16 };
 
@@ -15,10 +16,10 @@ double peri_frame_next_corner(const peri_field_frame *frame, const peri_step_int
 }
 
 /* The power on the rows from `first` on, as a mean over a part of the step, along the Hermite paths
- * through its ends. */
+ * through its ends. Each row's share of the step's mean is added to `each`, unless that is NULL. */
 static double mean_power(const peri_field_set *set, peri_vec3 anchor,
-                         const peri_step_interval *heavy, peri_span part, size_t first,
-                         size_t rows) {
+                         const peri_step_interval *heavy, peri_span part, size_t first, size_t rows,
+                         double *each) {
     double x[3][ROWS * NODES], times[ROWS * NODES], rate[ROWS * NODES] = {0}, power = 0;
     for (size_t i = 0; i < rows; i++) {
         const peri_ends ends = peri_ends_of(heavy, first + i);
@@ -34,26 +35,54 @@ static double mean_power(const peri_field_set *set, peri_vec3 anchor,
                                                     .times = times,
                                                     .anchor = anchor,
                                                     .rate = rate});
-    for (size_t point = 0; point < rows * NODES; point++)
-        power += heavy->after->mass[first + point / NODES] * peri_gauss_4.weights[point % NODES] *
-                 rate[point];
+    for (size_t point = 0; point < rows * NODES; point++) {
+        const double own = heavy->after->mass[first + point / NODES] *
+                           peri_gauss_4.weights[point % NODES] * rate[point];
+        power += own;
+        if (each)
+            each[point / NODES] += (part.to - part.from) * own;
+    }
     return power;
 }
 
-double peri_fields_work(const peri_field_set *set, peri_vec3 anchor, const peri_term_step *step) {
-    const size_t count = step->heavy->step != 0 ? step->heavy->after->count : 0;
+typedef struct power_job {
+    const peri_field_set *set;
+    peri_vec3 anchor;
+    const peri_step_interval *heavy;
+} power_job;
+
+static double power_on(const power_job *job, peri_portion rows, double *each) {
+    const peri_field_set *set = job->set;
     double power = 0;
     for (size_t k = 0; k < set->count; k++) {
         const peri_field_set one = {set->evaluate, set->G, 1, &set->parts[k]};
-        for (peri_span part = {0, 0};
-             count && peri_frame_varies(&one.parts->frame) && part.to < 1;) {
+        for (peri_span part = {0, 0}; peri_frame_varies(&one.parts->frame) && part.to < 1;) {
             part = (peri_span){part.to,
-                               peri_frame_next_corner(&one.parts->frame, step->heavy, part.to)};
-            for (size_t first = 0; first < count; first += ROWS)
-                power +=
-                    (part.to - part.from) * mean_power(&one, anchor, step->heavy, part, first,
-                                                       count - first < ROWS ? count - first : ROWS);
+                               peri_frame_next_corner(&one.parts->frame, job->heavy, part.to)};
+            for (size_t done = 0; done < rows.count; done += ROWS)
+                power += (part.to - part.from) *
+                         mean_power(&one, job->anchor, job->heavy, part, rows.first + done,
+                                    rows.count - done < ROWS ? rows.count - done : ROWS,
+                                    each ? each + done : NULL);
         }
     }
+    return power;
+}
+
+static void power_terms(const void *job, peri_portion rows, double *terms) {
+    (void)power_on(job, rows, terms);
+}
+
+double peri_fields_work(const peri_field_set *set, peri_vec3 anchor, const peri_term_step *step) {
+    bool varies = false;
+    for (size_t k = 0; k < set->count; k++)
+        varies |= peri_frame_varies(&set->parts[k].frame);
+    const peri_columns *heavy = step->heavy->after;
+    const power_job job = {set, anchor, step->heavy};
+    double power = 0;
+    if (varies && step->heavy->step != 0)
+        power = peri_columns_total(heavy) > PERI_FEW_TERMS
+                    ? peri_sum_blocks(heavy, power_terms, &job)
+                    : power_on(&job, (peri_portion){0, heavy->count}, NULL);
     return power * step->heavy->step;
 }

@@ -1,6 +1,7 @@
 /* The work that a well does on the heavy particles by moving and by switching. */
 #include "base/quadrature.h"
 #include "force/terms/well/well.h"
+#include "model/divided.h"
 #include "model/moment.h"
 
 enum { NODES = 4, MOST_PARTS = 64 };
@@ -32,33 +33,52 @@ static double work_on(const stretch *on, const peri_hermite *arc, int parts) {
     return sum * length;
 }
 
+typedef struct motion_job {
+    const stretch *on;
+    peri_vec3 first; /* the well's place at the start of the stretch */
+    double moved;
+} motion_job;
+
+static void motion_term(const void *context, size_t row, double *work) {
+    const motion_job *job = context;
+    const peri_step_interval *interval = job->on->interval;
+    const double reach = peri_well_of(job->on->field)->reach;
+    const peri_ends ends = peri_ends_of(interval, row);
+    const double way =
+        job->moved + fabs(interval->step) * (peri_norm(ends.before.v) + peri_norm(ends.after.v));
+    *work = 0;
+    if (!(peri_norm(peri_sub(ends.before.x, job->first)) < reach + way))
+        return;
+    const peri_hermite arc = peri_hermite_through(&ends, interval->step);
+    const int parts = (int)peri_min(MOST_PARTS, ceil(way / (LONGEST_PART * reach)));
+    *work = interval->after->mass[row] * work_on(job->on, &arc, parts);
+}
+
 static double work_of_motion(const stretch *on) {
-    const double reach = peri_well_of(on->field)->reach, duration = fabs(on->interval->step);
     const peri_vec3 first = peri_well_centre(on->field, on->from).x;
     const double moved = peri_norm(peri_sub(peri_well_centre(on->field, on->to).x, first));
-    double work = 0;
-    for (size_t i = 0; moved > 0 && i < on->interval->after->count; i++) {
-        const peri_ends ends = peri_ends_of(on->interval, i);
-        const double way = moved + duration * (peri_norm(ends.before.v) + peri_norm(ends.after.v));
-        if (!(peri_norm(peri_sub(ends.before.x, first)) < reach + way))
-            continue;
-        const peri_hermite arc = peri_hermite_through(&ends, on->interval->step);
-        const int parts = (int)peri_min(MOST_PARTS, ceil(way / (LONGEST_PART * reach)));
-        work += on->interval->after->mass[i] * work_on(on, &arc, parts);
-    }
-    return work;
+    const motion_job job = {on, first, moved};
+    return moved > 0 ? peri_sum_of_columns(on->interval->after, motion_term, &job) : 0;
+}
+
+typedef struct energy_job {
+    const peri_well_config *well;
+    const peri_step_interval *interval;
+    peri_vec3 centre;
+    double fraction; /* of the step */
+} energy_job;
+
+static void energy_term(const void *context, size_t row, double *energy) {
+    const energy_job *job = context;
+    const peri_vec3 x = peri_interval_state(job->interval, row, job->fraction).x;
+    *energy =
+        job->interval->after->mass[row] * peri_well_potential(job->well, peri_sub(x, job->centre));
 }
 
 static double energy_in(const peri_term *field, const peri_step_interval *interval, double time) {
-    const peri_vec3 centre = peri_well_centre(field, time).x;
-    double energy = 0;
-    for (size_t i = 0; i < interval->after->count; i++) {
-        const peri_vec3 x =
-            peri_interval_state(interval, i, (time - interval->time) / interval->step).x;
-        energy += interval->after->mass[i] *
-                  peri_well_potential(peri_well_of(field), peri_sub(x, centre));
-    }
-    return energy;
+    const energy_job job = {peri_well_of(field), interval, peri_well_centre(field, time).x,
+                            (time - interval->time) / interval->step};
+    return peri_sum_of_columns(interval->after, energy_term, &job);
 }
 
 peri_term_totals peri_well_work(const peri_term *field, const peri_term_step *step) {
