@@ -27,14 +27,29 @@ static bool is_left_to_estimate(const peri_check_context *context, const peri_ba
     const peri_columns *heavy = &context->particles->heavy;
     return body->row != PERI_NO_ROW &&
            (body->host == PERI_NO_ROW ||
-            context->catalog->groups[heavy->group[body->host]].initial_count[PERI_HEAVY] >
-                PERI_FEW_MEMBERS);
+            context->catalog->groups[peri_heavy_body(heavy, body->host).group]
+                    .initial_count[PERI_HEAVY] > PERI_FEW_MEMBERS);
+}
+
+/* Its row among this rank's particles of that role, and its copy. Where the heavy ones are divided,
+ * all ranks get that. Returns whether there is a copy. */
+static bool locate(const peri_particles *particles, peri_monitored *tracked, peri_role role,
+                   size_t *row, peri_balance_body *body) {
+    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    if (role == PERI_HEAVY) {
+        *row = peri_own_row(heavy, peri_find_heavy(heavy, tracked->id, &tracked->row));
+        return peri_share_body(heavy->comm, heavy, *row, role, body);
+    }
+    *row = peri_particles_seek_light(particles, tracked->id);
+    if (*row == light->count || light->id[*row] != tracked->id)
+        *row = PERI_NO_ROW;
+    return peri_share_body(heavy->comm ? particles->share.comm : NULL, light, *row, role, body);
 }
 
 static void assess(peri_monitor *self, double time, double span, bool spot_round) {
     const peri_check_context *context = self->context;
     const peri_particles *particles = context->particles;
-    const peri_columns *heavy = &particles->heavy, *light = &particles->light;
+    const peri_columns *heavy = &particles->heavy;
     const bool splits = self->heavy_count > 0 && peri_collisionless_splits(context);
     size_t place = 0; /* in its group */
     for (size_t i = 0; i < self->count; i++) {
@@ -44,18 +59,16 @@ static void assess(peri_monitor *self, double time, double span, bool spot_round
         const bool spot = spot_round && place < SPOT_MEMBERS && tracked->alarms == 0;
         if (tracked->risk == PERI_RISK_NONE && context->model.exact_steps && !spot)
             continue;
-        const size_t row = role == PERI_HEAVY ? find_heavy(heavy, tracked->id, &tracked->row)
-                                              : peri_particles_seek_light(particles, tracked->id);
-        if (role == PERI_HEAVY ? row == PERI_NO_ROW
-                               : row == light->count || light->id[row] != tracked->id)
+        size_t row;
+        peri_balance_body body;
+        if (!locate(particles, tracked, role, &row, &body))
             continue;
-        tracked->changed = true;
-        if (role == PERI_HEAVY && peri_monitor_is_centre(self, heavy, row)) {
+        tracked->changed = !heavy->comm;
+        if (role == PERI_HEAVY && peri_monitor_is_centre(self, heavy, &body)) {
             tracked->risk = PERI_RISK_NONE;
             continue;
         }
         const peri_columns *own = peri_role_columns(particles, role);
-        peri_balance_body body = peri_balance_body_of(own, row, role, PERI_NO_ROW);
         body.host = peri_choose_host(&self->setup, heavy, body, time);
         peri_monitored_change_host(self, tracked, heavy, &body, time);
         if (is_left_to_work(self, &body) || (splits && is_left_to_estimate(context, &body))) {
@@ -162,7 +175,7 @@ static void rescale_error(const peri_monitor *self, peri_monitored *tracked, dou
     if (tracked->error == 0 || self->uncentred ||
         !peri_particles_find(particles, tracked->id, &role, &row))
         return;
-    const size_t host = find_heavy(&particles->heavy, tracked->host_id, &tracked->host_row);
+    const size_t host = peri_find_heavy(&particles->heavy, tracked->host_id, &tracked->host_row);
     const peri_energy energy = peri_specific_energy(
         &self->setup, &particles->heavy,
         peri_balance_body_of(peri_role_columns(particles, role), row, role, host), time);
@@ -194,26 +207,22 @@ void peri_monitor_end(peri_monitor *self) {
     activate(self);
 }
 
-static peri_status make_outbox(peri_monitor *self, peri_error *error) {
+static void free_buffers(peri_monitor *self) {
     peri_free(self->outbox);
-    self->outbox = peri_alloc(self->context->particles->share.comm ? self->count : 0,
-                              sizeof(peri_monitored), error);
-    return self->outbox ? PERI_OK : PERI_FAILED;
+    peri_free(self->sightings);
+    peri_free(self->near);
 }
 
-/* Each rank has chosen among its own light particles, and all keep the whole sample. */
-static peri_status gather_sample(peri_monitor *self, peri_error *error) {
-    peri_comm *comm = self->context->particles->share.comm;
-    if (!comm)
-        return PERI_OK;
-    size_t capacity = self->count, total;
-    const peri_monitored *all = peri_comm_allgather(
-        comm, peri_sample_seek(self, 0), self->count - self->heavy_count, sizeof *all, &total);
-    PERI_TRY(peri_reserve(&self->bodies, &capacity, self->heavy_count + total, sizeof *all, error));
-    self->count = self->heavy_count;
-    for (size_t i = 0; i < total; i++)
-        self->bodies[self->count++] = all[i];
-    return PERI_OK;
+/* The heavy particles may yet be divided. Memory that is never used costs nothing. */
+static peri_status make_buffers(peri_monitor *self, peri_error *error) {
+    const peri_particles *particles = self->context->particles;
+    const size_t divided = self->context->heavy_at_start >= PERI_FEWEST_DIVIDED ? self->count : 0;
+    free_buffers(self);
+    self->outbox = peri_alloc(particles->share.comm ? self->count : 0, sizeof *self->outbox, error);
+    self->sightings = peri_alloc(divided, sizeof *self->sightings, error);
+    self->near = peri_alloc(divided, sizeof *self->near, error);
+    self->located_among = 0;
+    return self->outbox && self->sightings && self->near ? PERI_OK : PERI_FAILED;
 }
 
 peri_status peri_monitor_create(peri_monitor *self, const peri_check_context *context, double limit,
@@ -228,13 +237,12 @@ peri_status peri_monitor_create(peri_monitor *self, const peri_check_context *co
     self->with_light = !peri_monitor_knows_light(self) || context->removes ||
                        (self->work.on && context->heavy_at_start > 0);
     PERI_TRY(peri_sample_choose(self, error));
-    PERI_TRY(gather_sample(self, error));
-    return make_outbox(self, error);
+    return make_buffers(self, error);
 }
 
 void peri_monitor_free(peri_monitor *self) {
     peri_free(self->bodies);
-    peri_free(self->outbox);
+    free_buffers(self);
 }
 
 #define MEMBER(name, storage, width)                                                               \
@@ -277,7 +285,7 @@ peri_status peri_monitor_state(peri_monitor *self, peri_archive *archive, peri_e
     if (archive->loading) {
         peri_free(self->bodies);
         self->bodies = peri_alloc(self->count, sizeof(peri_monitored), error);
-        PERI_TRY(self->bodies ? make_outbox(self, error) : PERI_FAILED);
+        PERI_TRY(self->bodies ? make_buffers(self, error) : PERI_FAILED);
     } else {
         share_changes(self);
     }

@@ -29,7 +29,8 @@ void peri_monitor_review(peri_monitor *self, double time);
 /* No further step is balanced. */
 void peri_monitor_end(peri_monitor *self);
 
-/* sample.c chooses the same bodies on any number of ranks and at every restart. */
+/* sample.c chooses the same bodies, which all ranks then have, on any number of ranks and at every
+ * restart. */
 bool peri_sample_is_possible(const peri_monitor *monitor);
 peri_status peri_sample_choose(peri_monitor *monitor, peri_error *error);
 /* The first monitored light body whose id is not below `id`, or the end of the list. */

@@ -18,15 +18,14 @@ enum {
 /* Energy scales differ from this ratio on, as for a moon about its planet and about the star. */
 #define OTHER_SCALE 20.0
 
-bool peri_monitor_is_centre(const peri_monitor *self, const peri_columns *heavy, size_t row) {
+bool peri_monitor_is_centre(const peri_monitor *self, const peri_columns *heavy,
+                            const peri_balance_body *body) {
     const peri_gravity *gravity = self->context->gravity;
     /* Alone among fields that all follow it, it coasts. */
-    if (heavy->count == 1 && gravity->terms.moving.count)
+    if (peri_columns_total(heavy) == 1 && gravity->terms.moving.count)
         return !gravity->terms.fields.count && !peri_has_other_fields(gravity);
-    double others = 0;
-    for (size_t j = 0; j < heavy->count; j++)
-        others += j == row ? 0 : heavy->mass[j];
-    return others <= PERI_LIGHTEST_PARTNER * heavy->mass[row] && peri_gravity_isolated(gravity);
+    return peri_gravity_isolated(gravity) &&
+           peri_other_mass(heavy, body->row) <= PERI_LIGHTEST_PARTNER * body->mass;
 }
 
 /* Each change of host leaves a part of the method's bounded error in the sum. So a body without a
@@ -35,7 +34,7 @@ void peri_monitored_change_host(const peri_monitor *self, peri_monitored *tracke
                                 const peri_columns *heavy, const peri_balance_body *body,
                                 double time) {
     peri_balance_body old = *body;
-    old.host = find_heavy(heavy, tracked->host_id, &tracked->host_row);
+    old.host = peri_find_heavy(heavy, tracked->host_id, &tracked->host_row);
     if (old.host != body->host && tracked->error != 0) {
         const peri_energy energy = peri_specific_energy(&self->setup, heavy, *body, time);
         const double ratio =
@@ -46,7 +45,8 @@ void peri_monitored_change_host(const peri_monitor *self, peri_monitored *tracke
         tracked->error *= peri_min(1, ratio);
         tracked->energy = energy;
     }
-    tracked->host_id = body->host == PERI_NO_ROW ? UINT64_MAX : heavy->id[body->host];
+    tracked->host_id =
+        body->host == PERI_NO_ROW ? UINT64_MAX : peri_heavy_body(heavy, body->host).id;
     if (old.host != body->host) {
         tracked->least_scale = INFINITY;
         tracked->slope = NAN;
@@ -91,9 +91,10 @@ static double hidden_error(const peri_monitor *self, const peri_step_interval *h
         !peri_terms_change_energy(&gravity->terms,
                                   body->row == PERI_NO_ROW ? PERI_LIGHT : PERI_HEAVY))
         return 0;
-    const peri_vec3 x = peri_sub(body->state.x, peri_get(heavy->after->x, body->host));
-    const double size = peri_balance_size(&gravity->setup.law, body, heavy->after, body->host);
-    const double gm = gravity->setup.law.G * (heavy->after->mass[body->host] + body->mass);
+    const peri_balance_body host = peri_heavy_body(heavy->after, body->host);
+    const peri_vec3 x = peri_sub(body->state.x, host.state.x);
+    const double size = peri_balance_size(&gravity->setup.law, body, &host);
+    const double gm = gravity->setup.law.G * (host.mass + body->mass);
     const double angle2 = heavy->step * heavy->step * gm *
                           peri_law_pair(&gravity->setup.law, peri_dot(x, x), size).weight;
     return angle2 * angle2 / 4;
@@ -102,7 +103,7 @@ static double hidden_error(const peri_monitor *self, const peri_step_interval *h
 static void balance(const peri_monitor *self, peri_monitored *tracked,
                     const peri_step_interval *heavy, peri_term_orbit orbit,
                     peri_balance_body ends[2]) {
-    ends->host = find_heavy(heavy->before, tracked->host_id, &tracked->host_row);
+    ends->host = peri_find_heavy(heavy->before, tracked->host_id, &tracked->host_row);
     if (tracked->risk == PERI_RISK_UNKNOWN ||
         (ends->host == PERI_NO_ROW && tracked->host_id != UINT64_MAX)) {
         tracked->error = 0;
@@ -182,18 +183,15 @@ static bool rests_on_centre(const peri_gravity *gravity, const peri_step_interva
 }
 
 void peri_monitored_follow(const peri_monitor *self, peri_monitored *tracked,
-                           const peri_step_interval *own, size_t row,
-                           const peri_step_interval *heavy) {
-    const peri_role role = own == heavy ? PERI_HEAVY : PERI_LIGHT;
-    peri_balance_body ends[] = {peri_balance_body_of(own->before, row, role, PERI_NO_ROW),
-                                peri_balance_body_of(own->after, row, role, PERI_NO_ROW)};
-    if (role == PERI_HEAVY &&
-        peri_monitor_is_centre(self, heavy->before, row)) { /* since a merger or a removal */
+                           const peri_step_interval *heavy, peri_term_orbit orbit,
+                           peri_balance_body ends[2]) {
+    if (ends->row != PERI_NO_ROW &&
+        peri_monitor_is_centre(self, heavy->before, ends)) { /* since a merger or a removal */
         tracked->error = 0;
         return;
     }
     if (!self->context->model.exact_steps || !rests_on_centre(self->setup.gravity, heavy, ends))
-        balance(self, tracked, heavy, (peri_term_orbit){.own = own, .row = row}, ends);
+        balance(self, tracked, heavy, orbit, ends);
     tracked->steps_due -= tracked->steps_due > (tracked->steps_over > 0);
     if (tracked->risk >= PERI_RISK_ALWAYS || tracked->steps_due > 0)
         return;

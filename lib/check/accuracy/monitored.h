@@ -4,7 +4,8 @@
 #include "check/accuracy/risk.h"
 #include "check/accuracy/tracer_work.h"
 
-/* A monitored body. Every rank has all of them, and updates those whose particles it holds. */
+/* A monitored body. Every rank has all of them, and updates those whose particles it holds. Where
+ * the heavy particles are divided, all ranks update all of them together. */
 typedef struct peri_monitored {
     uint64_t id, host_id;
     int32_t group;
@@ -26,6 +27,13 @@ typedef struct peri_monitored {
     bool active, changed;
 } peri_monitored;
 
+/* A step of a monitored body, on its way to all ranks. It is zero on those that have not seen it.
+ */
+typedef struct peri_sighting {
+    int64_t seen;
+    peri_balance_body ends[2];
+} peri_sighting;
+
 typedef struct peri_monitor {
     const peri_check_context *context;
     peri_balance_setup setup;
@@ -34,6 +42,10 @@ typedef struct peri_monitor {
     peri_tracer_work work;
     peri_monitored *bodies; /* the heavy ones, and then the light ones by ascending id */
     peri_monitored *outbox; /* the send buffer for the other ranks */
+    /* For each body, where the heavy particles are divided. */
+    peri_sighting *sightings;
+    int64_t *near;
+    size_t located_among; /* the number of heavy particles when the bodies were last found */
     size_t count, heavy_count;
     int64_t rounds;
     bool idle[2];           /* by role: none is active */
@@ -45,15 +57,6 @@ typedef struct peri_monitor {
 
 static inline peri_monitored *end_of(const peri_monitor *self) {
     return self->bodies ? self->bodies + self->count : NULL;
-}
-
-static inline size_t find_heavy(const peri_columns *heavy, uint64_t id, size_t *row) {
-    if (id == UINT64_MAX)
-        return PERI_NO_ROW;
-    if (*row >= heavy->count || heavy->id[*row] != id)
-        for (*row = 0; *row < heavy->count && heavy->id[*row] != id;)
-            ++*row;
-    return *row < heavy->count ? *row : PERI_NO_ROW;
 }
 
 static inline bool is_active(const peri_monitor *self, const peri_monitored *tracked) {
@@ -75,17 +78,18 @@ static inline bool is_left_to_work(const peri_monitor *self, const peri_balance_
 }
 
 /* A body with nearly all the mass of an isolated system has no orbit of its own. */
-bool peri_monitor_is_centre(const peri_monitor *self, const peri_columns *heavy, size_t row);
+bool peri_monitor_is_centre(const peri_monitor *self, const peri_columns *heavy,
+                            const peri_balance_body *body);
 
 /* Gives it the host of `body`, if that is worth the change. */
 void peri_monitored_change_host(const peri_monitor *self, peri_monitored *tracked,
                                 const peri_columns *heavy, const peri_balance_body *body,
                                 double time);
 
-/* Balances one step of that row of `own`, which is `heavy` itself for a heavy body. */
+/* Balances one step between these `ends`. Only effects need the body's columns in `orbit`. */
 void peri_monitored_follow(const peri_monitor *self, peri_monitored *tracked,
-                           const peri_step_interval *own, size_t row,
-                           const peri_step_interval *heavy);
+                           const peri_step_interval *heavy, peri_term_orbit orbit,
+                           peri_balance_body ends[2]);
 
 /* Judges at a check the errors that are not judged at each step. */
 void peri_monitored_review(const peri_monitor *self, peri_monitored *tracked, double time);

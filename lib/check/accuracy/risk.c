@@ -30,8 +30,9 @@ peri_risk_model peri_risk_model_create(const peri_check_context *context, double
 
 static peri_conic conic_about(const peri_risk_model *self, const peri_columns *heavy, size_t centre,
                               const peri_balance_body *body, double *gm) {
-    *gm = self->context->gravity->setup.law.G * (heavy->mass[centre] + body->mass);
-    return peri_conic_from_state(peri_relative(body->state, peri_state_of(heavy, centre)), *gm);
+    const peri_balance_body host = peri_heavy_body(heavy, centre);
+    *gm = self->context->gravity->setup.law.G * (host.mass + body->mass);
+    return peri_conic_from_state(peri_relative(body->state, host.state), *gm);
 }
 
 static peri_span radial_range(peri_conic conic) {
@@ -44,17 +45,17 @@ static bool is_keplerian(const peri_gravity *gravity) {
 }
 
 void peri_risk_model_update(peri_risk_model *self, const peri_columns *heavy) {
-    const size_t star = peri_heaviest(heavy);
-    double mass = 0, gm;
-    for (size_t j = 0; j < heavy->count; j++)
-        mass += heavy->mass[j];
-    const bool dominates = mass > 0 && mass <= (1 + PERI_PLANETS_SHARE) * heavy->mass[star] &&
+    const peri_particle heaviest = peri_heaviest_particle(heavy);
+    const size_t star = heaviest.index;
+    const double mass = peri_total_mass(heavy);
+    const bool dominates = mass > 0 && mass <= (1 + PERI_PLANETS_SHARE) * heaviest.mass &&
                            is_keplerian(self->context->gravity) &&
                            peri_gravity_isolated(self->context->gravity);
-    self->most_mass = heavy->count ? heavy->mass[star] : 0;
+    self->most_mass = heaviest.mass;
     self->star = dominates ? star : PERI_NO_ROW;
-    self->star_id = dominates ? heavy->id[star] : UINT64_MAX;
-    for (size_t j = 0; dominates && j < heavy->count && j < PERI_FEW_HEAVY; j++) {
+    self->star_id = dominates ? heaviest.id : UINT64_MAX;
+    for (size_t j = 0; dominates && !heavy->comm && j < heavy->count && j < PERI_FEW_HEAVY; j++) {
+        double gm;
         const peri_balance_body planet = peri_balance_body_of(heavy, j, PERI_HEAVY, star);
         if (j != star)
             self->radial_ranges[j] = radial_range(conic_about(self, heavy, star, &planet, &gm));
@@ -87,16 +88,15 @@ static size_t count_around(const peri_risk_model *self, const peri_columns *heav
 /* The star's force is judged from the conic, so for it only a step that is long for the distance
  * counts. Without a star, the error of a tide grows with the depth of the potential. */
 bool peri_risk_is_near(const peri_risk_model *self, const peri_columns *heavy,
-                       const peri_columns *own, size_t row, double step, double scale) {
-    const peri_state body = peri_state_of(own, row);
-    const double mass = own == heavy ? own->mass[row] : 0, h2 = step * step;
+                       const peri_state *body, double mass, size_t row, double step, double scale) {
+    const double h2 = step * step;
     if (heavy->count > PERI_FEW_HEAVY && self->star_id == UINT64_MAX &&
-        count_around(self, heavy, body, h2, scale) <= (own == heavy))
+        count_around(self, heavy, *body, h2, scale) <= (row != PERI_NO_ROW))
         return false;
     for (size_t j = 0; j < heavy->count; j++) {
-        if (own == heavy && j == row)
+        if (j == row)
             continue;
-        const peri_state pair = peri_relative(body, peri_state_of(heavy, j));
+        const peri_state pair = peri_relative(*body, peri_state_of(heavy, j));
         const double r2 = peri_dot(pair.x, pair.x) + self->softening2,
                      u2 = peri_dot(pair.v, pair.v);
         const double gm = self->G * (heavy->mass[j] + mass);
@@ -148,21 +148,22 @@ static bool stays_clear(const peri_risk_model *self, const peri_columns *heavy,
                         const peri_balance_body *body, double span) {
     const peri_check_context *context = self->context;
     const double G = fabs(context->gravity->setup.law.G);
-    for (size_t j = 0; j < heavy->count; j++) {
+    const size_t own = peri_own_row(heavy, body->row);
+    bool may_meet = false;
+    for (size_t j = 0; j < heavy->count && !may_meet; j++) {
         const peri_state pair = peri_relative(body->state, peri_state_of(heavy, j));
         const double r = peri_norm(pair.x), gm = G * (heavy->mass[j] + body->mass);
         const double u = peri_norm(pair.v) + 4 * span * gm / (r * r);
-        if (j != body->row && (2 * span * u > r || is_near_source(self, gm, r * r / 4, u * u,
-                                                                  context->step * context->step)))
-            return false;
+        may_meet = j != own && (2 * span * u > r || is_near_source(self, gm, r * r / 4, u * u,
+                                                                   context->step * context->step));
     }
-    return true;
+    return !peri_comm_any(heavy->comm, may_meet);
 }
 
 static bool crosses_none(const peri_risk_model *self, const peri_columns *heavy,
                          const peri_balance_body *body, peri_span own) {
     const double G = self->context->gravity->setup.law.G, h = self->context->step;
-    if (heavy->count > PERI_FEW_HEAVY)
+    if (peri_columns_total(heavy) > PERI_FEW_HEAVY)
         return false;
     for (size_t j = 0; j < heavy->count; j++) {
         if (j == self->star || j == body->row)

@@ -20,7 +20,7 @@ typedef struct peri_risk_model {
     double tide_reach; /* r^3 / (h^2 G m), below which a source is near */
     double star_reach; /* the same for the star's squared distance, over that of a step's travel */
     /* As of the last update. */
-    size_t star; /* the row of the dominant body, or PERI_NO_ROW */
+    size_t star; /* the place of the dominant body, or PERI_NO_ROW */
     uint64_t star_id;
     double most_mass;
     peri_span radial_ranges[PERI_FEW_HEAVY]; /* each body's periapsis and apoapsis about it */
@@ -29,14 +29,16 @@ typedef struct peri_risk_model {
 peri_risk_model peri_risk_model_create(const peri_check_context *context, double limit);
 void peri_risk_model_update(peri_risk_model *self, const peri_columns *heavy);
 
-/* The risk during the next `span` of time. The body is that row of `own`. */
+/* The risk during the next `span` of time. Under effects the body must be that row of `own`. This
+ * and the update are collective on divided columns. */
 peri_risk peri_risk_of(const peri_risk_model *self, const peri_columns *heavy,
                        const peri_balance_body *body, const peri_columns *own, size_t row,
                        double span);
 
-/* For a row of `own`, which may be `heavy` itself. `scale` is that of its energy. */
+/* Among this rank's heavy rows, of which the body is `row` or none. `scale` is that of its energy.
+ */
 bool peri_risk_is_near(const peri_risk_model *self, const peri_columns *heavy,
-                       const peri_columns *own, size_t row, double step, double scale);
+                       const peri_state *body, double mass, size_t row, double step, double scale);
 
 /* Declares the steps in which peri_risk_is_near may hold for a heavy row. */
 void peri_risk_declare(const peri_risk_model *self, const peri_columns *heavy, size_t row,

@@ -9,7 +9,7 @@
 
 enum {
     HEAVY_STRIDE = 256, /* balancing one of many bodies costs some 30 times its force */
-    HEAVY_QUOTA = 2048, /* where only their close passages need balancing */
+    HEAVY_QUOTA = 2048, /* reached sooner where only their close passages need balancing */
     LIGHT_QUOTA = 4096, /* for each group: enough to detect a few failures in a thousand */
     SMALL_QUOTA = 128,  /* where each is costly, or only a large share counts */
     PRECISE_QUOTA = 32, /* where the method follows close passages by itself */
@@ -65,18 +65,17 @@ static bool takes_light(const peri_monitor *monitor, size_t row) {
            (particles->share.before + row) / neighbours % (1 + count / quota) == 0;
 }
 
-static bool takes_heavy(const peri_check_context *context, size_t row, size_t taken) {
-    const peri_columns *heavy = &context->particles->heavy;
-    const peri_group *group = &context->catalog->groups[heavy->group[row]];
+/* Of a large group, the last of every so many places in the scene is taken. */
+static size_t heavy_stride(const peri_check_context *context) {
+    const size_t total = peri_heavy_total(context->particles), least = 1 + total / HEAVY_QUOTA;
     const peri_gravity *gravity = context->gravity;
     const bool passages_only = context->model.symplectic && !context->follows_conics &&
                                gravity->kind->pairwise &&
                                !peri_gravity_has(gravity, PERI_EXTERNAL | PERI_DOES_WORK) &&
                                gravity->setup.law.exponent == 2;
-    const size_t sparse = heavy->count / 4 < HEAVY_STRIDE ? heavy->count / 4 : HEAVY_STRIDE;
-    const size_t stride = passages_only ? 1 + heavy->count / HEAVY_QUOTA : sparse;
-    return heavy->count <= PERI_FEW_HEAVY || row % stride == stride - 1 ||
-           (group->initial_count[PERI_HEAVY] <= PERI_FEW_MEMBERS && taken < PERI_FEW_HEAVY);
+    if (passages_only || total <= PERI_FEW_HEAVY || least > HEAVY_STRIDE)
+        return least;
+    return total / 4 < HEAVY_STRIDE ? total / 4 : HEAVY_STRIDE;
 }
 
 static peri_status add(peri_monitor *monitor, size_t *capacity, const peri_columns *columns,
@@ -91,29 +90,75 @@ static peri_status add(peri_monitor *monitor, size_t *capacity, const peri_colum
                                                          .slope = NAN,
                                                          .timescale = INFINITY,
                                                          .least_scale = INFINITY,
-                                                         .row = row};
+                                                         .row = peri_index_of(columns, row)};
+    return PERI_OK;
+}
+
+/* Each rank has added bodies of its own from `first` on, and all keep the whole sample. */
+static peri_status gather(peri_monitor *monitor, size_t *capacity, peri_comm *comm, size_t first,
+                          peri_error *error) {
+    if (!comm)
+        return PERI_OK;
+    size_t total;
+    const peri_monitored *all =
+        peri_comm_allgather(comm, monitor->bodies ? monitor->bodies + first : NULL,
+                            monitor->count - first, sizeof *all, &total);
+    PERI_TRY(peri_reserve(&monitor->bodies, capacity, first + total, sizeof *all, error));
+    monitor->count = first;
+    for (size_t i = 0; i < total; i++)
+        monitor->bodies[monitor->count++] = all[i];
+    return PERI_OK;
+}
+
+static int by_place(const void *left, const void *right) {
+    const peri_monitored *a = left, *b = right;
+    return (a->row > b->row) - (a->row < b->row);
+}
+
+/* Members of small groups are taken too, until the sample has PERI_FEW_HEAVY bodies. */
+static peri_status choose_heavy(peri_monitor *monitor, size_t *capacity, peri_error *error) {
+    const peri_check_context *context = monitor->context;
+    const peri_columns *heavy = &context->particles->heavy;
+    const size_t stride = heavy_stride(context);
+    for (size_t row = 0, end; row < heavy->count; row = end) {
+        end = peri_run_end(heavy, row);
+        const peri_group *group = &context->catalog->groups[heavy->group[row]];
+        if (!is_sampled(context, group, PERI_HEAVY))
+            continue;
+        const bool small = group->initial_count[PERI_HEAVY] <= PERI_FEW_MEMBERS;
+        for (; row < end; row++)
+            if (peri_index_of(heavy, row) % stride == stride - 1 ||
+                (small && monitor->count < PERI_FEW_HEAVY))
+                PERI_TRY(add(monitor, capacity, heavy, row, error));
+    }
+    PERI_TRY(gather(monitor, capacity, heavy->comm, 0, error));
+    if (!heavy->comm || monitor->count == 0)
+        return PERI_OK;
+    qsort(monitor->bodies, monitor->count, sizeof *monitor->bodies, by_place);
+    const size_t offered = monitor->count;
+    monitor->count = 0;
+    for (size_t i = 0; i < offered; i++)
+        if (monitor->bodies[i].row % stride == stride - 1 || monitor->count < PERI_FEW_HEAVY)
+            monitor->bodies[monitor->count++] = monitor->bodies[i];
     return PERI_OK;
 }
 
 peri_status peri_sample_choose(peri_monitor *monitor, peri_error *error) {
     const peri_check_context *context = monitor->context;
     const peri_particles *particles = context->particles;
+    const peri_columns *light = &particles->light;
     size_t capacity = 0;
-    for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
-        const peri_columns *columns = peri_role_columns(particles, role);
-        const size_t count = role == PERI_HEAVY || monitor->with_light ? columns->count : 0;
-        for (size_t row = 0, end; row < count; row = end) {
-            end = peri_run_end(columns, row);
-            if (!is_sampled(context, &context->catalog->groups[columns->group[row]], role))
-                continue;
-            for (; row < end; row++)
-                if (role == PERI_HEAVY ? takes_heavy(context, row, monitor->count)
-                                       : takes_light(monitor, row))
-                    PERI_TRY(add(monitor, &capacity, columns, row, error));
-        }
-        if (role == PERI_HEAVY)
-            monitor->heavy_count = monitor->count;
+    PERI_TRY(choose_heavy(monitor, &capacity, error));
+    monitor->heavy_count = monitor->count;
+    for (size_t row = 0, end; monitor->with_light && row < light->count; row = end) {
+        end = peri_run_end(light, row);
+        if (!is_sampled(context, &context->catalog->groups[light->group[row]], PERI_LIGHT))
+            continue;
+        for (; row < end; row++)
+            if (takes_light(monitor, row))
+                PERI_TRY(add(monitor, &capacity, light, row, error));
     }
+    PERI_TRY(gather(monitor, &capacity, particles->share.comm, monitor->heavy_count, error));
     /* After an edit, the rows that have yet to enter come last. */
     if (context->scheduled.light && monitor->count > monitor->heavy_count)
         qsort(monitor->bodies + monitor->heavy_count, monitor->count - monitor->heavy_count,

@@ -2,36 +2,18 @@
  * the integrator's error, however chaotic the orbit.
  *
  * A satellite's energy is its Kepler energy about its host, and the perturbing forces do work on
- * it. For any other body it is the total specific energy, which only moving sources change. */
+ * it. For any other body it is the total specific energy, which only moving sources change.
+ *
+ * On divided heavy columns all ranks call these functions together, with the same body. */
 #pragma once
 
-#include "force/gravity.h"
+#include "check/measure/balance_body.h"
 
 typedef struct peri_balance_setup {
     const peri_gravity *gravity;
     peri_vec3 frame_velocity; /* in which the energy without a host is taken */
     bool collides;
 } peri_balance_setup;
-
-typedef struct peri_balance_body {
-    peri_state state;
-    double mass, radius; /* a light particle has no mass */
-    size_t row, host;    /* among the heavy particles, or PERI_NO_ROW */
-    int32_t group;
-} peri_balance_body;
-
-static inline double peri_balance_own_size(const peri_law *law, const peri_balance_body *body) {
-    return law->by_group ? law->by_group[body->group] : body->radius;
-}
-
-/* Of its pair with a heavy row, for the law. */
-static inline double peri_balance_size(const peri_law *law, const peri_balance_body *body,
-                                       const peri_columns *heavy, size_t row) {
-    return peri_law_join(law, peri_balance_own_size(law, body), peri_law_size(law, heavy, row));
-}
-
-peri_balance_body peri_balance_body_of(const peri_columns *columns, size_t row, peri_role role,
-                                       size_t host);
 
 /* Two bodies orbit each other while neither has less than this share of the other's mass. */
 #define PERI_LIGHTEST_PARTNER 0.05
