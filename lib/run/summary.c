@@ -147,7 +147,7 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
     peri_json_real(&json, "step", config->time->step);
     peri_json_string(&json, "time_unit", config->units->physical ? config->units->time.name : "");
     add_dates(&json, &simulation->catalog, simulation->integrator->clock.time);
-    peri_json_integer(&json, "n_heavy", (int64_t)simulation->particles.heavy.count);
+    peri_json_integer(&json, "n_heavy", (int64_t)peri_heavy_total(&simulation->particles));
     peri_json_integer(&json, "n_light", (int64_t)peri_light_total(&simulation->particles));
     peri_json_integer(&json, "mergers", run->mergers);
     add_final(&json, run);

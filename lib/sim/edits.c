@@ -1,8 +1,8 @@
 /* Applies events: the only place where particles are removed or heavy ones are edited. */
 #include "sim/internal.h"
 
-#include "base/rows.h"
 #include "base/sort.h"
+#include "model/divided.h"
 #include "sim/changing_bodies.h"
 
 #include <stdlib.h>
@@ -11,7 +11,8 @@ enum { FEW_BODIES = 64 };
 
 /* The rows that are to go. Until then their group is complemented, which marks them. */
 typedef struct removals {
-    peri_columns *columns;
+    peri_columns *columns;   /* of divided heavy particles, copies of those that events name */
+    const double *potential; /* by row; NULL until it is needed */
     size_t *rows;
     size_t count, capacity;
     bool elsewhere; /* some go on other ranks */
@@ -27,7 +28,7 @@ static double energy_of(const peri_simulation *self, const removals *heavy, size
     const peri_columns *columns = heavy->columns;
     const peri_law *law = &self->gravity.setup.law;
     const peri_state own = peri_state_of(columns, row);
-    double potential = self->measurement.potential[row];
+    double potential = heavy->potential[row];
     for (size_t k = 0; k < heavy->count && !self->gravity.kind->inert; k++) {
         const size_t other = heavy->rows[k];
         const peri_vec3 d = peri_sub(peri_get(columns->x, other), own.x);
@@ -40,22 +41,44 @@ static double energy_of(const peri_simulation *self, const removals *heavy, size
     return columns->mass[row] * (0.5 * (peri_dot(own.v, own.v) + spin) + potential);
 }
 
+static peri_status require_potentials(peri_simulation *self, removals *heavy, peri_error *error) {
+    const peri_columns *held = &self->particles.heavy, *named = heavy->columns;
+    if (heavy->potential)
+        return PERI_OK;
+    PERI_TRY(peri_simulation_measure_now(self, error));
+    heavy->potential = self->measurement.potential;
+    if (!held->comm)
+        return PERI_OK;
+    double *shared = named->a[0]; /* a column that is free */
+    for (size_t row = 0; row < named->count; row++) {
+        const peri_portion own = peri_rows_within(held, (peri_portion){named->index[row], 1});
+        shared[row] = own.count ? heavy->potential[own.first] : NAN;
+    }
+    peri_comm_max(held->comm, shared, named->count);
+    heavy->potential = shared;
+    return peri_comm_status(held->comm, error);
+}
+
 /* Subtracts from `energy` what leaves with a heavy particle, unless `energy` is NULL. */
 static peri_status mark_for_removal(peri_simulation *self, removals to_remove[2], uint64_t id,
                                     double *energy, peri_error *error) {
-    peri_role role;
-    size_t row;
+    peri_role role = PERI_HEAVY;
+    size_t row = 0;
     peri_remote_particle *remote = peri_particles_remote(&self->particles, id);
-    if (remote) {
-        self->catalog.groups[remote->group].count[PERI_LIGHT]--;
+    if (remote)
         remote->group = ~remote->group;
+    if (remote && !remote->heavy) {
+        self->catalog.groups[~remote->group].count[PERI_LIGHT]--;
         to_remove[PERI_LIGHT].elsewhere = true;
         return PERI_OK;
     }
-    (void)peri_particles_find(&self->particles, id, &role, &row);
+    if (!remote)
+        (void)peri_particles_find(&self->particles, id, &role, &row);
     removals *list = &to_remove[role];
+    while (remote && list->columns->id[row] != id)
+        row++;
     if (role == PERI_HEAVY && energy) {
-        PERI_TRY(peri_simulation_measure_now(self, error));
+        PERI_TRY(require_potentials(self, list, error));
         *energy -= energy_of(self, list, row);
     }
     PERI_TRY(peri_reserve(&list->rows, &list->capacity, list->count + 1, sizeof row, error));
@@ -76,7 +99,22 @@ static void remove_rows(peri_simulation *self, removals *list) {
     self->measurement_is_current = false;
 }
 
+static peri_status remove_heavy(peri_simulation *self, removals *list, peri_error *error) {
+    if (!self->particles.heavy.comm || list->count == 0) {
+        remove_rows(self, list);
+        return PERI_OK;
+    }
+    for (size_t k = 0; k < list->count; k++)
+        list->rows[k] = list->columns->index[list->rows[k]];
+    qsort(list->rows, list->count, sizeof *list->rows, peri_compare_u64);
+    self->measurement_is_current = false;
+    return peri_remove_divided(&self->particles, list->rows, list->count, error);
+}
+
 static bool is_heavy(const peri_simulation *self, uint64_t id) {
+    const peri_remote_particle *remote = peri_particles_remote(&self->particles, id);
+    if (remote)
+        return remote->heavy;
     peri_role role;
     size_t row;
     return peri_particles_find(&self->particles, id, &role, &row) && role == PERI_HEAVY;
@@ -144,7 +182,7 @@ static void share_remainder(peri_simulation *self, double booked, bool absorbed)
 static bool budget_needs_potentials(const peri_simulation *self, const removals *heavy,
                                     const peri_collision_changes *changes) {
     const peri_integrator_kind *kind = peri_integrator_of(self->config);
-    return heavy->count || changes->masses || self->particles.heavy.count <= FEW_BODIES ||
+    return heavy->count || changes->masses || peri_heavy_total(&self->particles) <= FEW_BODIES ||
            kind->stepping != PERI_PLAIN_STEPS ||
            peri_gravity_has(&self->gravity, PERI_CORRECTION | PERI_DOES_WORK);
 }
@@ -241,7 +279,7 @@ static peri_status apply(peri_simulation *self, const peri_collision_changes *gi
         self->measurement_is_current = false;
     }
     remove_rows(self, &to_remove[PERI_LIGHT]);
-    remove_rows(self, &to_remove[PERI_HEAVY]);
+    PERI_TRY(remove_heavy(self, &to_remove[PERI_HEAVY], error));
     if (!heavy_edited)
         return changes.light ? self->integrator->ops->light_edited(self->integrator, error)
                              : PERI_OK;
@@ -265,13 +303,15 @@ static bool ought_to_keep_energy(const peri_simulation *self,
 
 peri_status peri_apply_events(peri_simulation *self, const peri_collision_changes *changes,
                               peri_error *error) {
-    PERI_TRY(peri_remote_events_gather(self, error));
+    PERI_SCOPED(peri_columns_free) peri_columns named = {0};
+    PERI_TRY(peri_remote_events_gather(self, &named, error));
     if (self->events.overflowed)
         return PERI_FAIL(error, "out of memory for %zu events", self->events.count);
     if (self->events.count == 0 && !changes)
         return PERI_OK;
     peri_events_sort(&self->events, peri_direction(self->config->time));
-    removals to_remove[2] = {{.columns = &self->particles.heavy},
+    peri_columns *heavy = &self->particles.heavy;
+    removals to_remove[2] = {{.columns = heavy->comm ? &named : heavy},
                              {.columns = &self->particles.light}};
     const double booked = self->budget.booked_energy;
     const peri_status status = apply(self, changes, to_remove, error);

@@ -92,8 +92,15 @@ peri_status peri_migrate(peri_simulation *self, bool now, peri_error *error);
 peri_status peri_partition_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
                                  peri_error *error);
 
-/* Gives every rank the events of all, and lists the remote particles that they name. */
-peri_status peri_remote_events_gather(peri_simulation *self, peri_error *error);
+/* Gives every rank the events of all, and lists the remote particles that they name. `named` starts
+ * as {0}, and gets copies of the heavy ones if they are divided. */
+peri_status peri_remote_events_gather(peri_simulation *self, peri_columns *named,
+                                      peri_error *error);
+
+/* Removes the divided heavy particles with these ascending indices, which it overwrites. Once too
+ * few are left, every rank gets them all. */
+peri_status peri_remove_divided(peri_particles *particles, size_t *indices, size_t count,
+                                peri_error *error);
 
 /* Once the events are applied: subtracts the removed ones from the counts, and empties the list. */
 void peri_remote_events_clear(peri_particles *particles);

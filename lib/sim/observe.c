@@ -1,5 +1,5 @@
 /* The state at a given time, for checks and output. */
-#include "base/rows.h"
+#include "model/divided.h"
 #include "sim/internal.h"
 
 typedef struct finite_search {
@@ -26,10 +26,12 @@ static peri_status require_finite(const peri_simulation *self, const peri_column
     const finite_search search = {columns, origin.x};
     const size_t bad =
         columns->count - (size_t)peri_max_over_rows(columns->count, rows_from_bad, &search);
-    if (bad == columns->count)
+    if (!peri_comm_any(columns->comm, bad < columns->count))
         return PERI_OK;
-    const peri_mention who =
-        peri_catalog_mention(&self->catalog, columns->id[bad], columns->group[bad]);
+    const peri_particle first =
+        peri_best_particle(columns, bad < columns->count ? bad : PERI_NO_ROW, 0);
+    PERI_TRY(peri_comm_status(columns->comm, error));
+    const peri_mention who = peri_catalog_mention(&self->catalog, first.id, first.group);
     const peri_integrator_kind *kind = peri_integrator_of(self->config);
     if (kind->stepping == PERI_KEPLER_STEPS && !kind->resolves_encounters)
         return PERI_FAIL(error,

@@ -20,17 +20,33 @@ bool peri_orbit_centre(const peri_simulation *sim, const peri_columns *heavy,
         *centre = (peri_kinematics){.x = first ? first->position : (peri_vec3){0}};
         return first;
     }
-    const size_t row = heavy ? peri_fields_body(&sim->gravity, heavy) : PERI_NO_ROW;
+    if (!heavy)
+        return false;
+    peri_followed room;
+    const peri_columns *bodies = peri_followed_bodies(&room, &sim->gravity.terms.moving, heavy);
+    const size_t row = peri_fields_body(&sim->gravity, bodies);
     if (row != PERI_NO_ROW)
-        *centre = peri_kinematics_of(heavy, row);
+        *centre = peri_kinematics_of(bodies, row);
     return row != PERI_NO_ROW;
+}
+
+static bool find_centre(const peri_simulation *sim, const peri_step_interval *heavy,
+                        peri_ends *centre) {
+    return peri_orbit_centre(sim, heavy ? heavy->before : NULL, &centre->before) &&
+           peri_orbit_centre(sim, heavy ? heavy->after : NULL, &centre->after);
+}
+
+static void prepare(void *context, const peri_step_interval *heavy) {
+    peri_simulation *sim = context;
+    if (heavy->after->comm)
+        sim->has_orbit_centre = find_centre(sim, heavy, &sim->orbit_centre);
 }
 
 static void update(const peri_simulation *sim, peri_extremes_request *request,
                    const peri_step_interval *heavy) {
     peri_ends *centre = &request->centre;
-    if (!peri_orbit_centre(sim, heavy ? heavy->before : NULL, &centre->before) ||
-        !peri_orbit_centre(sim, heavy ? heavy->after : NULL, &centre->after))
+    *centre = sim->orbit_centre;
+    if (heavy && heavy->after->comm ? !sim->has_orbit_centre : !find_centre(sim, heavy, centre))
         return;
     request->centre_moves = peri_norm(centre->before.v) + peri_norm(centre->after.v) > 0;
     request->column = sim->orbit_column;
@@ -53,6 +69,7 @@ static void see_rows(void *context, const peri_row_steps *rows) {
 }
 
 static bool see_heavy(void *context, const peri_step_interval *heavy) {
+    prepare(context, heavy);
     see_light(context, heavy, heavy);
     return false;
 }
@@ -84,6 +101,7 @@ peri_status peri_orbit_summary_create(peri_simulation *sim, peri_error *error) {
     const peri_observer observer = {.context = sim,
                                     .heavy = see_heavy,
                                     .watches = watches,
+                                    .prepare_light = prepare,
                                     .light = see_light,
                                     .light_rows = see_rows};
     if (sim->launcher)
@@ -97,7 +115,7 @@ void peri_orbit_summary_begin(peri_simulation *sim) {
         return;
     const peri_columns *heavy = &sim->particles.heavy, *light = &sim->particles.light;
     const peri_step_interval still = {.before = heavy, .after = heavy};
-    see_light(sim, &still, &still);
+    (void)see_heavy(sim, &still);
     see_light(sim, &(peri_step_interval){.before = light, .after = light}, &still);
 }
 

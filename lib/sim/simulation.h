@@ -62,6 +62,8 @@ typedef struct peri_simulation {
     peri_rerun *rerun;       /* NULL unless a check needs one */
     peri_transits *transits; /* NULL unless the output asks for some */
     size_t orbit_column;     /* the first of those of `output.fields: [orbit]` */
+    peri_ends orbit_centre;  /* where the heavy particles are divided: their centre in a step */
+    bool has_orbit_centre;
     peri_collider *collider; /* NULL where nothing collides or tumbles */
     bool needs_preview;      /* dense output alone cannot give the state between steps */
     peri_preview *preview;

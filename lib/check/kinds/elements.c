@@ -96,7 +96,7 @@ static void visit(void *context, const peri_columns *tile, size_t first, const d
         /* NaN where either orbit is missing. A radial orbit has no periapsis, only its e. */
         const double change = peri_max(fabs(conic.e - e[i]),
                                        size[i] != 0 ? fabs(size_of(conic, e[i]) / size[i] - 1) : 0);
-        if (change > worst) {
+        if (change > worst || (change == worst && tile->id[i] < culprit.id)) {
             worst = change;
             culprit = (peri_culprit){tile->id[i], tile->group[i]};
         }

@@ -1,6 +1,8 @@
 /* The check `escape`: particles that move outward beyond a distance from the barycentre. */
 #include "check/check.h"
 
+#include "model/divided.h"
+
 /* The share of the distance that `declare` sets aside for the lighter bodies. */
 #define ALLOWANCE 0.05
 
@@ -19,10 +21,14 @@ static const peri_param params[] = {
     {0},
 };
 
-/* The check's `own` is the index of a column: 1 once a particle has escaped, so that it counts
- * once. */
+typedef struct escape {
+    size_t column;    /* 1 once a particle has escaped, so that it counts once */
+    peri_ends centre; /* of divided heavy particles, in the step of the light ones */
+} escape;
+
 static peri_status start(peri_check *check, peri_error *error) {
-    return peri_particles_add_extra(check->context->particles, "escaped", check->own, error);
+    escape *self = check->own;
+    return peri_particles_add_extra(check->context->particles, "escaped", &self->column, error);
 }
 
 /* The barycentre or, without heavy mass, the centre of the fields. */
@@ -53,22 +59,29 @@ static double crossing(const peri_hermite *arc, double distance) {
     return outside;
 }
 
+static void force_terms(const void *context, size_t row, double *terms) {
+    const peri_columns *heavy = context;
+    for (int k = 0; k < 3; k++)
+        terms[k] = heavy->mass[row] * heavy->a[k][row];
+    terms[3] = heavy->mass[row];
+}
+
 static peri_kinematics centre_in_motion(const peri_check *check, const peri_columns *heavy) {
     const peri_state centre = centre_of(check, heavy);
-    peri_vec3 force = {0, 0, 0};
-    double mass = 0;
-    for (size_t j = 0; j < heavy->count; j++) {
-        force = peri_add_scaled(force, heavy->mass[j], peri_get(heavy->a, j));
-        mass += heavy->mass[j];
-    }
-    return (peri_kinematics){centre.x, centre.v, peri_scale(mass > 0 ? 1 / mass : 0, force)};
+    double sums[4];
+    peri_sum_columns(sums, 4, 0, heavy, force_terms, heavy);
+    const peri_vec3 force = {sums[0], sums[1], sums[2]};
+    return (peri_kinematics){centre.x, centre.v, peri_scale(sums[3] > 0 ? 1 / sums[3] : 0, force)};
+}
+
+static peri_ends centre_at_ends(const peri_check *check, const peri_step_interval *heavy) {
+    const peri_kinematics before = centre_in_motion(check, heavy->before);
+    return (peri_ends){before, centre_in_motion(check, heavy->after)};
 }
 
 static void report(const peri_check *check, const peri_step_interval *interval, size_t i,
-                   const peri_step_interval *heavy) {
+                   peri_ends centre) {
     const escape_config *config = check->config;
-    const peri_ends centre = {centre_in_motion(check, heavy->before),
-                              centre_in_motion(check, heavy->after)};
     const peri_ends ends = peri_ends_add(peri_ends_of(interval, i), -1, centre);
     const peri_hermite arc = peri_hermite_through(&ends, interval->step);
     const double part = crossing(&arc, config->distance);
@@ -87,24 +100,37 @@ static void report(const peri_check *check, const peri_step_interval *interval, 
                                   .removes = config->remove});
 }
 
+/* The first row from `i` on that has just escaped, or else the count. */
+static size_t next_escaper(const peri_check *check, const peri_step_interval *interval,
+                           peri_state centre, size_t i) {
+    const double distance = ((const escape_config *)check->config)->distance;
+    const peri_columns *after = interval->after;
+    const double *escaped = after->extra[((const escape *)check->own)->column];
+    for (; i < after->count; i++) {
+        const peri_vec3 offset = peri_sub(peri_get(after->x, i), centre.x);
+        if (peri_dot(offset, offset) > distance * distance && escaped[i] == 0 &&
+            has_escaped(peri_relative(peri_state_of(after, i), centre), distance, interval->step))
+            break;
+    }
+    return i;
+}
+
+static void report_from(const peri_check *check, const peri_step_interval *interval, size_t first,
+                        peri_ends centre) {
+    const peri_state last = {centre.after.x, centre.after.v};
+    for (size_t i = first; (i = next_escaper(check, interval, last, i)) < interval->after->count;) {
+        interval->after->extra[((const escape *)check->own)->column][i] = 1;
+        report(check, interval, i++, centre);
+    }
+}
+
 static bool scan(const peri_check *check, const peri_step_interval *interval,
                  const peri_step_interval *heavy) {
-    const double distance = ((const escape_config *)check->config)->distance;
-    double *escaped = interval->after->extra[*(const size_t *)check->own];
-    const peri_state centre = centre_of(check, heavy->after);
-    bool found = false;
-    for (size_t i = 0; i < interval->after->count; i++) {
-        const peri_vec3 offset = peri_sub(peri_get(interval->after->x, i), centre.x);
-        if (peri_dot(offset, offset) <= distance * distance || escaped[i] != 0)
-            continue;
-        const peri_state after = peri_relative(peri_state_of(interval->after, i), centre);
-        if (has_escaped(after, distance, interval->step)) {
-            escaped[i] = 1;
-            found = true;
-            report(check, interval, i, heavy);
-        }
-    }
-    return found;
+    const size_t first = next_escaper(check, interval, centre_of(check, heavy->after), 0);
+    if (!peri_comm_any(heavy->after->comm, first < interval->after->count))
+        return false;
+    report_from(check, interval, first, centre_at_ends(check, heavy));
+    return true;
 }
 
 static bool watch_heavy(void *context, const peri_step_interval *heavy) {
@@ -118,7 +144,7 @@ static bool watch_heavy(void *context, const peri_step_interval *heavy) {
 static void declare(void *context, const peri_columns *heavy, peri_watch *watch) {
     const peri_check *check = context;
     const double distance = 0.999 * ((const escape_config *)check->config)->distance;
-    const double *escaped = heavy->extra[*(const size_t *)check->own];
+    const double *escaped = heavy->extra[((const escape *)check->own)->column];
     double mass = 0;
     for (size_t j = 0; j < heavy->count; j++)
         mass += heavy->mass[j];
@@ -134,9 +160,19 @@ static void declare(void *context, const peri_columns *heavy, peri_watch *watch)
         }
 }
 
+static void prepare_light(void *context, const peri_step_interval *heavy) {
+    const peri_check *check = context;
+    if (heavy->after->comm)
+        ((escape *)check->own)->centre = centre_at_ends(check, heavy);
+}
+
 static void watch_light(void *context, const peri_step_interval *tile,
                         const peri_step_interval *heavy) {
-    (void)scan(context, tile, heavy);
+    const peri_check *check = context;
+    if (heavy->after->comm)
+        report_from(check, tile, 0, ((const escape *)check->own)->centre);
+    else
+        (void)scan(check, tile, heavy);
 }
 
 static bool removes(const void *config) {
@@ -148,12 +184,13 @@ const peri_check_kind peri_check_escape = {
              .doc = "Counts the particles, heavy or light, that are beyond a distance from the "
                     "barycentre and moving outward. Each is an event, and one fails the check.",
              .table = {PERI_TABLE(escape_config, params), .shorthand = "distance"}},
-    .own_size = sizeof(size_t),
+    .own_size = sizeof(escape),
     .counts_events = true,
     .removes = removes,
     .start = start,
     .hook = {.heavy = watch_heavy,
              .declare = declare,
              .watches = peri_watches_all_light,
+             .prepare_light = prepare_light,
              .light = watch_light},
 };

@@ -3,9 +3,9 @@
 
 #include "base/parallel.h"
 #include "base/random.h"
-#include "base/rows.h"
+#include "check/measure/direct_sums.h"
+#include "model/divided.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 #define PERCENTILE 0.99
@@ -21,9 +21,10 @@
 /* Errors are counted in bins of 2.2%. The first bin counts as 0, and the last has all above it. */
 enum { BINS_PER_OCTAVE = 32, LOWEST_OCTAVE = -60, BINS = 80 * BINS_PER_OCTAVE };
 
-/* A sample is too small to occupy many threads, so each sum is cut into parts. A thread packs the
- * sources of its part, a piece at a time. */
-enum { PIECE = 2048, MOST_PARTS = 128 };
+/* Bounds on the rounding of a direct sum, which allows for terms that cancel, and of adding the
+ * fields to it. */
+#define SUM_ROUNDING 0x1p-36
+#define FIELD_ROUNDING 0x1p-48
 
 typedef struct force_error_config {
     const peri_origin *origin;
@@ -42,11 +43,7 @@ static const peri_param params[] = {
 };
 
 typedef struct force_error {
-    peri_sources *pieces; /* one for each thread */
-    size_t threads;
-    peri_vec3 *sums; /* by target of a tile, and then by part */
-    uint32_t *rows;
-    size_t capacity;
+    peri_direct_sums direct;
     int64_t round;
     int64_t (*counts)[BINS]; /* by peri_role, over all checks so far */
 } force_error;
@@ -63,10 +60,6 @@ static const char *why_unable(const peri_gravity *gravity, bool optional) {
 
 static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
-}
-
-static size_t parts_of(size_t sources) {
-    return smaller(MOST_PARTS, (sources + PIECE - 1) / PIECE);
 }
 
 /* They are large, and most runs never need them. */
@@ -94,20 +87,9 @@ static peri_status start(peri_check *check, peri_error *error) {
         return PERI_OK;
     PERI_TRY(require_counts(check, error));
     /* No draw comes near twice its expected size plus 64. */
-    self->capacity = (size_t)peri_min(2 * (double)config->samples + 64,
-                                      (double)(particles->heavy.count + particles->light.count));
-    PERI_NEED(self->rows =
-                  peri_arena_alloc(check->arena, self->capacity, sizeof *self->rows, error));
-    const size_t heavy = particles->heavy.count, threads = (size_t)omp_get_max_threads();
-    self->sums =
-        peri_arena_alloc(check->arena, smaller(self->capacity, PERI_TILE) * parts_of(heavy),
-                         sizeof *self->sums, error);
-    self->pieces = peri_arena_alloc(check->arena, threads, sizeof *self->pieces, error);
-    PERI_NEED(self->sums && self->pieces);
-    while (self->threads < threads)
-        PERI_TRY(peri_sources_create(&self->pieces[self->threads++], &gravity->setup.law,
-                                     smaller(heavy, PIECE), false, error));
-    return PERI_OK;
+    const size_t total = peri_heavy_total(particles) + peri_light_total(particles);
+    const double capacity = peri_min(2 * (double)config->samples + 64, (double)total);
+    return peri_direct_sums_create(&self->direct, gravity, particles, (size_t)capacity, error);
 }
 
 static double sample_size(const peri_check *check, double time) {
@@ -137,8 +119,8 @@ static void draw_range(const void *context, size_t first, size_t end) {
         size_t place;
 #pragma omp atomic capture
         place = (*job.count)++;
-        if (place < job.self->capacity)
-            job.self->rows[place] = (uint32_t)row;
+        if (place < job.self->direct.capacity)
+            job.self->direct.rows[place] = (uint32_t)row;
     }
 }
 
@@ -153,59 +135,9 @@ static size_t draw_rows(const peri_check *check, const peri_columns *columns, do
     size_t count = 0;
     peri_for_rows(smaller(columns->count, UINT32_MAX), draw_range,
                   &(draw){self, columns->id, stream, chance, &count});
-    count = smaller(count, self->capacity);
-    qsort(self->rows, count, sizeof *self->rows, ascending);
+    count = smaller(count, self->direct.capacity);
+    qsort(self->direct.rows, count, sizeof *self->direct.rows, ascending);
     return count;
-}
-
-/* The comparison for up to a tile of targets. */
-typedef struct job {
-    force_error *self;
-    const peri_measurement *now;
-    peri_role role;
-    peri_columns columns; /* for heavy particles, with the measured accelerations */
-    peri_columns sources;
-    const uint32_t *rows;
-    size_t count, parts;
-} job;
-
-/* The kernel wants to know which source each target is, in ascending order. So the targets that lie
- * before the piece go last, and their rows wrap round to numbers that no source has. */
-static void add_piece(const job *work, size_t chunk, size_t first, size_t end, peri_vec3 *sums) {
-    const uint32_t *rows = work->rows + chunk * PERI_LANES;
-    const size_t count = smaller(work->count - chunk * PERI_LANES, PERI_LANES);
-    size_t before = 0;
-    while (before < count && rows[before] < first)
-        before++;
-    uint32_t turned[PERI_LANES], within[PERI_LANES];
-    for (size_t i = 0; i < count; i++) {
-        turned[i] = rows[(before + i) % count];
-        within[i] = turned[i] - (uint32_t)first;
-    }
-    peri_sources *piece = &work->self->pieces[omp_get_thread_num()];
-    const peri_columns sources = peri_columns_slice(&work->sources, first, end - first);
-    peri_sources_pack(piece, &sources);
-    peri_gathered buffer;
-    const peri_columns exact = peri_rows_gather(&buffer, &work->columns, turned, count);
-    work->now->gravity->setup.kernels->accelerate_double(
-        piece, &(peri_targets){.columns = &exact,
-                               .first_source = PERI_NOT_A_SOURCE,
-                               .rows = work->role == PERI_HEAVY ? within : NULL});
-    for (size_t i = 0; i < count; i++) {
-        peri_vec3 *sum = &sums[(before + i) % count];
-        *sum = peri_add(*sum, peri_get(exact.a, i));
-    }
-}
-
-static void sum_part(void *context, size_t item) {
-    const job *work = context;
-    const size_t chunk = item / work->parts, part = item % work->parts, total = work->sources.count;
-    const size_t end = total * (part + 1) / work->parts, target = chunk * PERI_LANES;
-    peri_vec3 sums[PERI_LANES] = {0};
-    for (size_t first = total * part / work->parts; first < end; first += PIECE)
-        add_piece(work, chunk, first, smaller(first + PIECE, end), sums);
-    for (size_t i = 0; i < PERI_LANES && target + i < work->count; i++)
-        work->self->sums[(target + i) * work->parts + part] = sums[i];
 }
 
 static size_t bin_of(double error) {
@@ -213,35 +145,57 @@ static size_t bin_of(double error) {
     return (size_t)peri_max(0, peri_min(BINS - 1, ceil(place)));
 }
 
-static void compare_chunk(void *context, size_t chunk) {
+typedef struct job {
+    force_error *self;
+    const peri_force_snapshot *forces;
+    peri_role role;
+} job;
+
+static peri_columns chunk_of(const peri_direct_sums *direct, size_t chunk) {
+    const size_t first = chunk * PERI_LANES;
+    return peri_columns_slice(&direct->targets, first, smaller(direct->own - first, PERI_LANES));
+}
+
+static void accelerate_chunk(void *context, size_t chunk) {
     const job *work = context;
-    const peri_force_snapshot *forces = &work->now->frame;
-    const uint32_t *rows = work->rows + chunk * PERI_LANES;
-    const size_t count = smaller(work->count - chunk * PERI_LANES, PERI_LANES);
-    peri_gathered buffers[2];
-    const peri_columns method = peri_rows_gather(&buffers[0], &work->columns, rows, count);
-    const peri_columns exact = peri_rows_gather(&buffers[1], &work->columns, rows, count);
-    if (work->role == PERI_LIGHT) {
-        forces->gravity->kind->accelerate_light(forces->instance, &method, NULL);
-        peri_add_all_fields(forces, &method, NULL);
-    }
-    double mutual[PERI_LANES];
-    for (size_t i = 0; i < count; i++) {
-        peri_vec3 sum = {0};
-        for (size_t part = 0; part < work->parts; part++)
-            sum = peri_add(sum, work->self->sums[(chunk * PERI_LANES + i) * work->parts + part]);
-        peri_put(exact.a, i, sum);
-        mutual[i] = peri_norm(sum);
-    }
-    /* The method's values come with the fields, which cancel in the difference. */
-    peri_add_all_fields(forces, &exact, work->role == PERI_HEAVY ? rows : NULL);
-    for (size_t i = 0; i < count; i++) {
-        if (mutual[i] == 0)
-            continue;
-        const double miss = peri_norm(peri_sub(peri_get(method.a, i), peri_get(exact.a, i)));
-        const size_t bin = bin_of(miss / mutual[i]);
-#pragma omp atomic
-        work->self->counts[work->role][bin]++;
+    const peri_force_snapshot *forces = work->forces;
+    const peri_columns tile = chunk_of(&work->self->direct, chunk);
+    uint32_t rows[PERI_LANES];
+    for (size_t i = 0; i < tile.count; i++)
+        rows[i] = (uint32_t)i;
+    peri_gathered buffer;
+    const peri_columns method = peri_rows_gather(&buffer, &tile, rows, tile.count);
+    forces->gravity->kind->accelerate_light(forces->instance, &method, NULL);
+    peri_add_all_fields(forces, &method, NULL);
+    peri_rows_scatter(&method, &tile, rows);
+}
+
+/* Counts this rank's errors, and marks those whose bin the rounding of a sum may decide. */
+static void compare(const job *work, int64_t counts[BINS]) {
+    const peri_direct_sums *direct = &work->self->direct;
+    memset(counts, 0, BINS * sizeof *counts);
+    for (size_t first = 0; first < direct->own; first += PERI_LANES) {
+        const peri_columns method = chunk_of(direct, first / PERI_LANES);
+        peri_tile room = {0};
+        const peri_columns exact = peri_tile_view(&room, &method);
+        for (size_t i = 0; i < method.count; i++) {
+            peri_put(exact.x, i, peri_get(method.x, i));
+            peri_put(exact.a, i, direct->sums[first + i]);
+        }
+        /* The method's values come with the fields, which cancel in the difference. */
+        peri_add_all_fields(work->forces, &exact,
+                            work->role == PERI_HEAVY ? direct->rows + first : NULL);
+        for (size_t i = 0; i < method.count; i++) {
+            const double mutual = peri_norm(direct->sums[first + i]);
+            const double miss = peri_norm(peri_sub(peri_get(method.a, i), peri_get(exact.a, i)));
+            const double slack =
+                SUM_ROUNDING + FIELD_ROUNDING * peri_norm(peri_get(exact.a, i)) / mutual;
+            direct->doubtful[first + i] =
+                !(miss < 0.5 * mutual) ||
+                bin_of(peri_max(0, miss / mutual - slack)) != bin_of(miss / mutual + slack);
+            if (mutual != 0)
+                counts[bin_of(miss / mutual)]++;
+        }
     }
 }
 
@@ -261,34 +215,45 @@ static double percentile(const int64_t counts[BINS], bool cautious) {
     return NAN;
 }
 
-static double sample_role(peri_check *check, const peri_measurement *now, peri_role role) {
+/* Ranks would round the direct sums in their own way, so wherever they could divide the particles,
+ * no bin is left to that rounding. */
+static void count_errors(peri_check *check, const peri_measurement *now, peri_role role,
+                         double chance) {
     force_error *self = check->own;
-    const size_t heavy = now->moment.heavy->count;
-    job work = {self, now, role, *now->moment.light, *now->moment.heavy, .parts = parts_of(heavy)};
+    job work = {self, &now->frame, role};
+    peri_columns sources = *now->moment.heavy, columns = *now->moment.light;
     if (now->frame.pulling)
-        work.sources.mass = now->frame.pulling;
+        sources.mass = now->frame.pulling;
     if (role == PERI_HEAVY) {
         const peri_columns measured = peri_measured_heavy(now);
-        work.columns = peri_without_effects(&now->frame, &measured);
+        columns = peri_without_effects(&now->frame, &measured);
+    } else if (sources.comm) {
+        columns = peri_measured_light(now);
     }
-    const size_t total =
-        role == PERI_HEAVY ? work.columns.count : peri_light_total(check->context->particles);
-    const double chance = sample_size(check, now->moment.time) / (double)total;
-    const size_t drawn = draw_rows(check, &work.columns, chance);
-    int64_t earlier[BINS]; /* every rank has these, so they stay out of the sum */
-    memcpy(earlier, self->counts[role], sizeof earlier);
-    memset(self->counts[role], 0, sizeof earlier);
-    for (size_t first = 0; first < drawn; first += PERI_TILE) {
-        work.rows = self->rows + first;
-        work.count = smaller(drawn - first, PERI_TILE);
-        const size_t chunks = peri_padded(work.count) / PERI_LANES;
-        const double cost = (double)(smaller(heavy, PIECE) + 1) * PERI_LANES;
-        peri_parallel(chunks * work.parts, cost, sum_part, &work);
-        peri_parallel(chunks, role == PERI_LIGHT ? cost : PERI_LANES, compare_chunk, &work);
-    }
-    peri_comm_sum(role == PERI_LIGHT ? now->comm : NULL, self->counts[role], BINS);
+    peri_comm *comm = role == PERI_HEAVY ? sources.comm : now->comm;
+    peri_direct_sums_take(&self->direct, &sources, role, &columns,
+                          draw_rows(check, &columns, chance), comm);
+    if (role == PERI_LIGHT && !sources.comm)
+        peri_parallel(peri_padded(self->direct.own) / PERI_LANES,
+                      (double)(smaller(sources.count, PERI_FEWEST_DIVIDED) + 1) * PERI_LANES,
+                      accelerate_chunk, &work);
+    int64_t counts[BINS];
+    compare(&work, counts);
+    if (now->gravity->kind->decompose && peri_columns_total(&sources) >= PERI_FEWEST_DIVIDED &&
+        peri_direct_sums_settle(&self->direct))
+        compare(&work, counts);
+    peri_comm_sum(comm, counts, BINS);
     for (size_t bin = 0; bin < BINS; bin++)
-        self->counts[role][bin] += earlier[bin];
+        self->counts[role][bin] += counts[bin];
+}
+
+static double sample_role(peri_check *check, const peri_measurement *now, peri_role role) {
+    const force_error *self = check->own;
+    const size_t total = role == PERI_HEAVY ? peri_columns_total(now->moment.heavy)
+                                            : peri_light_total(check->context->particles);
+    const double chance = sample_size(check, now->moment.time) / (double)total;
+    if (total)
+        count_errors(check, now, role, chance);
     return percentile(self->counts[role], check->optional && chance < 1);
 }
 
@@ -316,9 +281,7 @@ static peri_status state(peri_check *check, peri_archive *archive, peri_error *e
 }
 
 static void destroy(peri_check *check) {
-    const force_error *self = check->own;
-    for (size_t k = 0; k < self->threads; k++)
-        peri_sources_free(&self->pieces[k]);
+    peri_direct_sums_free(&((force_error *)check->own)->direct);
 }
 
 const peri_check_kind peri_check_force_error = {

@@ -56,7 +56,7 @@ static void visit(void *context, const peri_columns *tile, size_t first, const d
         if (work->initial)
             peri_put(initial, i, x);
         const double distance = peri_norm(work->initial ? x : peri_sub(x, peri_get(initial, i)));
-        if (distance > farthest) {
+        if (distance > farthest || (distance == farthest && tile->id[i] < culprit.id)) {
             farthest = distance;
             culprit = (peri_culprit){tile->id[i], tile->group[i]};
         }
@@ -71,7 +71,7 @@ static void visit(void *context, const peri_columns *tile, size_t first, const d
 static void begin(peri_check *check, const peri_measurement *initial) {
     const peri_visitor visitor = {visit, &(job){check, initial, true}, false};
     peri_visit_all(initial, &visitor, &visitor);
-    peri_comm_max(initial->comm, &((periodic *)check->own)->size, 1);
+    peri_comm_max(peri_measured_comm(initial), &((periodic *)check->own)->size, 1);
 }
 
 /* An added particle has no start to return to. */

@@ -20,20 +20,20 @@ typedef struct system_job {
 
 /* Those of the fixed fields if it started at their centre, and of any that follow its bodies. */
 static void put_field_potentials(const system_job *job, size_t first, size_t count, double *out) {
-    const peri_columns *heavy = job->now->moment.heavy;
+    const peri_columns *heavy = job->now->moment.heavy, *bodies = job->now->bodies;
     if (job->in_fields)
         memcpy(out, job->now->field_potential + first, count * sizeof *out);
     else
         memset(out, 0, count * sizeof *out);
     PERI_EACH_MOVING (field, &job->now->gravity->terms.moving) {
-        const size_t row = peri_moving_row(field, heavy);
-        if (row != PERI_NO_ROW && job->systems->components[heavy->group[row]].root == job->root)
+        const size_t row = peri_moving_row(field, bodies);
+        if (row != PERI_NO_ROW && job->systems->components[bodies->group[row]].root == job->root)
             peri_evaluate_fields(
                 &field->set, &(peri_field_request){.count = count,
                                                    .x = {heavy->x[0] + first, heavy->x[1] + first,
                                                          heavy->x[2] + first},
                                                    .time = job->now->moment.time,
-                                                   .shift = peri_get(heavy->x, row),
+                                                   .shift = peri_get(bodies->x, row),
                                                    .potential = out});
     }
 }

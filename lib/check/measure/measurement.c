@@ -1,7 +1,7 @@
 #include "check/measure/measurement.h"
 
 #include "base/parallel.h"
-#include "base/rows.h"
+#include "model/divided.h"
 #include "model/rigid.h"
 
 peri_status peri_measurement_create(peri_measurement *self, const peri_gravity *gravity,
@@ -26,6 +26,8 @@ void peri_measurement_begin(peri_measurement *self, const peri_moment *moment) {
     self->moment = *moment;
     self->has_potentials = false;
     (void)peri_barycentre(moment->heavy, &self->centre);
+    self->bodies =
+        peri_followed_bodies(&self->followed, &self->gravity->terms.moving, moment->heavy);
 }
 
 /* The places of the sums of motion. The last two need no compensation. */
@@ -80,7 +82,7 @@ static peri_totals sum_motion(const peri_measurement *self) {
     const motion_job job = {
         .self = self, .origin = origin, .shifted = peri_gravity_is_shifted(self->gravity)};
     double sums[MOTION_SUMS];
-    peri_sum_rows(sums, MOTION_SUMS, MOMENTUM_SIZE, self->moment.heavy->count, motion_terms, &job);
+    peri_sum_columns(sums, MOTION_SUMS, MOMENTUM_SIZE, self->moment.heavy, motion_terms, &job);
     return (peri_totals){.kinetic = sums[KINETIC],
                          .internal_kinetic = sums[INTERNAL_KINETIC],
                          .momentum = vector_at(sums + MOMENTUM),
@@ -107,7 +109,7 @@ static void spin_terms(const void *context, size_t row, double *terms) {
 
 static void add_spins(const peri_measurement *self, peri_totals *totals) {
     double sums[SPIN_SUMS];
-    peri_sum_rows(sums, SPIN_SUMS, SPIN_SIZE, self->moment.heavy->count, spin_terms, self);
+    peri_sum_columns(sums, SPIN_SUMS, SPIN_SIZE, self->moment.heavy, spin_terms, self);
     totals->kinetic += sums[SPIN_ENERGY];
     totals->internal_kinetic += sums[SPIN_ENERGY];
     totals->angular_momentum = peri_add(totals->angular_momentum, vector_at(sums + SPIN));
@@ -126,14 +128,24 @@ static void energy_term(const void *context, size_t row, double *term) {
     *term = job->factor * job->mass[row] * job->potential[row];
 }
 
-static void add_energies(peri_sum *energy, size_t count, energy_job job) {
+/* A followed body's energy with a point mass is that of the point in its field. */
+static void followed_term(const void *context, size_t row, double *term) {
+    const peri_measurement *self = context;
+    const peri_columns *heavy = self->moment.heavy;
+    *term = peri_is_followed(&self->gravity->terms.moving, heavy->id[row])
+                ? -0.5 * heavy->mass[row] * self->potential[row]
+                : 0;
+}
+
+static inline void add_terms(peri_sum *energy, const peri_columns *heavy, peri_row_terms *term_of,
+                             const void *context) {
     double term;
-    if (count > PERI_FEW_TERMS) {
-        peri_sum_add(energy, peri_sum_of_rows(count, energy_term, &job));
+    if (peri_columns_total(heavy) > PERI_FEW_TERMS) {
+        peri_sum_add(energy, peri_sum_of_columns(heavy, term_of, context));
         return;
     }
-    for (size_t row = 0; row < count; row++) {
-        energy_term(&job, row, &term);
+    for (size_t row = 0; row < heavy->count; row++) {
+        term_of(context, row, &term);
         peri_sum_add(energy, term);
     }
 }
@@ -153,16 +165,14 @@ static double sum_potential(const peri_measurement *self) {
     const peri_columns *heavy = self->moment.heavy;
     const peri_moving_fields *moving = &self->gravity->terms.moving;
     peri_sum energy = {0};
-    /* A followed body's energy with a point mass is that of the point in its field. */
-    for (size_t i = 0; moving->count && i < heavy->count; i++)
-        if (peri_is_followed(moving, heavy->id[i]))
-            peri_sum_add(&energy, -0.5 * heavy->mass[i] * self->potential[i]);
+    if (moving->count)
+        add_terms(&energy, heavy, followed_term, self);
     peri_add_effect_potentials(&self->frame, PERI_HEAVY, heavy, self->potential);
-    add_energies(&energy, heavy->count, (energy_job){0.5, heavy->mass, self->potential});
+    add_terms(&energy, heavy, energy_term, &(energy_job){0.5, heavy->mass, self->potential});
     if (peri_gravity_isolated(self->gravity))
         return peri_sum_total(energy);
     peri_for_rows(heavy->count, add_field_range, self);
-    add_energies(&energy, heavy->count, (energy_job){1, heavy->mass, self->field_potential});
+    add_terms(&energy, heavy, energy_term, &(energy_job){1, heavy->mass, self->field_potential});
     if (moving->count)
         peri_sum_add(&energy,
                      peri_moving_energy(moving, heavy, self->moment.time, self->potential));
@@ -224,7 +234,7 @@ peri_status peri_measure_potentials(peri_measurement *self, peri_error *error) {
     self->totals.potential = sum_potential(self);
     if (!peri_gravity_isolated(self->gravity))
         self->totals.potential_rounding =
-            0x1p-48 * peri_sum_of_rows(heavy.count, rounding_term, &heavy);
+            0x1p-48 * peri_sum_of_columns(&heavy, rounding_term, &heavy);
     if (peri_gravity_has(self->gravity, PERI_CORRECTION | PERI_DOES_WORK))
         PERI_TRY(add_term_totals(self, &heavy, error));
     self->has_potentials = true;
@@ -247,7 +257,7 @@ static inline void virial_terms(const void *context, size_t row, double *terms) 
 
 double peri_virial_ratio(const peri_measurement *self) {
     double sums[2]; /* twice the kinetic energy, and the virial */
-    peri_sum_rows(sums, 2, 0, self->moment.heavy->count, virial_terms, self);
+    peri_sum_columns(sums, 2, 0, self->moment.heavy, virial_terms, self);
     const double ratio = -sums[0] / sums[1];
     return isfinite(ratio) ? ratio : NAN;
 }
@@ -285,7 +295,7 @@ static void visit_tile(void *context, size_t index) {
     }
     if (with_potential) {
         peri_add_field_potential(self->gravity, moment->time, &tile, potential);
-        peri_add_moving_fields(&self->gravity->terms.moving, moment->heavy, PERI_NO_ROW,
+        peri_add_moving_fields(&self->gravity->terms.moving, self->bodies, PERI_NO_ROW,
                                &(peri_field_request){.count = tile.count,
                                                      .x = {tile.x[0], tile.x[1], tile.x[2]},
                                                      .time = moment->time,

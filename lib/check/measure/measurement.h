@@ -2,6 +2,7 @@
 #pragma once
 
 #include "force/gravity.h"
+#include "force/terms/fields/followed.h"
 #include "model/moment.h"
 
 /* Totals over the heavy particles, in the frame of the scene. */
@@ -20,7 +21,9 @@ typedef struct peri_measurement {
     const peri_catalog *catalog;
     peri_comm *comm; /* NULL unless the light particles are divided among ranks */
     peri_moment moment;
-    peri_state centre; /* the barycentre */
+    peri_state centre;          /* the barycentre */
+    const peri_columns *bodies; /* in which every rank finds those that fields follow */
+    peri_followed followed;
 
     bool has_potentials; /* the members below are up to date */
     peri_totals totals;

@@ -3,24 +3,40 @@
 #include "base/atomic.h"
 #include "base/parallel.h"
 #include "base/random.h"
+#include "base/sort.h"
+#include "model/divided.h"
 
 #include <omp.h>
+#include <stdlib.h>
 
 enum { LIGHT_SAMPLE = 2048, LEAST_SAMPLE = 1024, SAMPLE_STRIDE = 16 };
 enum { SAMPLE_COLUMNS = 7, CHUNK_TILES = 8, ROW_COST = 10 };
 
-/* A group's rows on this rank. Each member is a maximum, which threads raise. */
+/* A group's tiles on this rank. Here and in the next, each member is a maximum that threads raise.
+ */
 typedef struct span {
-    double negated_first, end; /* tiles */
-    double heaviest, fastest;
+    double negated_first, end;
 } span;
+
+/* Of a group's members on all ranks. */
+typedef struct extremes {
+    double heaviest, fastest;
+} extremes;
+
+typedef struct sampled {
+    uint64_t place; /* in the order of the rows of one rank that holds them all */
+    peri_state state;
+    double mass;
+} sampled;
 
 struct peri_member_index {
     const peri_measurement *measurement;
     span *spans[2]; /* by role and group */
+    extremes *extremes[2];
     size_t parts, width;
     int64_t *sums;   /* for each part. All but the first are zero between sums. */
     size_t capacity; /* of the sample */
+    sampled *picks;  /* this rank's part of it */
     double *values;  /* its columns, and then the scratch */
     peri_columns sample;
 };
@@ -39,6 +55,7 @@ peri_status peri_member_index_create(peri_member_index **member_index, const per
     size_t most = 0;
     for (int role = 0; role < 2; role++) {
         PERI_NEED(self->spans[role] = peri_alloc(catalog->group_count, sizeof(span), error));
+        PERI_NEED(self->extremes[role] = peri_alloc(catalog->group_count, sizeof(extremes), error));
         for (size_t g = 0; g < catalog->group_count; g++) {
             const size_t members = catalog->groups[g].initial_count[role];
             const size_t size = sample_size(members, (peri_role)role);
@@ -49,6 +66,7 @@ peri_status peri_member_index_create(peri_member_index **member_index, const per
     self->parts = (size_t)peri_min(omp_get_max_threads(), 1 + (double)most / PERI_TASK_SIZE);
     self->width = peri_padded(width);
     PERI_NEED(self->sums = peri_alloc(self->parts * self->width, sizeof(int64_t), error));
+    PERI_NEED(self->picks = peri_alloc(self->capacity, sizeof *self->picks, error));
     PERI_NEED(self->values =
                   peri_alloc((SAMPLE_COLUMNS + 1) * self->capacity, sizeof(double), error));
     for (size_t k = 0; k < 3; k++) {
@@ -62,8 +80,11 @@ peri_status peri_member_index_create(peri_member_index **member_index, const per
 void peri_member_index_free(peri_member_index *self) {
     if (!self)
         return;
-    peri_free(self->spans[PERI_HEAVY]);
-    peri_free(self->spans[PERI_LIGHT]);
+    for (int role = 0; role < 2; role++) {
+        peri_free(self->spans[role]);
+        peri_free(self->extremes[role]);
+    }
+    peri_free(self->picks);
     peri_free(self->sums);
     peri_free(self->values);
     peri_free(self);
@@ -74,10 +95,8 @@ static const peri_columns *columns_of(const peri_member_index *self, peri_role r
     return role == PERI_HEAVY ? moment->heavy : moment->light;
 }
 
-static peri_comm *comm_of(const peri_members *members) {
-    return members->role == PERI_LIGHT && !members->sample
-               ? members->member_index->measurement->comm
-               : NULL;
+static peri_comm *comm_of(const peri_member_index *self, peri_role role) {
+    return role == PERI_HEAVY ? self->measurement->moment.heavy->comm : self->measurement->comm;
 }
 
 static double largest(const double *values, size_t first, size_t end) {
@@ -105,33 +124,40 @@ static size_t end_of_run(const int32_t *groups, size_t first, size_t end) {
     return row;
 }
 
-typedef struct census_job {
+typedef struct index_job {
     const peri_columns *rows;
     span *spans;
+    extremes *extremes;
     bool with_speeds;
-} census_job;
+} index_job;
 
-static void count_rows(void *context, size_t from, size_t to) {
-    const census_job *job = context;
+static void index_rows(void *context, size_t from, size_t to) {
+    const index_job *job = context;
     for (size_t first = from, end; first < to; first = end) {
         end = end_of_run(job->rows->group, first, to);
         span *rows = &job->spans[job->rows->group[first]];
+        extremes *most = &job->extremes[job->rows->group[first]];
         const size_t first_tile = first / PERI_TILE;
         peri_raise(&rows->negated_first, -(double)first_tile);
         peri_raise(&rows->end, (double)peri_tile_count(end));
-        peri_raise(&rows->heaviest, largest(job->rows->mass, first, end));
+        peri_raise(&most->heaviest, largest(job->rows->mass, first, end));
         if (job->with_speeds)
-            peri_raise(&rows->fastest, fastest(job->rows, first, end));
+            peri_raise(&most->fastest, fastest(job->rows, first, end));
     }
 }
 
 void peri_member_index_update(peri_member_index *self, const peri_measurement *measurement,
                               peri_role role) {
     self->measurement = measurement;
-    census_job job = {columns_of(self, role), self->spans[role], role == PERI_HEAVY};
-    for (size_t g = 0; g < measurement->catalog->group_count; g++)
+    const size_t groups = measurement->catalog->group_count;
+    index_job job = {columns_of(self, role), self->spans[role], self->extremes[role],
+                     role == PERI_HEAVY};
+    for (size_t g = 0; g < groups; g++) {
         job.spans[g] = (span){.negated_first = -(double)peri_tile_count(job.rows->count)};
-    peri_parallel_ranges(job.rows->count, (size_t)CHUNK_TILES * PERI_TILE, 2, count_rows, &job);
+        job.extremes[g] = (extremes){0};
+    }
+    peri_parallel_ranges(job.rows->count, (size_t)CHUNK_TILES * PERI_TILE, 2, index_rows, &job);
+    peri_comm_max(comm_of(self, role), (double *)job.extremes, 2 * groups);
 }
 
 static double unit_for(size_t count) {
@@ -139,12 +165,10 @@ static double unit_for(size_t count) {
 }
 
 peri_members peri_members_of(peri_member_index *member_index, int32_t group, peri_role role) {
-    const span *rows = &member_index->spans[role][group];
+    const extremes most = member_index->extremes[role][group];
     const size_t count = member_index->measurement->catalog->groups[group].count[role];
-    peri_members members = {member_index,  group,           role, count, rows->heaviest,
-                            rows->fastest, unit_for(count), NULL};
-    peri_comm_max(comm_of(&members), &members.heaviest, 1);
-    return members;
+    return (peri_members){member_index, group,           role, count, most.heaviest,
+                          most.fastest, unit_for(count), NULL};
 }
 
 typedef struct sum_job {
@@ -225,7 +249,8 @@ const int64_t *peri_members_sum(const peri_members *members, size_t width, peri_
     peri_parallel(job.parts, 2.0 * ROW_COST * PERI_TASK_SIZE, sum_part, &job);
     if (job.parts > 1)
         peri_parallel_ranges(width, 2 * (size_t)PERI_TILE, (double)job.parts, merge_parts, &job);
-    peri_comm_sum(comm_of(members), member_index->sums, width);
+    peri_comm_sum(members->sample ? NULL : comm_of(member_index, members->role), member_index->sums,
+                  width);
     return member_index->sums;
 }
 
@@ -237,7 +262,6 @@ typedef struct pick_job {
 static void pick(const void *context, const peri_members *members, const peri_columns *rows,
                  size_t first, size_t end, int64_t *sums) {
     const pick_job *job = context;
-    const peri_columns *sample = &members->member_index->sample;
     uint8_t picks[PERI_TILE];
     size_t count = 0;
     for (size_t i = first; i < end; i++)
@@ -246,21 +270,23 @@ static void pick(const void *context, const peri_members *members, const peri_co
     sums[0] += (int64_t)count;
     const size_t slot = count ? __atomic_fetch_add(job->taken, count, __ATOMIC_RELAXED) : 0;
     for (size_t k = 0; k < count && slot + k < members->member_index->capacity; k++) {
-        peri_put_state(sample, slot + k, peri_state_of(rows, first + picks[k]));
-        sample->mass[slot + k] = rows->mass[first + picks[k]];
+        const size_t row = first + picks[k];
+        members->member_index->picks[slot + k] =
+            (sampled){members->role == PERI_HEAVY ? peri_index_of(rows, row) : rows->id[row],
+                      peri_state_of(rows, row), rows->mass[row]};
     }
 }
 
-static void gather_sample(const peri_members *all, size_t own) {
-    const peri_member_index *member_index = all->member_index;
-    int64_t before = (int64_t)own;
-    peri_comm_prefix_sum(comm_of(all), &before, 1);
-    if (!comm_of(all) || (size_t)before + own > member_index->capacity) /* after a rank's failure */
-        return;
-    for (size_t k = 0; k < SAMPLE_COLUMNS; k++) {
-        double *column = member_index->values + k * member_index->capacity;
-        memmove(column + before, column, own * sizeof *column);
-        peri_comm_allgather_in_place(comm_of(all), column, own, sizeof *column);
+static void gather_sample(peri_member_index *self, peri_role role, size_t own) {
+    size_t count = own < self->capacity ? own : self->capacity;
+    peri_comm *comm = comm_of(self, role);
+    sampled *all = (void *)peri_comm_allgather(comm, self->picks, count, sizeof *all, &count);
+    if (comm && role == PERI_HEAVY)
+        qsort(all, count, sizeof *all, peri_compare_u64);
+    self->sample.count = count < self->capacity ? count : self->capacity;
+    for (size_t i = 0; i < self->sample.count; i++) {
+        peri_put_state(&self->sample, i, all[i].state);
+        self->sample.mass[i] = all[i].mass;
     }
 }
 
@@ -276,8 +302,7 @@ peri_members peri_members_sample(const peri_members *all) {
         own = 0;
         rows->count = (size_t)peri_members_sum(all, 1, pick, &job)[0];
     } while (size < all->count && rows->count > size);
-    rows->count = rows->count < size ? rows->count : size;
-    gather_sample(all, own);
+    gather_sample(all->member_index, all->role, own);
     peri_members sample = *all;
     sample.count = rows->count;
     sample.fastest = fastest(rows, 0, rows->count);

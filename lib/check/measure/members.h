@@ -23,11 +23,10 @@ peri_status peri_member_index_create(peri_member_index **member_index, const per
                                      size_t width, peri_error *error);
 void peri_member_index_free(peri_member_index *self);
 
-/* Comes first at each moment. */
+/* Comes first at each moment. All ranks call it, and take the sums and samples of all members. */
 void peri_member_index_update(peri_member_index *self, const peri_measurement *measurement,
                               peri_role role);
 
-/* All ranks must make this call and the next two for light members. */
 peri_members peri_members_of(peri_member_index *member_index, int32_t group, peri_role role);
 
 enum { PERI_MOST_SAMPLED = 4096 };

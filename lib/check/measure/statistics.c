@@ -145,20 +145,21 @@ static bool has_host(const peri_measurement *now, const peri_columns *tile, size
     const peri_law *law = &now->gravity->setup.law;
     const peri_moving_fields *moving = &now->gravity->terms.moving;
     PERI_EACH_MOVING (field, moving) {
-        const size_t row = peri_moving_row(field, heavy);
+        const size_t row = peri_moving_row(field, now->bodies);
         if (row == PERI_NO_ROW)
             continue;
-        double energy = kinetic(tile, i, peri_get(heavy->v, row));
+        double energy = kinetic(tile, i, peri_get(now->bodies->v, row));
         peri_evaluate_fields(&field->set, &(peri_field_request){
                                               .count = 1,
                                               .x = {tile->x[0] + i, tile->x[1] + i, tile->x[2] + i},
                                               .time = now->moment.time,
-                                              .shift = peri_get(heavy->x, row),
+                                              .shift = peri_get(now->bodies->x, row),
                                               .potential = &energy});
         if (energy < 0)
             return true;
     }
-    if (heavy->count < 2 || heavy->count > FEW_HOSTS || !peri_gravity_attracts(now->gravity))
+    const size_t total = peri_columns_total(heavy);
+    if (total < 2 || total > FEW_HOSTS || !peri_gravity_attracts(now->gravity))
         return false;
     for (size_t j = 0; j < heavy->count; j++) {
         const peri_vec3 d = peri_sub(peri_get(tile->x, i), peri_get(heavy->x, j));

@@ -216,7 +216,7 @@ static double *put_totals(double *row, const peri_simulation *simulation) {
                              l.y,
                              l.z,
                              peri_virial_ratio(&simulation->measurement),
-                             (double)simulation->particles.heavy.count,
+                             (double)peri_heavy_total(&simulation->particles),
                              (double)peri_light_total(&simulation->particles)};
     memcpy(row, values, sizeof values);
     return row + PERI_COUNT_OF(values);

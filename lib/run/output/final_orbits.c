@@ -35,7 +35,7 @@ peri_status peri_final_orbits_measure(peri_final_orbits *self, peri_tracks *trac
         self->values[k] = NAN;
     for (size_t i = 0; i < tracks->count; i++)
         self->masses[i] = mass_of(&simulation->particles, tracks->bodies[i].id);
-    peri_comm_max(simulation->measurement.comm, self->masses, tracks->count);
+    peri_comm_max(peri_measured_comm(&simulation->measurement), self->masses, tracks->count);
     return peri_comm_status(simulation->comm, error);
 }
 

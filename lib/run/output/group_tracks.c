@@ -59,16 +59,19 @@ static size_t add_members(uint64_t *ids, size_t count, const peri_columns *rows,
     return count;
 }
 
+static size_t gather_members(uint64_t *ids, const peri_columns *rows, int32_t group,
+                             peri_comm *comm) {
+    size_t count = add_members(ids, 0, rows, group);
+    const void *all = peri_comm_allgather(comm, ids, count, sizeof *ids, &count);
+    if (count)
+        memmove(ids, all, count * sizeof *ids);
+    return count;
+}
+
 static void find_members(const peri_simulation *simulation, int32_t group, uint64_t *ids) {
     const peri_particles *particles = &simulation->particles;
-    size_t count = add_members(ids, 0, &particles->light, group);
-    if (particles->share.comm) {
-        const void *all =
-            peri_comm_allgather(particles->share.comm, ids, count, sizeof *ids, &count);
-        if (count)
-            memcpy(ids, all, count * sizeof *ids);
-    }
-    count = add_members(ids, count, &particles->heavy, group);
+    size_t count = gather_members(ids, &particles->light, group, particles->share.comm);
+    count += gather_members(ids + count, &particles->heavy, group, particles->heavy.comm);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         const size_t waiting = peri_pending_count(&simulation->pending, role);
         if (waiting) {
@@ -155,7 +158,7 @@ void peri_group_tracks_measure(const peri_group_tracks *self, peri_tracks *track
     for (const peri_tracked_group *one = self->groups; one != self->groups + self->count; one++)
         peri_tracks_visit(tracks, self->ids + one->first, one->count, put_member,
                           &(group_job){self, one->count, values + one->first * self->width});
-    peri_comm_max(simulation->measurement.comm, values, total);
+    peri_comm_max(peri_measured_comm(&simulation->measurement), values, total);
 }
 
 peri_status peri_group_tracks_state(peri_group_tracks *self, peri_archive *archive,

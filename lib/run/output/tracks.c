@@ -272,5 +272,5 @@ void peri_tracks_measure(peri_tracks *self, const peri_simulation *simulation, d
         values[i] = NAN;
     peri_primaries_locate(&self->primaries, &simulation->measurement);
     peri_tracks_visit(self, self->ids, self->count, put_body, &(body_job){self, width, values});
-    peri_comm_max(simulation->measurement.comm, values, self->count * width);
+    peri_comm_max(peri_measured_comm(&simulation->measurement), values, self->count * width);
 }

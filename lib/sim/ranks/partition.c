@@ -56,6 +56,9 @@ const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
     if (strcmp(config->force.kind->name, "fmm") != 0 ||
         strcmp(config->integrator.kind->name, "leapfrog") != 0)
         return "only leapfrog with fmm can divide them";
+    for (size_t i = 0; i < config->checks->chosen.count; i++)
+        if (((const peri_check_kind *)config->checks->chosen.items[i].kind)->needs_rerun)
+            return "checks.convergence compares them with a second run";
     return config->collisions.kind || config->walls.count || config->effects.count ? "TODO" : NULL;
 }
 
