@@ -185,6 +185,7 @@ static void destroy(peri_integrator *base) {
     peri_free(scratch->unsorted_rows);
     peri_free(scratch->kicks);
     peri_columns_free(&scratch->ahead);
+    peri_columns_free(&scratch->light_ahead);
     peri_columns_free(&scratch->now);
     peri_columns_free(&scratch->before);
     for (size_t level = 0; level < PERI_MAX_LEVELS; level++)

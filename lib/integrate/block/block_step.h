@@ -15,8 +15,9 @@ typedef struct peri_block_step_scratch {
     peri_force_snapshot forces;
     size_t capacity; /* for heavy particles */
     uint32_t *heavy_rows, *light_rows, *unsorted_rows;
-    peri_kick *kicks;   /* with which `heavy_rows` began their steps */
-    peri_columns ahead; /* heavy positions on a tick of light particles alone */
+    peri_kick *kicks;         /* with which `heavy_rows` began their steps */
+    peri_columns ahead;       /* heavy positions on a tick of light particles alone */
+    peri_columns light_ahead; /* beside divided heavy particles, where light ones end their steps */
     /* For the hooks, the heavy particles now, on their tick before, and where the present step of
      * each level of light particles began. */
     peri_columns now, before, began[PERI_MAX_LEVELS];
@@ -35,6 +36,8 @@ typedef struct peri_block_step {
     double steps[PERI_MAX_LEVELS];
     size_t light_from[PERI_MAX_LEVELS + 1]; /* where each level begins in `light_rows` */
     int64_t heavy_on[PERI_MAX_LEVELS]; /* how many each level has on all ranks, unless `split` */
+    int64_t light_on[PERI_MAX_LEVELS]; /* likewise, on the ranks that take this step together */
+    const peri_columns *summed;        /* for peri_accelerate_rows, on a light tick */
     bool watched;                      /* a hook wants to see light particles */
     bool reported;                     /* or those of either role */
 
@@ -82,6 +85,10 @@ void peri_block_step_report_heavy(peri_block_step *self, int64_t since);
 
 /* Keeps the heavy particles for the levels on which light ones have just begun a step. */
 peri_status peri_block_step_mark_levels(peri_block_step *self, peri_error *error);
+
+/* For the collective calls before and after the light particles of a level are reported. */
+void peri_block_step_call_hooks(const peri_block_step *self, int level,
+                                void (*call)(const peri_hooks *, const peri_step_interval *));
 
 /* Up to a tile of light rows on one level: before their drift, and then after their last kick.
  * The controller may steer them, but sees no hulls. */

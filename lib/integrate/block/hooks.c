@@ -45,7 +45,8 @@ static void place_heavy(peri_block_step *self) {
 peri_status peri_block_step_begin_hooks(peri_block_step *self, peri_error *error) {
     peri_block_step_scratch *scratch = self->scratch;
     peri_hooks watching;
-    self->watched = peri_hooks_watching(self->hooks, self->light, &watching);
+    self->watched = peri_comm_any(self->any_light ? self->heavy->comm : NULL,
+                                  peri_hooks_watching(self->hooks, self->light, &watching));
     self->reported = self->watched || peri_hooks_need_heavy(self->hooks);
     if (!self->reported)
         return PERI_OK;
@@ -78,7 +79,7 @@ peri_status peri_block_step_mark_levels(peri_block_step *self, peri_error *error
     if (!self->watched || peri_block_step_is_over(self))
         return PERI_OK;
     for (int level = peri_coarsest_due(self); level <= self->rule->finest; level++) {
-        if (self->light_from[level] == self->light_from[level + 1])
+        if (self->light_on[level] == 0)
             continue;
         PERI_TRY(peri_columns_require(&self->scratch->began[level], self->heavy->count, error));
         copy_heavy(self, &self->scratch->began[level], &self->scratch->now);
@@ -159,6 +160,25 @@ static void take_over(const peri_block_step *self, const uint32_t *rows,
     peri_rows_scatter(&accelerated, self->light, steered);
 }
 
+/* The heavy particles over the step that ends now on a level. `ends` is room for their columns. */
+static peri_step_interval interval_on(const peri_block_step *self, int level,
+                                      peri_columns ends[2]) {
+    const int64_t began = (self->tick - 1) & -peri_ticks_of(self, level);
+    ends[0] = heavy_in(self, &self->scratch->began[level]);
+    ends[1] = heavy_in(self, &self->scratch->now);
+    return (peri_step_interval){self->time + peri_span_of(self, began),
+                                peri_span_of(self, self->tick - began), &ends[0], &ends[1], NULL};
+}
+
+void peri_block_step_call_hooks(const peri_block_step *self, int level,
+                                void (*call)(const peri_hooks *, const peri_step_interval *)) {
+    if (!self->watched || !self->heavy->comm)
+        return;
+    peri_columns ends[2];
+    const peri_step_interval interval = interval_on(self, level, ends);
+    call(self->hooks, &interval);
+}
+
 void peri_block_step_report_light(const peri_block_step *self, const uint32_t *rows, size_t count,
                                   int level, peri_tile *before) {
     size_t extras = 0;
@@ -169,16 +189,14 @@ void peri_block_step_report_light(const peri_block_step *self, const uint32_t *r
     peri_tile after;
     const peri_columns tile = gather_others(self->light, rows, count, &room, extra);
     gather_motion(self->light, rows, count, 0, &after);
-    const peri_columns ends[] = {peri_tile_view(before, &tile), peri_tile_view(&after, &tile),
-                                 heavy_in(self, &self->scratch->began[level]),
-                                 heavy_in(self, &self->scratch->now)};
-    const int64_t began = (self->tick - 1) & -peri_ticks_of(self, level);
-    const double time = self->time + peri_span_of(self, began);
-    const double step = peri_span_of(self, self->tick - began);
+    const peri_columns ends[] = {peri_tile_view(before, &tile), peri_tile_view(&after, &tile)};
+    peri_columns heavy_ends[2];
+    const peri_step_interval heavy = interval_on(self, level, heavy_ends);
     peri_hooks hooks;
     (void)peri_hooks_watching(self->hooks, &tile, &hooks);
-    if (peri_hooks_report_light(&hooks, &(peri_step_interval){time, step, &ends[0], &ends[1], NULL},
-                                &(peri_step_interval){time, step, &ends[2], &ends[3], NULL}))
+    if (peri_hooks_report_light(
+            &hooks, &(peri_step_interval){heavy.time, heavy.step, &ends[0], &ends[1], NULL},
+            &heavy))
         take_over(self, rows, &ends[1]);
     for (size_t k = 0; k < PERI_MAX_EXTRAS; k++)
         for (size_t i = 0; tile.extra[k] && k != self->rule->column && i < count; i++)

@@ -93,18 +93,23 @@ static batch due_heavy(peri_block_step *self) {
     return (batch){self, self->heavy, rows, count};
 }
 
-/* Counts by level the rows that have just begun a step. They are on finer levels than the rest, and
- * so end first: returns that tick. */
-static int64_t count_levels(batch begun, int64_t counts[PERI_MAX_LEVELS]) {
-    const peri_block_step *self = begun.block_step;
-    const peri_time_bin *bins = peri_time_bins(self->rule, begun.columns);
-    const int coarsest = peri_coarsest_due(self);
-    int finest = self->rule->finest;
-    const size_t levels = (size_t)(finest - coarsest) + 1;
-    memset(counts + coarsest, 0, levels * sizeof *counts);
+/* Counts by level this rank's rows that have just begun a step. */
+static void count_levels(batch begun, int64_t counts[PERI_MAX_LEVELS]) {
+    const peri_time_bin *bins = peri_time_bins(begun.block_step->rule, begun.columns);
+    const int coarsest = peri_coarsest_due(begun.block_step);
+    for (int level = coarsest; level <= begun.block_step->rule->finest; level++)
+        counts[level] = 0;
     for (size_t i = 0; i < begun.count; i++)
         counts[bins[begun.rows[i]].level]++;
-    peri_comm_sum(begun.columns->comm, counts + coarsest, levels);
+}
+
+/* Adds up those counts over the ranks. Such particles are on finer levels than the rest, and so end
+ * first: returns that tick. */
+static int64_t next_tick(const peri_block_step *self, peri_comm *comm,
+                         int64_t counts[PERI_MAX_LEVELS]) {
+    const int coarsest = peri_coarsest_due(self);
+    int finest = self->rule->finest;
+    peri_comm_sum(comm, counts + coarsest, (size_t)(finest - coarsest) + 1);
     while (finest > 0 && (finest < coarsest || counts[finest] == 0))
         finest--;
     return self->tick + peri_ticks_of(self, finest);
@@ -147,7 +152,8 @@ static peri_status step_heavy(peri_block_step *self, bool for_light, int64_t *ne
                                         for_light, error));
     for_each_piece(due, KICK_COST, renew_heavy);
     self->particle_steps[PERI_HEAVY] += all_due;
-    *next = count_levels(due, self->heavy_on);
+    count_levels(due, self->heavy_on);
+    *next = next_tick(self, heavy->comm, self->heavy_on);
     return PERI_OK;
 }
 
@@ -185,7 +191,8 @@ static peri_status begin_heavy(peri_block_step *self, int64_t *next, peri_error 
         return peri_split_begin(self, next, error);
     const batch all = due_heavy(self);
     for_each_piece(all, DRIFT_COST, begin_steps);
-    *next = count_levels(all, self->heavy_on);
+    count_levels(all, self->heavy_on);
+    *next = next_tick(self, self->heavy->comm, self->heavy_on);
     return PERI_OK;
 }
 
@@ -204,7 +211,7 @@ static void renew_light(void *context, size_t first, size_t end) {
         peri_add_to_row(light->x, *row, self->steps[level], peri_get(light->v, *row));
     peri_gathered room;
     const peri_columns accelerated = peri_accelerate_rows(
-        &self->scratch->forces, &room, light, NULL, rows, count, 0.5 * self->steps[level]);
+        &self->scratch->forces, &room, light, self->summed, rows, count, 0.5 * self->steps[level]);
     for (size_t i = 0; i < count; i++) {
         const peri_kick opening = kick_of(self, light, rows[i]);
         peri_put(light->a, rows[i], peri_get(accelerated.a, i));
@@ -228,27 +235,57 @@ static int64_t sort_light(peri_block_step *self) {
     const peri_time_bin *bins = peri_time_bins(self->rule, self->light);
     const int coarsest = peri_coarsest_due(self);
     const batch due = light_on(self, coarsest, self->rule->finest);
-    int64_t counts[PERI_MAX_LEVELS];
-    const int64_t next = count_levels(due, counts);
+    count_levels(due, self->light_on);
     size_t places[PERI_MAX_LEVELS];
     for (int level = coarsest; level <= self->rule->finest; level++) {
-        self->light_from[level + 1] = self->light_from[level] + (size_t)counts[level];
+        self->light_from[level + 1] = self->light_from[level] + (size_t)self->light_on[level];
         places[level] = self->light_from[level];
     }
     uint32_t *unsorted =
         memcpy(self->scratch->unsorted_rows, due.rows, due.count * sizeof *due.rows);
     for (size_t i = 0; i < due.count; i++)
         self->scratch->light_rows[places[bins[unsorted[i]].level]++] = unsorted[i];
-    return next;
+    return next_tick(self, self->any_light ? self->heavy->comm : NULL, self->light_on);
 }
 
-static int64_t step_light(peri_block_step *self) {
+static void drift_light_ahead(void *context, size_t first, size_t end) {
+    const batch *work = context;
+    const peri_columns *light = work->block_step->light;
+    for (const uint32_t *row = work->rows + first; row < work->rows + end; row++)
+        peri_put(work->columns->x, *row,
+                 peri_add_scaled(peri_get(light->x, *row), step_of(work->block_step, light, *row),
+                                 peri_get(light->v, *row)));
+}
+
+/* The gravity of divided heavy particles on all light ones that are due, in one collective sum. */
+static peri_status sum_ahead(peri_block_step *self, peri_columns *ahead, peri_error *error) {
+    peri_block_step_scratch *scratch = self->scratch;
+    PERI_TRY(peri_columns_require(&scratch->light_ahead, self->light->count, error));
+    *ahead = peri_columns_with_motion(self->light, &scratch->light_ahead);
+    batch due = light_on(self, peri_coarsest_due(self), self->rule->finest);
+    self->summed = due.columns = ahead;
+    for_each_piece(due, DRIFT_COST, drift_light_ahead);
+    return scratch->forces.gravity->kind->accelerate_all_light(scratch->forces.instance, ahead,
+                                                               due.rows, due.count, NULL, error);
+}
+
+static peri_status step_light(peri_block_step *self, int64_t *next, peri_error *error) {
+    peri_columns ahead;
+    if (self->heavy->comm)
+        PERI_TRY(sum_ahead(self, &ahead, error));
+    const double cost = KICK_COST + (self->summed ? 0 : (double)self->heavy->count);
     for (int level = peri_coarsest_due(self); level <= self->rule->finest; level++) {
+        if (self->light_on[level] == 0)
+            continue;
         const batch due = light_on(self, level, level);
-        for_each_piece(due, (double)self->heavy->count + KICK_COST, renew_light);
+        peri_block_step_call_hooks(self, level, peri_hooks_prepare_light);
+        for_each_piece(due, cost, renew_light);
+        peri_block_step_call_hooks(self, level, peri_hooks_finish_light);
         self->particle_steps[PERI_LIGHT] += (int64_t)due.count;
     }
-    return sort_light(self);
+    self->summed = NULL;
+    *next = sort_light(self);
+    return PERI_OK;
 }
 
 /* Returns the first tick of the light particles. */
@@ -310,11 +347,6 @@ static peri_status interrupt(peri_block_step *self, peri_error *error) {
     return PERI_OK;
 }
 
-/* A double holds every tick exactly. */
-static int64_t earliest(const peri_block_step *self, int64_t own) {
-    return self->any_light ? (int64_t)peri_comm_min(self->heavy->comm, (double)own) : own;
-}
-
 static peri_status agree_on_outcome(peri_block_step *self, peri_error *error) {
     double flags[] = {self->halted, self->too_coarse};
     peri_comm_max(self->heavy->comm, flags, PERI_COUNT_OF(flags));
@@ -327,7 +359,7 @@ peri_status peri_block_step_take(peri_block_step *self, peri_error *error) {
     self->steps[0] = self->step;
     for (int level = 1; level <= self->rule->finest; level++)
         self->steps[level] = 0.5 * self->steps[level - 1];
-    int64_t next_heavy, next_light = earliest(self, begin_light(self));
+    int64_t next_heavy, next_light = begin_light(self);
     PERI_TRY(begin_heavy(self, &next_heavy, error));
     PERI_TRY(peri_block_step_begin_hooks(self, error));
     while (!peri_block_step_is_over(self)) {
@@ -340,7 +372,7 @@ peri_status peri_block_step_take(peri_block_step *self, peri_error *error) {
                                             : look_ahead(self, error));
         peri_block_step_report_heavy(self, heavy_before);
         if (light_due) {
-            next_light = earliest(self, step_light(self));
+            PERI_TRY(step_light(self, &next_light, error));
             PERI_TRY(peri_block_step_mark_levels(self, error));
         }
         if (self->collided && !peri_block_step_is_over(self))

@@ -181,6 +181,7 @@ typedef struct trial {
     int level;
     double timescale;
     bool light_undecided;
+    peri_columns light_ahead; /* beside divided heavy particles, where all are tried at once */
 } trial;
 
 static void extrapolate(const trial *self, const peri_columns *copy, const peri_columns *columns) {
@@ -218,9 +219,12 @@ static void try_tile(void *context, size_t index) {
     if (first == tile.count)
         return;
     peri_tile room;
-    const peri_columns copy = peri_tile_view(&room, &tile);
-    extrapolate(self, &copy, &tile);
-    peri_accelerate_light(self->forces, &copy, NULL);
+    const peri_columns copy = self->forces->divided ? peri_tile_slice(&self->light_ahead, index)
+                                                    : peri_tile_view(&room, &tile);
+    if (!self->forces->divided) {
+        extrapolate(self, &copy, &tile);
+        peri_accelerate_light(self->forces, &copy, NULL);
+    }
     for (size_t i = first; i < tile.count; i++) {
         if (is_undecided(&bins[i]))
             decide(self, &bins[i], peri_get(tile.a, i), peri_get(copy.a, i));
@@ -229,6 +233,20 @@ static void try_tile(void *context, size_t index) {
             self->light_undecided = true;
         }
     }
+}
+
+static peri_status try_light(trial *self, peri_error *error) {
+    PERI_SCOPED(peri_columns_free) peri_columns storage = {0};
+    if (self->forces->divided) {
+        PERI_TRY(peri_columns_create(&storage, self->light->count, false, error));
+        self->light_ahead = peri_columns_with_motion(self->light, &storage);
+        extrapolate(self, &self->light_ahead, self->light);
+        PERI_TRY(peri_accelerate_all_light(self->forces, &self->light_ahead, NULL, error));
+    }
+    self->light_undecided = false;
+    peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(self->forces->sources),
+                  try_tile, self);
+    return PERI_OK;
 }
 
 typedef struct verdicts {
@@ -270,9 +288,8 @@ static peri_status run_trials(trial *self, const peri_columns *heavy, const peri
         for (const uint32_t *row = rows; row < rows + tried; row++)
             if (is_undecided(&bins[*row]))
                 rows[count++] = *row;
-        self->light_undecided = false;
-        peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(heavy->count), try_tile,
-                      self);
+        if (self->light_undecided)
+            PERI_TRY(try_light(self, error));
         self->level++;
         self->timescale /= 2;
     }
@@ -305,7 +322,8 @@ peri_status peri_time_bin_start(peri_time_bin_rule *rule, const peri_particles *
     peri_columns storage;
     PERI_TRY(peri_columns_create(&storage, heavy->count, false, error));
     const peri_columns copy = peri_columns_with_motion(heavy, &storage);
-    trial first = {rule, light, forces, -1, 2 * step / rule->accuracy, new_light};
+    trial first = {
+        rule, light, forces, -1, 2 * step / rule->accuracy, .light_undecided = new_light};
     const peri_status status = run_trials(&first, heavy, &copy, rows, error);
     peri_columns_free(&storage);
     PERI_TRY(status);
