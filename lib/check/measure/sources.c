@@ -113,67 +113,133 @@ void peri_find_neighbours(const peri_gravity *gravity, const peri_columns *heavy
 /* The rows are staggered over the cache's sets. */
 typedef double term_blocks[SUMS][BLOCK + 8];
 
-/* Keeps the leading bits of a term: all where `splitter` is 1, and 53 - k where it is 2^k + 1. */
-static inline double shorten(double term, double splitter) {
-    const double large = splitter * term;
-    return large - (large - term);
-}
-
-static void find_terms(const pass *job, const peri_target *target, size_t first, size_t count,
-                       double splitter, term_blocks terms) {
-    const peri_columns *heavy = job->heavy;
-    const peri_law law = job->gravity->setup.law;
-    const peri_moving_fields *moving = &job->gravity->terms.moving;
+typedef struct source_block {
+    size_t count;
+    const double *x[3], *v[3];
     double gm[BLOCK], cores[BLOCK];
-    for (size_t i = 0; i < count; i++) {
-        const double size = peri_law_size(&law, heavy, first + i);
-        cores[i] = peri_law_softening(&law, peri_law_join(&law, target->size, size));
-        gm[i] = first + i == target->row ? 0 : law.G * peri_pulling_mass(moving, heavy, first + i);
-    }
-    const double *x = heavy->x[0] + first, *y = heavy->x[1] + first, *z = heavy->x[2] + first;
-    const double *vx = heavy->v[0] + first, *vy = heavy->v[1] + first, *vz = heavy->v[2] + first;
+} source_block;
+
+static void find_terms(const peri_target *target, const source_block *block, term_blocks terms) {
+    const size_t count = block->count;
+    const double *x = block->x[0], *y = block->x[1], *z = block->x[2], *gm = block->gm;
+    const double *vx = block->v[0], *vy = block->v[1], *vz = block->v[2], *cores = block->cores;
     const peri_vec3 at = target->state.x, v = target->state.v;
     const double bound = target->comoving * target->comoving;
+    /* The compiler vectorizes these choices only in a loop of their own. */
+    double inverses[BLOCK], slows[BLOCK], speeds[BLOCK];
 #pragma omp simd
     for (size_t i = 0; i < count; i++) {
         const double dx = x[i] - at.x, dy = y[i] - at.y, dz = z[i] - at.z;
         const double wx = vx[i] - v.x, wy = vy[i] - v.y, wz = vz[i] - v.z;
-        const double w2 = wx * wx + wy * wy + wz * wz;
-        const double squared = dx * dx + dy * dy + dz * dz + cores[i] * cores[i];
-        const double inverse = 1 / sqrt(squared + (squared == 0 ? HUGE_VAL : 0));
-        const double ratio = bound / w2, slow = ratio < 1 ? ratio : 1;
+        speeds[i] = wx * wx + wy * wy + wz * wz;
+        const double inverse = 1 / sqrt(dx * dx + dy * dy + dz * dz + cores[i] * cores[i]);
+        const double ratio = bound / speeds[i];
+        inverses[i] = inverse < HUGE_VAL ? inverse : 0;
+        slows[i] = ratio < 1 ? ratio : 1;
+    }
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const double dx = x[i] - at.x, dy = y[i] - at.y, dz = z[i] - at.z;
+        const double w2 = speeds[i], inverse = inverses[i], slow = slows[i];
         const double depth = gm[i] * inverse, part = slow * slow * depth;
         const double weight = depth * inverse * inverse, own_weight = part * inverse * inverse;
-        terms[WHOLE + DEPTH][i] = shorten(depth, splitter);
-        terms[WHOLE + SQUARED_SPEED][i] = shorten(depth * w2, splitter);
-        terms[WHOLE + ACCELERATION][i] = shorten(weight * dx, splitter);
-        terms[WHOLE + ACCELERATION + 1][i] = shorten(weight * dy, splitter);
-        terms[WHOLE + ACCELERATION + 2][i] = shorten(weight * dz, splitter);
-        terms[OWN + DEPTH][i] = shorten(part, splitter);
-        terms[OWN + SQUARED_SPEED][i] = shorten(part * w2, splitter);
-        terms[OWN + ACCELERATION][i] = shorten(own_weight * dx, splitter);
-        terms[OWN + ACCELERATION + 1][i] = shorten(own_weight * dy, splitter);
-        terms[OWN + ACCELERATION + 2][i] = shorten(own_weight * dz, splitter);
-        terms[ENERGY][i] = shorten(ENERGY_SHARE * part * (1 + KNEE) / (slow + KNEE), splitter);
-        terms[ACCELERATIONS][i] = shorten(part * inverse, splitter);
-        terms[SQUARES][i] = shorten(part * part, splitter);
+        terms[WHOLE + DEPTH][i] = depth;
+        terms[WHOLE + SQUARED_SPEED][i] = depth * w2;
+        terms[WHOLE + ACCELERATION][i] = weight * dx;
+        terms[WHOLE + ACCELERATION + 1][i] = weight * dy;
+        terms[WHOLE + ACCELERATION + 2][i] = weight * dz;
+        terms[OWN + DEPTH][i] = part;
+        terms[OWN + SQUARED_SPEED][i] = part * w2;
+        terms[OWN + ACCELERATION][i] = own_weight * dx;
+        terms[OWN + ACCELERATION + 1][i] = own_weight * dy;
+        terms[OWN + ACCELERATION + 2][i] = own_weight * dz;
+        terms[ENERGY][i] = ENERGY_SHARE * part * (1 + KNEE) / (slow + KNEE);
+        terms[ACCELERATIONS][i] = part * inverse;
+        terms[SQUARES][i] = part * part;
     }
 }
 
-/* An estimate needs no more than these 17 bits, and their exact sum takes half the passes. */
-#define SHORT_TERMS (0x1p36 + 1)
+/* Of up to a block of the rows from `first` to `end`. Returns their number. */
+static size_t terms_of_rows(const pass *job, const peri_target *target, size_t first, size_t end,
+                            term_blocks terms) {
+    const peri_columns *heavy = job->heavy;
+    const peri_law law = job->gravity->setup.law;
+    const peri_moving_fields *moving = &job->gravity->terms.moving;
+    source_block block;
+    block.count = end - first < BLOCK ? end - first : BLOCK;
+    for (int k = 0; k < 3; k++) {
+        block.x[k] = heavy->x[k] + first;
+        block.v[k] = heavy->v[k] + first;
+    }
+    for (size_t i = 0, row = first; i < block.count; i++, row++) {
+        const double size = peri_law_join(&law, target->size, peri_law_size(&law, heavy, row));
+        block.cores[i] = peri_law_softening(&law, size);
+        block.gm[i] = row == target->row ? 0 : law.G * peri_pulling_mass(moving, heavy, row);
+    }
+    find_terms(target, &block, terms);
+    return block.count;
+}
+
+/* Each term is rounded to the last bit of its sum's pivot, a power of two that all ranks know. That
+ * is 2^-38 of the neighbours' terms, and nearly every block then has an exact sum in doubles. */
+static void choose_pivots(const peri_law *law, const peri_target *target, double pivots[SUMS]) {
+    double x[3][PERI_NEIGHBOURS], v[3][PERI_NEIGHBOURS];
+    source_block block = {target->neighbour_count, {x[0], x[1], x[2]}, .v = {v[0], v[1], v[2]}};
+    for (size_t i = 0; i < block.count; i++) {
+        const peri_near_source *source = &target->neighbours[i];
+        peri_put((double *[]){x[0], x[1], x[2]}, i, source->state.x);
+        peri_put((double *[]){v[0], v[1], v[2]}, i, source->state.v);
+        block.cores[i] = peri_law_softening(law, peri_law_join(law, target->size, source->size));
+        block.gm[i] = law->G * source->mass;
+    }
+    term_blocks terms;
+    find_terms(target, &block, terms);
+    for (size_t k = 0; k < SUMS; k++) {
+        double size = 0;
+        for (size_t i = 0; i < block.count; i++)
+            size += fabs(terms[k][i]);
+        pivots[k] = isnormal(size) ? ldexp(0x1p14, ilogb(size)) : 0;
+    }
+}
+
+static void add_rounded(peri_exact_sum *sum, double terms[BLOCK], size_t count, double pivot) {
+    enum { LANES = 8 };
+    for (; count % LANES; count++)
+        terms[count] = 0;
+    double totals[LANES] = {0}, sizes[LANES] = {0}, total = 0, size = 0;
+    for (const double *group = terms; group < terms + count; group += LANES) {
+#pragma GCC unroll 8
+        for (size_t k = 0; k < LANES; k++) {
+            const double term = (pivot + group[k]) - pivot;
+            totals[k] += term;
+            sizes[k] += fabs(term);
+        }
+    }
+    for (size_t k = 0; k < LANES; k++) {
+        total += totals[k];
+        size += sizes[k];
+    }
+    if (size < pivot) { /* so no order of these additions has lost a bit */
+        peri_exact_add(sum, total);
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        terms[i] = (pivot + terms[i]) - pivot;
+    peri_exact_add_block(sum, terms, count);
+}
 
 static void sum_part(void *context, size_t item) {
     const pass *job = context;
+    const peri_target *target = &job->targets[item % job->count];
     const peri_portion rows = rows_of(job, item);
     peri_exact_sum exact[SUMS] = {0};
-    for (size_t done = 0; done < rows.count; done += BLOCK) {
-        const size_t count = rows.count - done < BLOCK ? rows.count - done : BLOCK;
+    double pivots[SUMS];
+    choose_pivots(&job->gravity->setup.law, target, pivots);
+    for (size_t first = rows.first, end = first + rows.count; first < end; first += BLOCK) {
         term_blocks terms;
-        find_terms(job, &job->targets[item % job->count], rows.first + done, count, SHORT_TERMS,
-                   terms);
+        const size_t count = terms_of_rows(job, target, first, end, terms);
         for (size_t k = 0; k < SUMS; k++)
-            peri_exact_add_block(&exact[k], terms[k], count);
+            add_rounded(&exact[k], terms[k], count, pivots[k]);
     }
 #pragma omp critical(peri_sources)
     for (size_t k = 0; k < SUMS; k++)
@@ -197,9 +263,9 @@ static void sum_in_order(void *context, size_t item) {
     const pass *job = context;
     double sums[SUMS] = {0};
     for (size_t first = 0; first < job->heavy->count; first += BLOCK) {
-        const size_t count = job->heavy->count - first < BLOCK ? job->heavy->count - first : BLOCK;
         term_blocks terms;
-        find_terms(job, &job->targets[item], first, count, 1, terms);
+        const size_t count =
+            terms_of_rows(job, &job->targets[item], first, job->heavy->count, terms);
         for (size_t i = 0; i < count; i++)
             for (size_t k = 0; k < SUMS; k++)
                 sums[k] += terms[k][i];
