@@ -12,6 +12,7 @@ static void note_walls(peri_simulation *self) {
 }
 
 peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
+    PERI_TRY(peri_migrate(self, true, error));
     (void)peri_term_work_catch_up(self);
     PERI_TRY(peri_heavy_edited(self, error));
     PERI_TRY(peri_simulation_observe(self, self->config->time->start, error));
@@ -68,11 +69,15 @@ peri_status peri_simulation_advance(peri_simulation *self, int64_t steps, double
     /* The heavy bodies have one column of masses, which light particles must find at their step. */
     if (steps > 1 && peri_gravity_has(&self->gravity, PERI_CHANGES_MASS))
         steps = 1;
+    if (steps > 1 && self->particles.heavy.comm) /* they may migrate after any step */
+        steps = 1;
     if (self->collider)
         steps = peri_collider_prepare(self->collider, steps, self->integrator->clock.time);
     peri_transits_prepare(self->transits);
     const peri_status status = peri_emit_advance(self, steps, until, arrived, error);
     PERI_TRY(peri_plugins_status(&self->config->effects, status, error));
+    if (self->integrator->clock.steps != before)
+        PERI_TRY(peri_migrate(self, false, error));
     PERI_TRY(peri_rerun_follow(self->rerun, self->integrator->clock.time, NULL, error));
     return after_steps(self, before, error);
 }

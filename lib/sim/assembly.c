@@ -12,6 +12,7 @@
 #include "sim/softening.h"
 #include "sim/term_work.h"
 #include "sim/transits/transits.h"
+#include "spatial/domain/domains.h"
 
 /* Checks cost up to two force sums, or for a few bodies about ten steps. The counts are prime, so
  * that checks do not keep meeting an orbit at one phase. Light particles do not count, because the
@@ -288,6 +289,8 @@ peri_status peri_simulation_create_machinery(peri_simulation *self,
     const double start = config->time->start;
     const double step = peri_direction(config->time) * config->time->step;
     PERI_TRY(review_steps(config, error));
+    if (self->particles.heavy.comm)
+        PERI_TRY(peri_domains_create(&self->gravity.setup.domains, &self->particles.heavy, error));
     PERI_TRY(peri_measurement_create(&self->measurement, &self->gravity, &self->catalog,
                                      peri_heavy_capacity(&self->particles), error));
     self->measurement.comm = self->particles.share.comm;
@@ -407,6 +410,7 @@ void peri_simulation_free(peri_simulation *self) {
     peri_statistics_free(&self->statistics);
     peri_measurement_free(&self->measurement);
     peri_columns_free(&self->within_step);
+    peri_domains_free(self->gravity.setup.domains);
     peri_terms_free(&self->gravity.terms);
     peri_particles_free(&self->particles);
     peri_catalog_free(&self->catalog);

@@ -42,7 +42,6 @@ typedef struct peri_simulation {
     peri_config *config;
     peri_comm *comm;
     int64_t coupling; /* why the light particles are not partitioned; see ranks/partition.c */
-    struct peri_domains *domains; /* NULL unless the heavy particles are divided */
     const peri_particles *parent; /* of a rerun: the main simulation's, partitioned alike */
     peri_particles particles;
     peri_catalog catalog;

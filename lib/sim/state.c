@@ -91,6 +91,7 @@ peri_status peri_simulation_restore(peri_simulation *self, peri_config *config,
                                     peri_error *error) {
     PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
     PERI_TRY(peri_simulation_restore_own(self, config, environment, archive, error));
+    PERI_TRY(peri_migrate(self, true, error));
     PERI_TRY(peri_rerun_create(self, environment, archive, error));
     return check_schedule_state(self, archive, error);
 }

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-enum { WIDEST_DIGIT = 10, MOST_AXIS_BITS = 16 };
+enum { MOST_AXIS_BITS = 16 };
 enum { KEY_COST = 15 }; /* of a particle, as peri_parallel counts it */
 
 typedef struct bounding {
     const peri_keys *run;
-    const peri_columns *particles;
+    const peri_tree_sources *particles;
     peri_box boxes[PERI_MAX_PIECES];
 } bounding;
 
@@ -19,7 +19,7 @@ static void bound_piece(void *context, size_t piece, size_t first, size_t end) {
     for (int k = 0; k < 3; k++) {
         double least = INFINITY, most = -INFINITY;
         for (size_t i = first; i < end; i++) {
-            const double x = job->particles->x[k][peri_key_row(job->run, i)];
+            const double x = peri_source_x(job->particles, peri_key_row(job->run, i), k);
             least = peri_min(least, x);
             most = peri_max(most, x);
         }
@@ -28,7 +28,7 @@ static void bound_piece(void *context, size_t piece, size_t first, size_t end) {
     }
 }
 
-peri_box peri_morton_bound(const peri_keys *run, const peri_columns *particles) {
+peri_box peri_morton_bound(const peri_keys *run, const peri_tree_sources *particles) {
     bounding job = {.run = run, .particles = particles};
     const size_t pieces = peri_in_pieces(run->count, bound_piece, &job);
     return peri_box_around(job.boxes, pieces);
@@ -54,7 +54,7 @@ static const uint32_t spread[256] = {SPREAD_6(0), SPREAD_6(01000000), SPREAD_6(0
 
 typedef struct keying {
     peri_keys run;
-    const double *x[3];
+    peri_tree_sources particles;
     double corner[3], cells_per_length;
     bool all;
 } keying;
@@ -66,7 +66,8 @@ static void key_range(void *context, size_t first, size_t end) {
         uint64_t upper = 0, lower = 0;
 #pragma GCC unroll 3
         for (int k = 0; k < 3; k++) {
-            const int32_t cell = (int32_t)((job.x[k][row] - job.corner[k]) * job.cells_per_length);
+            const int32_t cell = (int32_t)((peri_source_x(&job.particles, row, k) - job.corner[k]) *
+                                           job.cells_per_length);
             upper = 2 * upper + spread[cell >> 8];
             lower = 2 * lower + spread[cell & 255];
         }
@@ -79,12 +80,12 @@ static void key_piece(void *context, size_t piece, size_t first, size_t end) {
     key_range(context, first, end);
 }
 
-bool peri_morton_key(peri_keys *run, const peri_columns *particles, const peri_box *box, bool all) {
+bool peri_morton_key(peri_keys *run, const peri_tree_sources *particles, const peri_box *box,
+                     bool all) {
     const int room = (63 - run->row_bits) / 3, bits = room < MOST_AXIS_BITS ? room : MOST_AXIS_BITS;
-    keying job = {.run = *run, .all = all};
+    keying job = {.run = *run, .particles = *particles, .all = all};
     double side = 0;
     for (int k = 0; k < 3; k++) {
-        job.x[k] = particles->x[k];
         job.corner[k] = box->least[k];
         side = peri_max(side, box->most[k] - box->least[k]);
     }
@@ -133,9 +134,9 @@ static void scatter_piece(void *context, size_t piece, size_t first, size_t end)
 
 /* A digit has about one bucket for every two keys, which usually reaches the leaves. There are
  * never more buckets than keys in a piece, so all counts fit the scratch. */
-static int digit_width(const peri_keys *run) {
-    const int wanted = 31 - __builtin_clz(run->count), left = run->unsorted_bits - run->row_bits;
-    const int width = wanted < WIDEST_DIGIT ? wanted : WIDEST_DIGIT;
+static int digit_width(const peri_keys *run, uint32_t total) {
+    const int wanted = 31 - __builtin_clz(total), left = run->unsorted_bits - run->row_bits;
+    const int width = wanted < PERI_WIDEST_DIGIT ? wanted : PERI_WIDEST_DIGIT;
     return width < left ? width : left;
 }
 
@@ -152,8 +153,8 @@ void peri_morton_sort_by_mark(peri_keys *run, uint32_t *scratch) {
     sort_by_digit(run, 63, 1, scratch);
 }
 
-void peri_morton_sort_further(peri_keys *run, uint32_t *scratch) {
-    const int width = digit_width(run);
+void peri_morton_sort_further(peri_keys *run, uint32_t total, uint32_t *scratch) {
+    const int width = digit_width(run, total);
     run->unsorted_bits -= width;
     sort_by_digit(run, run->unsorted_bits, width, scratch);
 }

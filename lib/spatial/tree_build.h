@@ -1,51 +1,66 @@
-/* Builds the binary tree of the fast multipole method, by sorting the heavy particles along a
- * Morton curve. */
+/* Builds the tree by sorting the heavy particles along a Morton curve. */
 #pragma once
 
-#include "base/rows.h"
-#include "model/law.h"
-#include "model/tree.h"
-#include "spatial/morton.h"
-
-typedef struct peri_tree_builder {
-    peri_tree *tree;
-    const peri_columns *heavy; /* as they were last measured */
-    uint64_t *keys;            /* two for each particle; free between builds */
-    const peri_law *law;       /* among the heavy particles */
-    /* A cell whose softenings go from a to b is divided by softening, and not in space, where its
-     * side is below this many times sqrt(b^2 - a^2). */
-    double mixed_above;
-    peri_box box;
-    bool equal_masses, any_coincident;
-} peri_tree_builder;
-
-/* The caller has set `law` and `mixed_above`. Freeing the builder frees the tree. Do so also after
- * a failure. */
-peri_status peri_tree_create(peri_tree_builder *job, peri_tree *tree, size_t capacity,
-                             peri_error *error);
-void peri_tree_free(peri_tree_builder *job);
-
-/* Empties the tree, and chooses its origin and scales. `length` is the smallest size of the scene
- * to scale by. Returns false if a position is not finite. One of the next two functions follows. */
-bool peri_tree_measure(peri_tree_builder *builder, const peri_columns *heavy, double length);
-
-/* Copies the particles in their own order, and makes no cells. */
-void peri_tree_load(peri_tree_builder *job);
+#include "spatial/tree_builder.h"
 
 /* Copies the particles in sorted order, and sets each cell's first, count, child, parent and
- * points. A leaf of coincident particles has one softening. */
+ * start. A leaf of coincident particles has one softening. */
 peri_status peri_tree_build(peri_tree_builder *job, peri_error *error);
 
-typedef void peri_cell_visitor(void *context, size_t cell);
+/* The steps of that, which the top of a tree on several ranks shares. */
 
-/* Visits `root` and the cells below it, children before their parent. It does not go below a cell
- * of at most `leaf_size` particles. */
-void peri_tree_postorder(peri_cell *cells, size_t root, uint32_t leaf_size,
-                         peri_cell_visitor *visit, void *context);
+/* A cell that is still to be filled in, with its points from `start` on. */
+typedef struct peri_subtree {
+    uint32_t index, parent, start;
+    peri_keys run;
+    double least, most; /* bounds on the squares of its softenings */
+} peri_subtree;
 
-/* The same for the whole tree, on all threads. */
-void peri_tree_postorder_all(const peri_tree *tree, uint32_t leaf_size, peri_cell_visitor *visit,
-                             void *context);
+/* The root, with the keys of this rank's own rows in `keys`, which has room for twice as many. */
+peri_subtree peri_root_subtree(const peri_tree_builder *job, uint64_t *keys);
 
-/* As peri_for_rows, but at every size at which the threads share the rest of a tree's work. */
-void peri_tree_for_rows(const peri_tree *tree, peri_range_work *work, const void *context);
+/* Fills in the cells of a subtree, in OpenMP tasks. If they run out, `cell_count` exceeds the
+ * capacity. */
+void peri_subtree_split(peri_tree_builder *job, peri_subtree *self);
+
+/* Whether the corners of the box coincide in the tree's floats. */
+bool peri_box_is_point(const peri_tree *tree, const peri_box *box);
+
+/* How far the squared softenings of a cell may range, if its keys differ from `bit` down. */
+double peri_softening_range(const peri_tree_builder *job, const peri_keys *run, int bit);
+
+/* The squared softenings of a run, below and above `middle`. */
+typedef struct peri_softening_sides {
+    double middle;
+    double least, most_below, least_above, most;
+    size_t below;
+} peri_softening_sides;
+
+/* Marks the keys whose softening is above the middle of the subtree's bounds. */
+peri_softening_sides peri_mark_softening(const peri_tree_builder *job, const peri_subtree *self);
+
+/* Takes the true bounds from `sides`. If they range over more than `allowed` and lie on both sides,
+ * it sorts the marked keys behind the others and returns true. Otherwise all marks are left alike.
+ */
+bool peri_sort_by_softening(peri_subtree *self, const peri_softening_sides *sides, double allowed,
+                            uint32_t *scratch);
+
+/* Makes `self` its own first child, of `lower` keys, and returns the second. `sides` is NULL for a
+ * division in space. */
+static inline peri_subtree peri_subtree_halve(peri_subtree *self, uint32_t child, uint32_t lower,
+                                              const peri_softening_sides *sides) {
+    self->parent = self->index;
+    peri_subtree high = *self;
+    self->index = child;
+    self->run.count = lower;
+    high.index = child + 1;
+    high.start += lower;
+    high.run.keys += lower;
+    high.run.spare += lower;
+    high.run.count -= lower;
+    if (sides) {
+        self->most = sides->most_below;
+        high.least = sides->least_above;
+    }
+    return high;
+}

@@ -1,5 +1,5 @@
 /* Visits a tree from the leaves up. */
-#include "spatial/tree_build.h"
+#include "spatial/tree_builder.h"
 
 #include "base/parallel.h"
 
@@ -8,7 +8,7 @@
 
 typedef struct traversal {
     peri_cell *cells;
-    size_t root;
+    size_t root, top_count; /* it ends at that cell, or at one of the first so many */
     uint32_t leaf_size;
     uint32_t task_size; /* a smaller child with more particles than this is a task */
     peri_cell_visitor *visit;
@@ -39,7 +39,8 @@ static void traverse(const traversal *job, size_t index) {
         }
         index = children.larger;
     }
-    for (job->visit(job->context, index); index != job->root; job->visit(job->context, index)) {
+    for (job->visit(job->context, index); index != job->root && index >= job->top_count;
+         job->visit(job->context, index)) {
         index = cells[index].parent;
         if (forks(job, index) && arrives_first(&cells[index]))
             return;
@@ -48,20 +49,32 @@ static void traverse(const traversal *job, size_t index) {
 
 void peri_tree_postorder(peri_cell *cells, size_t root, uint32_t leaf_size,
                          peri_cell_visitor *visit, void *context) {
-    traverse(&(traversal){cells, root, leaf_size, UINT32_MAX, visit, context}, root);
+    traverse(&(traversal){cells, root, 0, leaf_size, UINT32_MAX, visit, context}, root);
 }
 
-static void traverse_from_root(void *context) {
-    traverse(context, 0);
+typedef struct whole_traversal {
+    const peri_tree *tree;
+    traversal job;
+} whole_traversal;
+
+static void traverse_branches(void *context) {
+    const whole_traversal *self = context;
+    for (size_t k = 0; k < self->tree->branch_count; k++) {
+#pragma omp task firstprivate(self, k)
+        traverse(&self->job, self->tree->branches[k]);
+    }
 }
 
 void peri_tree_postorder_all(const peri_tree *tree, uint32_t leaf_size, peri_cell_visitor *visit,
                              void *context) {
     /* A task has at least some tens of cells. */
     const uint32_t task_size = PERI_TASK_SIZE / 2 + 32 * leaf_size;
-    if (tree->count <= 2 * (size_t)task_size)
-        peri_tree_postorder(tree->cells, 0, leaf_size, visit, context);
-    else
-        peri_with_tasks(tree->count, traverse_from_root,
-                        &(traversal){tree->cells, 0, leaf_size, task_size, visit, context});
+    const bool small = tree->count <= 2 * (size_t)task_size;
+    for (size_t k = 0; small && k < tree->branch_count; k++)
+        peri_tree_postorder(tree->cells, tree->branches[k], leaf_size, visit, context);
+    if (!small)
+        peri_with_tasks(
+            tree->count, traverse_branches,
+            &(whole_traversal){
+                tree, {tree->cells, 0, tree->top_count, leaf_size, task_size, visit, context}});
 }

@@ -1,8 +1,10 @@
 /* Estimates the weakest acceleration in each cell, which the acceptance criterion needs, from
  * monopoles under a fixed opening angle down to cells of a few leaves. */
-#include "force/fmm/internal.h"
+#include "force/fmm/divided/divided.h"
 
 enum { ROUGH_ORDER = 2, COARSE_LEAF = 384 };
+
+_Static_assert((int)COARSE_LEAF <= PERI_SMALL_CELL, "a coarse leaf is on one rank");
 
 static bool is_coarse_leaf(const peri_cell *cell) {
     return !cell->child || cell->count <= COARSE_LEAF;
@@ -66,10 +68,11 @@ static bool holds_knots(const peri_cell *cells, size_t index) {
 }
 
 /* Neighbours count as smoothed over the cell's radius, and the cell's own mass is left out. */
-static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, float *local,
-                  uint32_t *left, size_t count) {
-    const peri_fmm *fmm = walk->fmm;
+static bool visit(peri_walk *walk, peri_walker *walker, size_t index, const peri_receiver *receiver,
+                  float *local, uint32_t *left, size_t count) {
+    const peri_fmm *fmm = walker->fmm;
     const peri_cell *cell = &fmm->tree.cells[index];
+    (void)walk;
     if (!is_coarse_leaf(cell))
         return true;
     size_t others = 0;
@@ -83,7 +86,7 @@ static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, 
     const float middle = length_of(local + 1, 3), tide = length_of(local + 4, 6);
     /* Particles that coincide, or lie deep within their softening, share one error. That may then
      * be the error of more than 1% of all. */
-    const bool crowded = cell->points < cell->count || 8 * cell->radius < receiver->softening.least;
+    const bool crowded = peri_is_one_point(cell) || 8 * cell->radius < receiver->softening.least;
     const float crowding = crowded ? 0.05F : holds_knots(fmm->tree.cells, index) ? 0.3F : 1;
     const float fall = middle / (middle + 1.5F * tide);
     const float weakest = crowding * middle * fall * fall * allowance_for_shape(&fmm->field, index);
@@ -92,11 +95,17 @@ static bool visit(peri_walk *walk, size_t index, const peri_receiver *receiver, 
     return false;
 }
 
+static bool foresee(peri_walker *walker, size_t index, uint32_t *left, size_t count) {
+    (void)left;
+    (void)count;
+    return !is_coarse_leaf(&walker->fmm->tree.cells[index]);
+}
+
 /* Takes the mean of 1 / weakest^2 over the particles. An error that is the same throughout the cell
  * then has the allowed mean square, relative to each particle's force. The minimum over many leaves
  * would grow stricter with their number. */
 static void average_weakest(void *context, size_t index) {
-    const peri_fmm *fmm = ((const peri_walk *)context)->fmm;
+    const peri_fmm *fmm = context;
     const peri_cell *cell = &fmm->tree.cells[index];
     peri_demand *demands = fmm->demands;
     if (is_coarse_leaf(cell))
@@ -107,13 +116,14 @@ static void average_weakest(void *context, size_t index) {
     demands[index].weakest = (float)sqrt(cell->count / sum);
 }
 
-peri_status peri_fmm_estimate(const peri_fmm *fmm, peri_error *error) {
+peri_status peri_fmm_estimate(peri_fmm *fmm, peri_error *error) {
     peri_walk walk = {.fmm = fmm,
                       .order = ROUGH_ORDER,
                       .receiver = rough_receiver,
                       .visit = visit,
+                      .foresee = foresee,
                       .task_size = 2 * (size_t)COARSE_LEAF};
     PERI_TRY(peri_fmm_walk(&walk, error));
-    peri_tree_postorder_all(&fmm->tree, COARSE_LEAF, average_weakest, &walk);
-    return PERI_OK;
+    peri_tree_postorder_all(&fmm->tree, COARSE_LEAF, average_weakest, fmm);
+    return fmm->divided ? peri_fmm_share_weakest(fmm, average_weakest, error) : PERI_OK;
 }

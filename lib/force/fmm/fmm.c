@@ -1,10 +1,10 @@
 /* The fast multipole method (FMM) as a force method: its keys, its choice of order, and the upward
  * pass. */
 #include "base/rows.h"
-#include "force/fmm/internal.h"
+#include "force/fmm/divided/divided.h"
 
 /* Up to FEW_ROWS targets, direct sums cost less than building the tree. */
-enum { FEW_ROWS = 448, FLAT_BATCH = 8, FLAT_RUN = 2048 };
+enum { FEW_ROWS = 448 };
 
 #define TARGET_COST 500.0 /* in pair forces */
 #define LEAST_TOLERANCE 1e-5
@@ -57,7 +57,9 @@ static void destroy(void *instance) {
     peri_tree_free(&self->builder);
     peri_free(self->field.moments);
     peri_free(self->demands);
+    peri_free(self->requested);
     peri_free(self->wanted);
+    peri_fmm_ranks_free(self->ranks);
     peri_free(self);
 }
 
@@ -86,13 +88,11 @@ static peri_status create(void **instance, const peri_force_setup *setup, size_t
                        .strictness = (float)(choice->strictness *
                                              pow(tolerance / choice->tolerance, choice->power)),
                        .setup = setup,
-                       .users = 1,
-                       .wanted = peri_alloc(heavy, sizeof(bool), error)};
+                       .users = 1};
     self->among_heavy = peri_law_among_heavy(&setup->law);
     self->builder.law = &self->among_heavy;
     self->builder.mixed_above = MIXED_ABOVE / sqrt(tolerance);
-    PERI_TRY(peri_tree_create(&self->builder, &self->tree, heavy, error));
-    return self->wanted ? PERI_OK : PERI_FAILED;
+    return peri_tree_create(&self->builder, &self->tree, heavy, error);
 }
 
 /* P2M in a leaf, and M2M elsewhere. */
@@ -106,30 +106,43 @@ static void upward_cell(void *context, size_t index) {
     } else {
         demands[index].active = self->targets.wanted ? 0 : cell->count;
         for (size_t i = 0; self->targets.wanted && i < cell->count; i++)
-            demands[index].active += self->targets.wanted[tree->row[cell->first + i]];
+            demands[index].active += self->targets.wanted[tree->row[cell->start + i]];
     }
     self->kernels->upward(&self->field, index);
 }
 
-static peri_status reserve_moments(peri_fmm *self, peri_error *error) {
-    const peri_tree *tree = &self->tree;
-    peri_multipoles *field = &self->field;
-    if (tree->cell_count <= self->moment_capacity)
+/* Moves the first `kept` items of an array to a new one. */
+static bool regrow(void *array, size_t kept, size_t capacity, size_t size, peri_error *error) {
+    void *old, *fresh = peri_alloc(capacity, size, error);
+    if (!fresh)
+        return false;
+    memcpy(&old, array, sizeof old);
+    peri_copy_rows(fresh, old, kept, size);
+    peri_free(old);
+    memcpy(array, &fresh, sizeof fresh);
+    return true;
+}
+
+peri_status peri_fmm_reserve_cells(peri_fmm *fmm, size_t kept, size_t wanted, peri_error *error) {
+    peri_tree *tree = &fmm->tree;
+    if (wanted > tree->cell_capacity) {
+        PERI_NEED(regrow(&tree->cells, kept, wanted + wanted / 2, sizeof *tree->cells, error));
+        tree->cell_capacity = wanted + wanted / 2;
+    }
+    if (wanted <= fmm->moment_capacity)
         return PERI_OK;
-    peri_free(field->moments);
-    peri_free(self->demands);
-    self->demands = NULL;
-    self->moment_capacity = 0;
-    PERI_NEED(field->moments = peri_alloc(tree->cell_capacity,
-                                          peri_moment_stride(field->order) * sizeof(float), error));
-    PERI_NEED(self->demands = peri_alloc(tree->cell_capacity, sizeof(peri_demand), error));
-    self->moment_capacity = tree->cell_capacity;
+    const size_t capacity = tree->cell_capacity, stride = peri_moment_stride(fmm->field.order);
+    PERI_NEED(regrow(&fmm->field.moments, kept, capacity, stride * sizeof(float), error) &&
+              regrow(&fmm->demands, kept, capacity, sizeof *fmm->demands, error) &&
+              regrow(&fmm->requested, kept, capacity, sizeof *fmm->requested, error));
+    fmm->moment_capacity = capacity;
     return PERI_OK;
 }
 
 /* Returns false if a position is not finite, which the run then reports. */
 static bool measure_scene(peri_fmm *self, const peri_columns *heavy) {
     drop_remainders(self);
+    self->divided = heavy->comm;
     const bool finite = peri_tree_measure(&self->builder, heavy, self->setup->length);
     const peri_law *law = &self->among_heavy;
     self->field.softening =
@@ -139,98 +152,106 @@ static bool measure_scene(peri_fmm *self, const peri_columns *heavy) {
     return finite;
 }
 
+/* Where the ranks share a sum over all particles, the rows of other ranks get what happens to be
+ * there, until the exchange. */
+static void store_rows(const void *context, size_t first, size_t end) {
+    const peri_fmm *fmm = context;
+    const peri_fmm_targets targets = fmm->targets;
+    const peri_fmm_units units = peri_fmm_units_of(fmm);
+    for (size_t row = first; row < end; row++) {
+        float sum[4];
+        memcpy(sum, peri_fmm_sum_of(fmm, row), sizeof sum);
+        if (!targets.wanted || targets.wanted[row])
+            peri_fmm_store(units, sum, targets.heavy, targets.potential, row);
+    }
+}
+
 static peri_status accelerate_by_tree(peri_fmm *self, peri_fmm_targets targets, peri_error *error) {
     self->targets = targets;
     peri_tree *tree = &self->tree;
     self->field.with_potential = targets.potential;
-    PERI_TRY(peri_tree_build(&self->builder, error));
+    PERI_TRY(self->divided ? peri_fmm_build_divided(self, error)
+                           : peri_tree_build(&self->builder, error));
     if (tree->cell_count == 0)
         return PERI_OK;
-    self->field.equal_masses = self->builder.equal_masses && !self->builder.any_coincident;
-    PERI_TRY(reserve_moments(self, error));
+    PERI_TRY(peri_fmm_reserve_cells(self, 0, tree->cell_count, error));
     if (targets.for_light) {
         PERI_NEED(self->remainders = peri_alloc(tree->cell_count, sizeof(peri_remainder *), error));
         self->remainder_count = tree->cell_count;
     }
     peri_tree_postorder_all(tree, 0, upward_cell, self);
+    if (self->divided)
+        PERI_TRY(peri_fmm_share_branches(self, upward_cell, error));
+    self->field.equal_masses = self->builder.equal_masses && !self->builder.any_coincident;
     PERI_TRY(peri_fmm_estimate(self, error));
-    return peri_fmm_accelerate_heavy(self, error);
+    int64_t work = (int64_t)tree->count * PERI_PARTICLE_WORK;
+    PERI_TRY(peri_fmm_sum_heavy(self, &work, error));
+    if (self->divided)
+        PERI_TRY(peri_fmm_end_divided(self, work / PERI_WORK_SCALE, error));
+    peri_tree_for_rows(targets.heavy->count, store_rows, self);
+    const peri_force_results results = {targets.heavy, tree->row, targets.wanted, targets.potential,
+                                        false};
+    return peri_distribution_exchange(&targets.distribution, &results, error);
+}
+
+/* Ranks that all hold the particles take turns at the targets. */
+static peri_work_distribution distribute(const peri_fmm *self, const peri_columns *heavy,
+                                         bool shared) {
+    return peri_distribute(shared && !heavy->comm ? self->setup->comm : NULL, heavy->count,
+                           TARGET_COST, PERI_LEAF);
 }
 
 static peri_status accelerate_heavy(void *instance, const peri_columns *heavy, double *potential,
                                     peri_error *error) {
     peri_fmm *self = instance;
     if (!measure_scene(self, heavy))
-        return PERI_OK;
-    const peri_work_distribution distribution =
-        peri_distribute(self->setup->comm, heavy->count, TARGET_COST, PERI_LEAF);
-    return accelerate_by_tree(
-        self, (peri_fmm_targets){heavy, potential, NULL, self->setup->has_light, distribution},
-        error);
-}
-
-typedef struct flat_job {
-    const peri_fmm *fmm;
-    const peri_columns *heavy;
-    const uint32_t *rows;
-} flat_job;
-
-/* The particles are loaded but not sorted, so rows are indices too. */
-static void p2p_flat(void *context, size_t from, size_t end) {
-    const flat_job *job = context;
-    const peri_tree *tree = &job->fmm->tree;
-    const uint32_t *rows = job->rows + from;
-    const size_t count = end - from;
-    peri_point points[FLAT_BATCH];
-    for (size_t i = 0; i < count; i++)
-        peri_tree_point(&job->fmm->field, rows[i], &points[i]);
-    for (size_t first = 0; first < tree->count; first += FLAT_RUN) {
-        const size_t length = tree->count - first < FLAT_RUN ? tree->count - first : FLAT_RUN;
-        job->fmm->kernels->p2p_range(&job->fmm->field, first, length, points, count);
-    }
-    for (size_t i = 0; i < count; i++)
-        peri_fmm_store(peri_fmm_units_of(job->fmm), points[i].sum, job->heavy, NULL, rows[i]);
+        return peri_comm_status(heavy->comm, error);
+    return accelerate_by_tree(self,
+                              (peri_fmm_targets){heavy, potential, NULL, self->setup->has_light,
+                                                 distribute(self, heavy, true)},
+                              error);
 }
 
 static peri_status accelerate_some(void *instance, const peri_columns *heavy, const uint32_t *rows,
                                    size_t count, bool for_light, peri_error *error) {
     peri_fmm *self = instance;
     if (!measure_scene(self, heavy))
-        return PERI_OK;
-    if (count > 0 && count <= FEW_ROWS) {
-        peri_tree_load(&self->builder);
-        const double cost = 0.5 * (double)heavy->count;
-        const peri_work_distribution distribution =
-            peri_distribute(self->setup->comm, count, cost, FLAT_BATCH);
-        peri_distribution_run(&distribution, FLAT_BATCH, cost, p2p_flat,
-                              &(flat_job){self, heavy, rows});
-        PERI_TRY(peri_distribution_exchange(&distribution,
-                                            &(peri_force_results){heavy, .rows = rows}, error));
-        count = 0;
+        return peri_comm_status(heavy->comm, error);
+    size_t total = peri_comm_total(heavy->comm, count);
+    if (total > 0 && total <= FEW_ROWS && !heavy->comm) {
+        PERI_TRY(peri_fmm_accelerate_flat(self, heavy, rows, count, error));
+        total = count = 0;
     }
-    if (count == 0 && !for_light)
+    if (total == 0 && !for_light)
         return PERI_OK;
+    PERI_TRY(
+        peri_reserve(&self->wanted, &self->wanted_capacity, heavy->count + 1, sizeof(bool), error));
     memset(self->wanted, 0, heavy->count * sizeof *self->wanted);
     for (size_t i = 0; i < count; i++)
         self->wanted[rows[i]] = true;
     /* The other ranks may not make a sum that is for light particles alone. */
-    const peri_work_distribution distribution =
-        peri_distribute(count ? self->setup->comm : NULL, heavy->count, TARGET_COST, PERI_LEAF);
-    return accelerate_by_tree(
-        self, (peri_fmm_targets){heavy, NULL, self->wanted, for_light, distribution}, error);
+    return accelerate_by_tree(self,
+                              (peri_fmm_targets){heavy, NULL, self->wanted, for_light,
+                                                 distribute(self, heavy, total > 0)},
+                              error);
+}
+
+static peri_status decompose(void *instance, const peri_columns *heavy, peri_error *error) {
+    peri_fmm *self = instance;
+    drop_remainders(self);
+    return peri_tree_measure(&self->builder, heavy, self->setup->length)
+               ? peri_fmm_decompose(self, error)
+               : peri_comm_status(heavy->comm, error);
 }
 
 static void accelerate_light(const void *instance, const peri_columns *tile, double *potential) {
-    const peri_fmm *self = instance;
-    if (self->tree.cell_count) {
-        peri_fmm_accelerate_light(self, tile, potential);
-        return;
-    }
-    const double value = self->tree.count ? NAN : 0;
+    peri_walker walker = {.fmm = instance};
     for (size_t row = 0; row < tile->count; row++) {
-        peri_put(tile->a, row, (peri_vec3){value, value, value});
-        if (potential)
-            potential[row] = value;
+        peri_point point;
+        if (!peri_fmm_light_point(walker.fmm, tile, potential, row, &point))
+            continue;
+        peri_fmm_accelerate_light_point(&walker, &point);
+        peri_fmm_store(peri_fmm_units_of(walker.fmm), point.sum, tile, potential, row);
     }
 }
 
@@ -273,4 +294,6 @@ const peri_force_kind peri_force_fmm = {
     .accelerate_heavy = accelerate_heavy,
     .accelerate_some = accelerate_some,
     .accelerate_light = accelerate_light,
+    .accelerate_all_light = peri_fmm_accelerate_all_light,
+    .decompose = decompose,
 };

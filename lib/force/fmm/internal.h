@@ -17,7 +17,7 @@ typedef struct peri_remainder {
 typedef struct peri_fmm_targets {
     const peri_columns *heavy;
     double *potential;                   /* may be NULL */
-    const bool *wanted;                  /* by row; NULL for all */
+    const bool *wanted;                  /* by row, and then by guest; NULL for all */
     bool for_light;                      /* keep the remainders */
     peri_work_distribution distribution; /* of the particles in the tree's order */
 } peri_fmm_targets;
@@ -39,7 +39,10 @@ typedef struct peri_fmm {
     peri_tree_builder builder;
     peri_multipoles field;
     peri_demand *demands; /* by cell */
-    size_t moment_capacity;
+    bool *requested;      /* by cell: its children or points are to be fetched */
+    size_t moment_capacity, wanted_capacity;
+    struct peri_fmm_ranks *ranks; /* see divided/divided.h; NULL until a sum needs it */
+    bool divided;                 /* the present tree */
     float strictness; /* the relative error in a leaf's acceleration that one source may cause */
 
     peri_remainder **remainders; /* by cell; only where there are light particles */
@@ -54,15 +57,53 @@ static inline peri_demand *peri_demand_of(const peri_fmm *fmm, const peri_cell *
  * not accepted. The caller fills in the position and the softening. */
 peri_receiver peri_fmm_receiver(const peri_fmm *fmm, float allowed);
 
+/* A list that grows. Starts as {0}. */
+typedef struct peri_cell_list {
+    uint32_t *cells; /* with room for padding */
+    size_t count, capacity;
+    bool failed; /* for lack of memory */
+} peri_cell_list;
+
+void peri_cell_list_add(peri_cell_list *list, const uint32_t *cells, size_t count);
+
+/* The cost of each part of a force sum, in 1/64 of a unit of work. */
+enum {
+    PERI_WORK_SCALE = 64,
+    PERI_PAIR_WORK = 6,
+    PERI_TEST_WORK = 70, /* of the acceptance criterion */
+    PERI_M2P_WORK = 200,
+    PERI_M2L_WORK = 350,
+    PERI_PARTICLE_WORK = 3000 /* the tree, the expansions and the step */
+};
+
+/* What one thread keeps of its traversals. */
+typedef struct peri_walker {
+    const peri_fmm *fmm;
+    int64_t work;
+    /* It has met cells or points that are absent, and has asked for them. Its sums are then void.
+     */
+    bool blocked;
+    peri_cell_list *unopened; /* NULL, or it gets the cells whose children were absent */
+    bool dry;                 /* it only asks for what is absent, and sums nothing */
+} peri_walker;
+
+static inline void peri_fmm_request(const peri_fmm *fmm, size_t cell) {
+    __atomic_store_n(&fmm->requested[cell], true, __ATOMIC_RELAXED);
+}
+
 typedef void peri_fmm_defer(void *context, const uint32_t *cells, size_t count);
 
 /* Applies M2L to the accepted sources in and below `cells`, and passes those that it neither
- * accepts nor opens to `defer`. It allocates nothing. */
-void peri_fmm_traverse(const peri_fmm *fmm, const peri_receiver *receiver, const uint32_t *cells,
+ * accepts nor opens to `defer`. */
+void peri_fmm_traverse(peri_walker *walker, const peri_receiver *receiver, const uint32_t *cells,
                        size_t count, float *local, peri_fmm_defer *defer, void *context);
 
+/* P2P, as the kernel's p2p_leaves. */
+void peri_fmm_add_pairs(peri_walker *walker, const peri_receiver *receiver, const uint32_t *leaves,
+                        size_t leaf_count, peri_point *points, size_t count);
+
 /* Adds the whole force of `cells` to one point, by M2P and P2P. */
-void peri_fmm_accelerate_point(const peri_fmm *fmm, peri_point *point, float weakest,
+void peri_fmm_accelerate_point(peri_walker *walker, peri_point *point, float weakest,
                                const uint32_t *cells, size_t count);
 
 /* The factors that take a point's sum from the tree's units to the run's. */
@@ -83,32 +124,63 @@ static inline void peri_fmm_store(peri_fmm_units units, const float sum[4],
         potential[row] = units.potential * sum[3];
 }
 
+/* Makes room for `wanted` cells with their moments, and keeps the first `kept`. */
+peri_status peri_fmm_reserve_cells(peri_fmm *fmm, size_t kept, size_t wanted, peri_error *error);
+
 /* Sets each cell's `weakest` by a rough first pass, so that the tolerance holds from the first step
  * and no force depends on an earlier one. */
-peri_status peri_fmm_estimate(const peri_fmm *fmm, peri_error *error);
+peri_status peri_fmm_estimate(peri_fmm *fmm, peri_error *error);
 
 /* The weakest acceleration that the estimate expects in a leaf, without its margin for the shape.
  */
 float peri_fmm_least_expected(const peri_fmm *fmm, const peri_cell *leaf);
 
-peri_status peri_fmm_accelerate_heavy(const peri_fmm *fmm, peri_error *error);
-void peri_fmm_accelerate_light(const peri_fmm *fmm, const peri_columns *tile, double *potential);
+/* Leaves the sum of each wanted source at peri_fmm_sum_of, and adds to `work`. */
+peri_status peri_fmm_sum_heavy(peri_fmm *fmm, int64_t *work, peri_error *error);
+
+/* The walk meets the rows in no order. It leaves their sums in the room of the keys, which takes
+ * one cache line for each and not one in every column. */
+static inline void *peri_fmm_sum_of(const peri_fmm *fmm, size_t row) {
+    return fmm->builder.keys + 2 * row;
+}
+
+/* Direct sums for `count` rows, in place of a tree. */
+peri_status peri_fmm_accelerate_flat(peri_fmm *fmm, const peri_columns *heavy, const uint32_t *rows,
+                                     size_t count, peri_error *error);
+
+/* Places a light particle in the tree's frame. Where that returns false it is too far for the tree,
+ * or there is none, and its acceleration has been written instead. */
+bool peri_fmm_light_point(const peri_fmm *fmm, const peri_columns *light, double *potential,
+                          size_t row, peri_point *point);
+void peri_fmm_accelerate_light_point(peri_walker *walker, peri_point *point);
+
+/* A branch whose rank has the local expansion that such a point starts from. */
+const peri_cell *peri_fmm_branch_for(const peri_fmm *fmm, const peri_point *point);
 
 /* A walk from the root down, in which each cell inherits its parent's local expansion (L2L) and
- * deferred sources. Only the receiver is written, so the bits do not depend on the threads. */
+ * deferred sources. Only the receiver is written, so the bits do not depend on the threads. It
+ * enters the cells of which this rank has a share. */
 typedef struct peri_walk {
-    const peri_fmm *fmm;
+    peri_fmm *fmm;
     int order;
     /* Unless NULL, the walk enters only active cells that hold targets of this rank. */
     const peri_work_distribution *distribution;
     peri_receiver (*receiver)(const peri_fmm *fmm, const peri_cell *cell);
     /* Gets each cell's local expansion and deferred sources, on any thread, and returns whether to
      * go on to its children. The list is padded, and may be reordered where the walk ends. */
-    bool (*visit)(struct peri_walk *walk, size_t cell, const peri_receiver *receiver, float *local,
-                  uint32_t *left, size_t count);
+    bool (*visit)(struct peri_walk *walk, peri_walker *walker, size_t cell,
+                  const peri_receiver *receiver, float *local, uint32_t *left, size_t count);
+    /* The same for the dry walk that comes first on several ranks. It gets other ranks' cells
+     * alone.
+     */
+    bool (*foresee)(peri_walker *walker, size_t cell, uint32_t *left, size_t count);
     size_t task_size; /* the fewest particles that are worth a task; the walk may raise it */
+    int64_t work;
     bool out_of_memory;
+    peri_cell_list suspended; /* of a dry walk: a receiver, a count and so many sources, in turn */
 } peri_walk;
 
+/* Collective on several ranks. */
 peri_status peri_fmm_walk(peri_walk *walk, peri_error *error);
 void peri_walk_fail(peri_walk *walk);
+peri_status peri_walk_status(const peri_walk *walk, peri_error *error);

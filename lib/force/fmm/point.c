@@ -16,28 +16,29 @@
 #define BORROWING 0.55
 
 typedef struct point_job {
-    const peri_fmm *fmm;
+    peri_walker *walker;
     peri_receiver receiver;
     peri_point *point;
 } point_job;
 
 static void p2p_leaves(void *context, const uint32_t *leaves, size_t count) {
     const point_job *job = context;
-    job->fmm->kernels->p2p_leaves(&job->fmm->field, &job->receiver, leaves, count, job->point, 1);
+    peri_fmm_add_pairs(job->walker, &job->receiver, leaves, count, job->point, 1);
 }
 
-void peri_fmm_accelerate_point(const peri_fmm *fmm, peri_point *point, float weakest,
+void peri_fmm_accelerate_point(peri_walker *walker, peri_point *point, float weakest,
                                const uint32_t *cells, size_t count) {
-    point_job job = {fmm, peri_fmm_receiver(fmm, fmm->strictness * weakest), point};
+    const peri_fmm *fmm = walker->fmm;
+    point_job job = {walker, peri_fmm_receiver(fmm, fmm->strictness * weakest), point};
     job.receiver.softening = (peri_lengths){point->softening, point->softening};
     memcpy(job.receiver.high, point->high, sizeof point->high);
     memcpy(job.receiver.low, point->low, sizeof point->low);
     if (point->index != UINT32_MAX) {
-        job.receiver.first = point->index;
+        job.receiver.first = (uint32_t)fmm->tree.first + point->index;
         job.receiver.count = 1;
     }
     float local[PERI_MOST_TERMS] = {0};
-    peri_fmm_traverse(fmm, &job.receiver, cells, count, local, p2p_leaves, &job);
+    peri_fmm_traverse(walker, &job.receiver, cells, count, local, p2p_leaves, &job);
     for (int k = 0; k < 4; k++)
         point->sum[k] += local[(k + 1) % 4];
 }
@@ -66,7 +67,8 @@ typedef struct home {
     size_t deepest, serving;
 } home;
 
-static home home_of(const peri_fmm *fmm, const peri_point *point) {
+/* Among the first `count` cells. */
+static home home_of(const peri_fmm *fmm, const peri_point *point, size_t count) {
     const peri_cell *cells = fmm->tree.cells;
     home found = {SIZE_MAX, SIZE_MAX};
     if (!(distance_squared(point, cells) <= cells->radius * cells->radius))
@@ -76,7 +78,7 @@ static home home_of(const peri_fmm *fmm, const peri_point *point) {
         if (found.serving == parent && serves(fmm, index, point->softening))
             found.serving = index;
         const size_t child = cells[index].child;
-        if (!child)
+        if (!child || child >= count)
             break;
         const peri_cell *pair = &cells[child];
         const float first = distance_squared(point, pair),
@@ -93,33 +95,47 @@ static home home_of(const peri_fmm *fmm, const peri_point *point) {
     return found;
 }
 
+/* Every rank with a share of a top cell has its remainder. */
+const peri_cell *peri_fmm_branch_for(const peri_fmm *fmm, const peri_point *point) {
+    const peri_cell *cells = fmm->tree.cells;
+    const size_t deepest = home_of(fmm, point, fmm->tree.top_count).deepest;
+    size_t index = deepest == SIZE_MAX ? 0 : deepest;
+    for (size_t child; (child = cells[index].child) && child < fmm->tree.top_count;)
+        index = child + (distance_squared(point, &cells[child + 1]) <
+                         distance_squared(point, &cells[child]));
+    return &cells[index];
+}
+
 static float magnitude_of(const peri_point *point) {
     return (float)peri_norm((peri_vec3){point->sum[0], point->sum[1], point->sum[2]});
 }
 
 /* If the force turns out much weaker than the tolerance assumed, the point starts again from the
  * root. */
-static void accelerate_free_point(const peri_fmm *fmm, peri_point *point) {
-    const home at = home_of(fmm, point);
+void peri_fmm_accelerate_light_point(peri_walker *walker, peri_point *point) {
+    const peri_fmm *fmm = walker->fmm;
+    memset(point->sum, 0, sizeof point->sum);
+    const home at = home_of(fmm, point, fmm->remainder_count);
     const peri_cell *cells = fmm->tree.cells,
                     *cell = &cells[at.deepest == SIZE_MAX ? 0 : at.deepest];
     float assumed =
         CAUTION * cell->mass / (distance_squared(point, cell) + cell->radius * cell->radius);
     if (at.deepest == SIZE_MAX) {
-        peri_fmm_accelerate_point(fmm, point, assumed, &(uint32_t){0}, 1);
+        peri_fmm_accelerate_point(walker, point, assumed, &(uint32_t){0}, 1);
     } else if (at.serving == SIZE_MAX) {
         assumed = peri_demand_of(fmm, cell)->weakest;
-        peri_fmm_accelerate_point(fmm, point, CAUTION * assumed, &(uint32_t){0}, 1);
+        peri_fmm_accelerate_point(walker, point, CAUTION * assumed, &(uint32_t){0}, 1);
     } else {
         const peri_remainder *start = fmm->remainders[at.serving];
         fmm->kernels->l2p(fmm->field.order, &cells[at.serving], start->local, point, 1);
         assumed = fmaxf(peri_demand_of(fmm, cell)->weakest, CAUTION * magnitude_of(point));
-        peri_fmm_accelerate_point(fmm, point, CAUTION * assumed, start->cells, start->count);
+        peri_fmm_accelerate_point(walker, point, CAUTION * assumed, start->cells, start->count);
     }
-    for (int tries = 0; tries < 3 && magnitude_of(point) < 0.5F * assumed; tries++) {
+    for (int tries = 0; tries < 3 && !walker->blocked && magnitude_of(point) < 0.5F * assumed;
+         tries++) {
         assumed = CAUTION * magnitude_of(point);
         memset(point->sum, 0, sizeof point->sum);
-        peri_fmm_accelerate_point(fmm, point, assumed, &(uint32_t){0}, 1);
+        peri_fmm_accelerate_point(walker, point, assumed, &(uint32_t){0}, 1);
     }
 }
 
@@ -146,21 +162,25 @@ static void accelerate_from_afar(const peri_fmm *fmm, const peri_columns *tile, 
         potential[row] = gm * pair.potential;
 }
 
-void peri_fmm_accelerate_light(const peri_fmm *fmm, const peri_columns *tile, double *potential) {
+bool peri_fmm_light_point(const peri_fmm *fmm, const peri_columns *light, double *potential,
+                          size_t row, peri_point *point) {
     const peri_tree *tree = &fmm->tree;
-    for (size_t row = 0; row < tile->count; row++) {
-        double distance = softening_of(fmm, tile, row) * tree->length_scale;
-        peri_point point = {.softening = (float)peri_min(distance, FLT_MAX), .index = UINT32_MAX};
-        for (int k = 0; k < 3; k++) {
-            const double x = (tile->x[k][row] - tree->origin[k]) * tree->length_scale;
-            distance += fabs(x);
-            peri_split(x, &point.high[k], &point.low[k]);
-        }
-        if (distance < FARTHEST) {
-            accelerate_free_point(fmm, &point);
-            peri_fmm_store(peri_fmm_units_of(fmm), point.sum, tile, potential, row);
-        } else {
-            accelerate_from_afar(fmm, tile, potential, row);
-        }
+    if (tree->cell_count == 0) {
+        const double value = tree->total ? NAN : 0;
+        peri_put(light->a, row, (peri_vec3){value, value, value});
+        if (potential)
+            potential[row] = value;
+        return false;
     }
+    double distance = softening_of(fmm, light, row) * tree->length_scale;
+    *point = (peri_point){.softening = (float)peri_min(distance, FLT_MAX), .index = UINT32_MAX};
+    for (int k = 0; k < 3; k++) {
+        const double x = (light->x[k][row] - tree->origin[k]) * tree->length_scale;
+        distance += fabs(x);
+        peri_split(x, &point->high[k], &point->low[k]);
+    }
+    if (distance < FARTHEST)
+        return true;
+    accelerate_from_afar(fmm, light, potential, row);
+    return false;
 }

@@ -61,7 +61,7 @@ typedef struct peri_cell_classes {
 typedef struct peri_point {
     float high[3], softening; /* at least that of the field */
     float low[3];
-    uint32_t index; /* in the tree; UINT32_MAX for a light particle */
+    uint32_t index; /* in the tree's arrays; UINT32_MAX for a light particle */
     float sum[4];   /* the acceleration, and minus the potential */
 } peri_point;
 

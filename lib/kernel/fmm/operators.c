@@ -20,9 +20,6 @@ typedef struct operator_set {
 
 #include "expansions.h" /* from scripts/expansions.awk */
 
-/* Above this many points, a cell's radius comes from its children's and not from a search. */
-enum { MEASURED_POINTS = 16384 };
-
 static float reciprocal(float value) {
     return value > 0 ? 1 / value : 0;
 }
@@ -38,25 +35,26 @@ static float offset_of(const peri_cell *cell, const peri_cell *origin, float sca
     return d[0] * d[0] + d[1] * d[1] + d[2] * d[2];
 }
 
-static float farthest_point(const peri_tree *tree, const peri_cell *cell) {
+static float farthest_point(const peri_tree *tree, const peri_cell *cell, size_t points) {
     floats farthest = {0};
-    for (size_t i = 0; i < cell->points; i += FLOAT_LANES) {
+    for (size_t i = 0; i < points; i += FLOAT_LANES) {
         floats d[3];
         UNROLLED for (int k = 0; k < 3; k++) d[k] =
-            offset_from(tree, k, cell->first + i, cell->high, cell->low);
-        farthest = larger(farthest, keep_first(square_of(d), cell->points - i));
+            offset_from(tree, k, cell->start + i, cell->high, cell->low);
+        farthest = larger(farthest, keep_first(square_of(d), points - i));
     }
     return sqrtf(largest_lane(farthest));
 }
 
 /* The centre is measured from the first point, so that coincident points give it exactly. */
 static void centre_leaf(const peri_tree *tree, peri_cell *cell) {
-    const size_t first = cell->first;
+    const size_t first = cell->start;
     const float high[] = {tree->high[0][first], tree->high[1][first], tree->high[2][first]};
     const float low[] = {tree->low[0][first], tree->low[1][first], tree->low[2][first]};
     floats mass = {0}, moment[3] = {0};
-    for (size_t i = 0; i < cell->points; i += FLOAT_LANES) {
-        const floats weight = keep_first(load_floats(tree->mass + first + i), cell->points - i);
+    for (size_t i = 0; i < peri_leaf_points(cell); i += FLOAT_LANES) {
+        const floats weight =
+            keep_first(load_floats(tree->mass + first + i), peri_leaf_points(cell) - i);
         mass += weight;
         UNROLLED for (int k = 0; k < 3; k++) moment[k] =
             FMA(weight, offset_from(tree, k, first + i, high, low), moment[k]);
@@ -81,7 +79,7 @@ static float spread_of(const peri_multipoles *field, const peri_cell *cell, floa
 static void p2m_leaf(const peri_multipoles *field, peri_cell *cell, float *moments) {
     const peri_tree *tree = field->tree;
     /* Leaves come mostly in order, but too slowly for the processor to see the streams. */
-    for (size_t i = cell->first + 4 * PERI_LEAF, end = i + PERI_LEAF; i < end && i < tree->count;
+    for (size_t i = cell->start + 4 * PERI_LEAF, end = i + PERI_LEAF; i < end && i < tree->count;
          i += 16) {
         for (int k = 0; k < 3; k++) {
             __builtin_prefetch(tree->high[k] + i);
@@ -90,12 +88,12 @@ static void p2m_leaf(const peri_multipoles *field, peri_cell *cell, float *momen
         __builtin_prefetch(tree->mass + i);
     }
     centre_leaf(tree, cell);
-    cell->radius = farthest_point(tree, cell);
+    cell->radius = farthest_point(tree, cell, peri_leaf_points(cell));
     const size_t kept = peri_moment_stride(field->order);
     floats sums[PERI_MOST_MOMENTS], mean = {0};
     memset(sums, 0, (PERI_FIRST_MOMENT + kept) * sizeof *sums);
-    for (size_t i = 0; i < cell->points && cell->mass > 0; i += FLOAT_LANES) {
-        const size_t at = cell->first + i, rest = cell->points - i;
+    for (size_t i = 0; i < peri_leaf_points(cell) && cell->mass > 0; i += FLOAT_LANES) {
+        const size_t at = cell->start + i, rest = peri_leaf_points(cell) - i;
         const floats share = keep_first(load_floats(tree->mass + at) / cell->mass, rest);
         floats b[3];
         UNROLLED for (int k = 0; k < 3; k++) {
@@ -122,8 +120,9 @@ static void centre_parent(const peri_tree *tree, peri_cell *cell, const peri_cel
         peri_split(a + share * (b - a), &cell->high[k], &cell->low[k]);
     }
     float d[3];
-    cell->radius = cell->points <= MEASURED_POINTS
-                       ? farthest_point(tree, cell)
+    /* A larger cell's points may be on several ranks, and a search of them would gain little. */
+    cell->radius = cell->count <= PERI_SMALL_CELL
+                       ? farthest_point(tree, cell, cell->count)
                        : fmaxf(children[0].radius + sqrtf(offset_of(&children[0], cell, 1, d)),
                                children[1].radius + sqrtf(offset_of(&children[1], cell, 1, d)));
 }
@@ -156,10 +155,10 @@ static peri_lengths lengths_of(const peri_multipoles *field, const peri_cell *ce
         return (peri_lengths){fminf(pair[0].softening.least, pair[1].softening.least),
                               fmaxf(pair[0].softening.most, pair[1].softening.most)};
     }
-    const float *softening = field->tree->softening + cell->first;
+    const float *softening = field->tree->softening + cell->start;
     floats minus_least = splat_floats(-softening[0]), most = -minus_least;
-    for (size_t i = 0; i < cell->points; i += FLOAT_LANES) {
-        const float_mask present = lane_indices() < (int32_t)(cell->points - i);
+    for (size_t i = 0; i < peri_leaf_points(cell); i += FLOAT_LANES) {
+        const float_mask present = lane_indices() < (int32_t)(peri_leaf_points(cell) - i);
         const floats own = (floats)((present & (float_mask)load_floats(softening + i)) |
                                     (~present & (float_mask)most));
         minus_least = larger(minus_least, -own);

@@ -173,7 +173,7 @@ INLINE void p2p_one(const peri_multipoles *field, pair_form form, const uint32_t
     reals sum[4] = {0};
     for (size_t i = 0; i < leaf_count; i++) {
         const peri_cell *leaf = &field->tree->cells[leaves[i]];
-        add_range(field, form, leaf->first, leaf->points, point, sum);
+        add_range(field, form, leaf->start, peri_leaf_points(leaf), point, sum);
     }
     add_four_sums(point->sum, sum);
 }
@@ -184,7 +184,7 @@ INLINE void p2p_across(const peri_multipoles *field, pair_form form, const peri_
     const peri_tree *tree = field->tree;
     const point_lanes at = load_points(points, count);
     reals sum[4] = {0};
-    for (size_t j = leaf->first; j < leaf->first + leaf->points; j++) {
+    for (size_t j = leaf->start; j < leaf->start + peri_leaf_points(leaf); j++) {
         reals d[3], softening = at.softening;
         UNROLLED for (int k = 0; k < 3; k++) d[k] =
             (tree->high[k][j] - at.high[k]) + (tree->low[k][j] - at.low[k]);
@@ -208,7 +208,7 @@ static void p2p_own_leaf(const peri_multipoles *field, const peri_cell *leaf, pe
 
 INLINE void pack(const peri_tree *tree, bool plummer, const peri_receiver *receiver,
                  const peri_cell *leaf, run *near) {
-    const size_t first = leaf->first, points = leaf->points, at = near->count;
+    const size_t first = leaf->start, points = peri_leaf_points(leaf), at = near->count;
     /* Where a leaf is only a few vectors, a spare one costs less than a mispredicted branch. */
     for (size_t j = 0; j < (LANES < 8 ? points : PERI_LEAF); j += LANES) {
         const size_t from =

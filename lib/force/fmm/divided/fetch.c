@@ -1,0 +1,240 @@
+/* Fetches cells and points from the ranks that have them. A request names a cell. The reply has a
+ * few levels below it, which saves rounds, or the points of a leaf. */
+#include "force/fmm/divided/divided.h"
+
+#include "base/parallel.h"
+
+#include <stdlib.h>
+
+enum {
+    LEVELS = 3,
+    WHOLE_UP_TO = 96, /* particles: such a cell is opened for P2P, and is sent with all below it */
+    REPLY_COST = 2000 /* as peri_parallel counts it */
+};
+
+/* A reply is this, then each cell with its moments, and then the points, one column after another.
+ * Its `child` and `start` count from its own first cell and point. */
+typedef struct reply {
+    uint32_t cells, points;
+} reply;
+
+typedef struct request {
+    uint32_t index; /* of the cell on the rank that asks, or else on that which answers */
+    uint32_t place; /* of its particles in the tree */
+    reply size;
+    size_t at;            /* of the reply, in floats */
+    uint32_t cell, point; /* where its contents go */
+} request;
+
+typedef struct fetching {
+    peri_fmm *fmm;
+    size_t stride; /* of the moments */
+    size_t column_count;
+    float *columns[8]; /* of the points */
+    request *requests;
+    size_t count, capacity;
+    float *message;
+} fetching;
+
+static void free_fetching(fetching *job) {
+    peri_free(job->requests);
+}
+
+static void list_columns(fetching *job) {
+    const peri_tree *tree = &job->fmm->tree;
+    memcpy(job->columns, tree->high, sizeof tree->high);
+    memcpy(job->columns + 3, tree->low, sizeof tree->low);
+    job->columns[6] = tree->mass;
+    job->columns[7] = tree->softening;
+    job->column_count = tree->softening ? 8 : 7;
+    job->stride = peri_moment_stride(job->fmm->field.order);
+}
+
+static size_t cell_floats(const fetching *job) {
+    return sizeof(peri_cell) / sizeof(float) + job->stride;
+}
+
+static size_t points_offset(const fetching *job, reply size) {
+    return sizeof size / sizeof(float) + size.cells * cell_floats(job);
+}
+
+static size_t reply_floats(const fetching *job, reply size) {
+    return points_offset(job, size) + size.points * job->column_count;
+}
+
+/* The answer. */
+
+typedef struct answer {
+    const fetching *job;
+    const peri_cell *asked;
+    bool whole;
+    uint32_t cells;
+    float *to; /* NULL to count only */
+} answer;
+
+/* Adds the children of a cell, and returns the number of the first. Small cells nest no deeper than
+ * they have particles. */
+static uint32_t add_children(answer *self, const peri_cell *parent, int levels) {
+    const peri_fmm *fmm = self->job->fmm;
+    const size_t stride = self->job->stride;
+    const uint32_t first = self->cells;
+    self->cells += 2;
+    for (uint32_t k = 0; k < 2; k++) {
+        peri_cell cell = fmm->tree.cells[parent->child + k];
+        if (cell.child)
+            cell.child =
+                self->whole || levels > 1 ? add_children(self, &cell, levels - 1) : PERI_ABSENT;
+        if (!self->to)
+            continue;
+        cell.start = self->whole ? cell.start - self->asked->start : PERI_ABSENT;
+        cell.parent = parent->child + k;
+        float *to = self->to + (first + k) * cell_floats(self->job);
+        memcpy(to, &cell, sizeof cell);
+        memcpy(to + sizeof cell / sizeof *to, fmm->field.moments + cell.parent * stride,
+               stride * sizeof *to);
+    }
+    return first;
+}
+
+static reply answer_cell(const fetching *job, size_t index, float *to) {
+    const peri_cell *asked = &job->fmm->tree.cells[index];
+    answer self = {job, asked, asked->count <= WHOLE_UP_TO, 0, to};
+    if (!asked->child)
+        return (reply){0, peri_leaf_points(asked)};
+    (void)add_children(&self, asked, LEVELS);
+    return (reply){self.cells, self.whole ? asked->count : 0};
+}
+
+static void measure_reply(void *context, size_t i) {
+    const fetching *job = context;
+    job->requests[i].size = answer_cell(job, job->requests[i].index, NULL);
+}
+
+static void write_reply(void *context, size_t i) {
+    const fetching *job = context;
+    const request *own = &job->requests[i];
+    float *to = job->message + own->at;
+    memcpy(to, &own->size, sizeof own->size);
+    (void)answer_cell(job, own->index, to + sizeof own->size / sizeof *to);
+    to += points_offset(job, own->size);
+    for (size_t k = 0; k < job->column_count; k++, to += own->size.points)
+        memcpy(to, job->columns[k] + job->fmm->tree.cells[own->index].start,
+               own->size.points * sizeof *to);
+}
+
+static peri_status answer_requests(peri_fmm *fmm, peri_comm *comm, peri_error *error) {
+    peri_fmm_ranks *self = fmm->ranks;
+    PERI_SCOPED(free_fetching) fetching job = {.fmm = fmm, .count = self->requests.count};
+    list_columns(&job);
+    PERI_NEED(job.requests = peri_alloc(job.count, sizeof *job.requests, error));
+    for (size_t i = 0; i < job.count; i++)
+        job.requests[i].index = ((const uint32_t *)self->requests.items)[i];
+    peri_parallel(job.count, REPLY_COST / 4.0, measure_reply, &job);
+    size_t length = 0;
+    request *next = job.requests;
+    for (int rank = 0; rank < comm->size; rank++) {
+        const size_t before = length;
+        for (size_t i = 0; i < self->requests.counts[rank]; i++, next++) {
+            next->at = length;
+            length += reply_floats(&job, next->size);
+        }
+        self->counts[rank] = length - before;
+    }
+    PERI_TRY(peri_reserve(&self->outbox, &self->outbox_capacity, length * sizeof(float), 1, error));
+    job.message = (void *)self->outbox;
+    peri_parallel(job.count, REPLY_COST, write_reply, &job);
+    return peri_comm_exchange(comm, job.message, self->counts, sizeof(float), &self->replies,
+                              error);
+}
+
+/* The requests, and what comes back. */
+
+static peri_status take_requests(fetching *job, size_t first, size_t end, peri_error *error) {
+    bool *marks = job->fmm->requested;
+    for (bool *mark = marks + first; (mark = memchr(mark, true, (size_t)(marks + end - mark)));
+         *mark++ = false) {
+        PERI_TRY(peri_reserve(&job->requests, &job->capacity, job->count + 1, sizeof *job->requests,
+                              error));
+        const uint32_t index = (uint32_t)(mark - marks);
+        job->requests[job->count++] =
+            (request){.index = index, .place = job->fmm->tree.cells[index].first};
+    }
+    return PERI_OK;
+}
+
+static int along_the_curve(const void *a, const void *b) {
+    const request *first = a, *second = b;
+    return (first->place > second->place) - (first->place < second->place);
+}
+
+static peri_status send_requests(fetching *job, peri_comm *comm, peri_error *error) {
+    peri_fmm_ranks *self = job->fmm->ranks;
+    const peri_tree *tree = &job->fmm->tree;
+    PERI_TRY(take_requests(job, 0, tree->top_count, error));
+    PERI_TRY(take_requests(job, self->first_fetched, tree->cell_count, error));
+    if (job->count)
+        qsort(job->requests, job->count, sizeof *job->requests, along_the_curve);
+    PERI_SCOPED(peri_free_at) uint32_t *indices = peri_alloc(job->count, sizeof *indices, error);
+    PERI_NEED(indices);
+    memset(self->counts, 0, (size_t)comm->size * sizeof *self->counts);
+    for (size_t i = 0; i < job->count; i++) {
+        self->counts[peri_rank_at(&self->decomposition, job->requests[i].place)]++;
+        indices[i] = tree->cells[job->requests[i].index].parent;
+    }
+    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices, &self->requests, error);
+}
+
+static void install_reply(void *context, size_t i) {
+    const fetching *job = context;
+    const request *own = &job->requests[i];
+    peri_cell *cells = job->fmm->tree.cells;
+    const float *from = job->message + own->at + sizeof own->size / sizeof *from;
+    for (uint32_t index = own->cell; index < own->cell + own->size.cells;
+         index++, from += cell_floats(job)) {
+        peri_cell *cell = memcpy(&cells[index], from, sizeof *cell);
+        if (cell->child)
+            cell->child += cell->child == PERI_ABSENT ? 2 * index : own->cell;
+        if (cell->start != PERI_ABSENT)
+            cell->start += own->point;
+        memcpy(job->fmm->field.moments + index * job->stride, from + sizeof *cell / sizeof *from,
+               job->stride * sizeof *from);
+    }
+    for (size_t k = 0; k < job->column_count; k++, from += own->size.points)
+        memcpy(job->columns[k] + own->point, from, own->size.points * sizeof *from);
+    if (own->size.cells)
+        cells[own->index].child = own->cell;
+    else
+        cells[own->index].start = own->point;
+}
+
+peri_status peri_fmm_fetch(peri_fmm *fmm, bool *any, peri_error *error) {
+    peri_domains *domains = fmm->setup->domains;
+    peri_tree *tree = &fmm->tree;
+    PERI_SCOPED(free_fetching) fetching job = {.fmm = fmm};
+    PERI_TRY(send_requests(&job, domains->comm, error));
+    if (!(*any = fmm->ranks->requests.any))
+        return PERI_OK;
+    PERI_TRY(answer_requests(fmm, domains->comm, error));
+    list_columns(&job);
+    job.message = fmm->ranks->replies.items;
+    size_t cells = tree->cell_count, points = tree->point_count, at = 0;
+    for (request *own = job.requests; own < job.requests + job.count; own++) {
+        memcpy(&own->size, job.message + at, sizeof own->size);
+        own->at = at;
+        own->cell = (uint32_t)cells;
+        own->point = (uint32_t)points;
+        at += reply_floats(&job, own->size);
+        cells += own->size.cells;
+        points += own->size.points;
+    }
+    PERI_TRY(peri_fmm_reserve_cells(fmm, tree->cell_count, cells, error));
+    PERI_TRY(peri_tree_reserve_points(&fmm->builder, tree->point_count, points, error));
+    list_columns(&job);
+    peri_parallel(job.count, REPLY_COST, install_reply, &job);
+    domains->counted.fetch_rounds++;
+    domains->counted.cells += (int64_t)(cells - tree->cell_count);
+    domains->counted.points += (int64_t)(points - tree->point_count);
+    tree->cell_count = cells;
+    tree->point_count = points;
+    return PERI_OK;
+}

@@ -1,0 +1,93 @@
+#include "spatial/domain/domains.h"
+
+#include "base/memory.h"
+#include "comm/comm.h"
+
+/* No rank gets more than this many times the mean number of particles, however cheap they are. */
+#define LARGEST_SHARE 1.35
+
+peri_status peri_domains_create(peri_domains **domains, const peri_columns *all,
+                                peri_error *error) {
+    peri_domains *self = *domains = peri_alloc(1, sizeof *self, error);
+    PERI_NEED(self);
+    self->comm = all->comm;
+    self->all = all;
+    PERI_NEED(self->strays.counts = peri_alloc((size_t)all->comm->size, sizeof(size_t), error));
+    PERI_NEED(self->cells = peri_alloc(1, sizeof *self->cells, error));
+    return PERI_OK;
+}
+
+void peri_domains_free(peri_domains *self) {
+    if (!self)
+        return;
+    for (size_t k = 0; k < PERI_SET_SIZES; k++)
+        peri_free(self->cuts[k]);
+    peri_free(self->cells);
+    peri_free(self->strays.rows);
+    peri_free(self->strays.counts);
+    peri_free(self);
+}
+
+int peri_domain_of(const peri_domains *self, peri_vec3 x) {
+    const double place[] = {x.x, x.y, x.z};
+    const peri_domain_cell *cell = self->cells;
+    while (cell->child)
+        cell = &self->cells[cell->child + (place[cell->axis] >= cell->plane)];
+    return cell->axis;
+}
+
+static size_t size_class(size_t total) {
+    return (size_t)(31 - __builtin_clz((uint32_t)total));
+}
+
+size_t peri_domain_start(const peri_domains *self, int rank, size_t total) {
+    const double *cuts = self->cuts[size_class(total)];
+    return (size_t)((cuts ? cuts[rank] : (double)rank / self->comm->size) * (double)total);
+}
+
+/* The work of a rank, if no particle takes less than `least`. */
+static double work_of(const int64_t *works, const uint32_t *starts, size_t rank, double least) {
+    const double count = starts[rank + 1] - starts[rank];
+    return count > 0 ? peri_max((double)works[rank], least * count) : 0;
+}
+
+/* Work counts as even within each old domain. The next sums correct what that misses. */
+static void move_cuts(double *cuts, const int64_t *works, const uint32_t *starts, size_t ranks) {
+    const double total = starts[ranks];
+    double least = 1 / total, sum = 0;
+    for (int round = 0; round < 16; round++) {
+        least = peri_max(least, sum / (LARGEST_SHARE * total));
+        sum = 0;
+        for (size_t rank = 0; rank < ranks; rank++)
+            sum += work_of(works, starts, rank, least);
+    }
+    double before = 0;
+    for (size_t rank = 0, cut = 1; rank < ranks; rank++) {
+        const double own = work_of(works, starts, rank, least), each = sum / (double)ranks;
+        for (; cut < ranks && (double)cut * each < before + own; cut++)
+            cuts[cut] = (starts[rank] +
+                         (starts[rank + 1] - starts[rank]) * ((double)cut * each - before) / own) /
+                        total;
+        before += own;
+    }
+}
+
+peri_status peri_domains_balance(peri_domains *self, const uint32_t *starts, int64_t work,
+                                 size_t guests, peri_error *error) {
+    const size_t ranks = (size_t)self->comm->size;
+    const bool of_all = starts[ranks] == self->all->total;
+    double **cuts = &self->cuts[size_class(starts[ranks])];
+    if (!*cuts)
+        PERI_NEED(*cuts = peri_alloc(ranks, sizeof **cuts, error));
+    PERI_SCOPED(peri_free_at) int64_t *works = peri_alloc(ranks + 1, sizeof *works, error);
+    PERI_NEED(works);
+    works[self->comm->rank] = work + (of_all ? self->light_work : 0);
+    works[ranks] = (int64_t)guests;
+    peri_comm_sum(self->comm, works, ranks + 1);
+    move_cuts(*cuts, works, starts, ranks);
+    if (of_all) {
+        self->light_work = 0;
+        self->guests += works[ranks];
+    }
+    return peri_comm_status(self->comm, error);
+}
