@@ -40,7 +40,7 @@ peri_status prepare_environment(const arguments *given, peri_environment *enviro
     omp_set_num_threads(given->threads ? given->threads : threads);
     const peri_log *log = console_log(given->flags & OPTION_QUIET);
     environment->log = comm ? peri_rank_log_open(comm, log) : log;
-    environment->memory = peri_usable_memory();
+    environment->memory = ranks_usable_memory();
     environment->plugins.allow = given->flags & OPTION_ALLOW_PLUGINS;
     const char *kernels = getenv("PERIAPSE_SIMD");
     PERI_TRY(

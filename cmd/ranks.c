@@ -26,18 +26,27 @@ peri_comm *ranks_comm(void) {
     return comm;
 }
 
-int ranks_default_threads(void) {
-    const int threads = peri_default_threads();
-    if (!comm)
-        return threads;
+/* The ranks on this host, or only those with the same cores. This one counts too. */
+static int count_neighbours(bool same_cores) {
     const peri_affinity own = peri_own_affinity();
     size_t count;
     const peri_affinity *affinities = peri_comm_allgather(comm, &own, 1, sizeof own, &count);
     int sharing = 0;
-    for (size_t i = 0; i < count && !getenv("OMP_NUM_THREADS"); i++)
+    for (size_t i = 0; i < count; i++)
         sharing += strcmp(affinities[i].host, own.host) == 0 &&
-                   strcmp(affinities[i].cores, own.cores) == 0;
-    return sharing > 1 ? (threads > sharing ? threads / sharing : 1) : threads;
+                   (!same_cores || strcmp(affinities[i].cores, own.cores) == 0);
+    return sharing > 1 ? sharing : 1;
+}
+
+int ranks_default_threads(void) {
+    const int threads = peri_default_threads(), sharing = comm ? count_neighbours(true) : 1;
+    if (getenv("OMP_NUM_THREADS"))
+        return threads;
+    return threads > sharing ? threads / sharing : 1;
+}
+
+double ranks_usable_memory(void) {
+    return peri_comm_min(comm, peri_shared_memory(comm ? count_neighbours(false) : 1));
 }
 
 peri_status ranks_agree_on_kernels(const peri_kernels **kernels, peri_error *error) {

@@ -14,5 +14,8 @@ peri_comm *ranks_comm(void);
 /* The cores that this rank may use, less those of the ranks that may use the same. */
 int ranks_default_threads(void);
 
+/* The least that any rank has, where those on a node share its memory evenly. */
+double ranks_usable_memory(void);
+
 /* Lowers `kernels` to a set that every rank has. */
 peri_status ranks_agree_on_kernels(const peri_kernels **kernels, peri_error *error);

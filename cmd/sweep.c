@@ -1,12 +1,15 @@
 /* `periapse sweep`: runs the cases of a sweep, and prints its report. */
 #include "sweep/sweep.h"
+#include "base/machine.h"
 #include "command.h"
 #include "console.h"
 
 #include <stdlib.h>
 
 peri_sweep_options sweep_options(const arguments *given, const peri_run_options *run) {
-    return (peri_sweep_options){.run = *run,
+    peri_run_options each = *run;
+    each.environment.memory = peri_usable_memory(); /* not all ranks need have a large case */
+    return (peri_sweep_options){.run = each,
                                 .sets = given->sets,
                                 .set_count = given->set_count,
                                 .jobs = given->jobs,

@@ -15,18 +15,23 @@ static void describe_needs(const peri_run *run, const peri_log *log) {
     const peri_simulation *simulation = &run->simulation;
     const double spec = (double)run->spec.length;
     const double snapshots = peri_cadence_count(&run->snapshots.cadence, run->config->time->end);
-    const double memory = BASE_BYTES + SPEC_BYTES * spec + peri_simulation_bytes(simulation) +
-                          peri_diagnostics_memory(&run->diagnostics);
+    const double fixed =
+        BASE_BYTES + SPEC_BYTES * spec + peri_diagnostics_memory(&run->diagnostics);
+    const double memory = fixed + peri_simulation_bytes(simulation);
+    const double divided = peri_simulation_divided_bytes(simulation);
     const double disk = peri_snapshots_bytes(&run->snapshots, simulation) + (snapshots + 1) * spec +
                         peri_diagnostics_file_bytes(&run->diagnostics, run->config) +
                         peri_checkpoints_bytes(run);
     peri_logf(log, PERI_NOTE, "particles: %zu heavy, %zu light",
-              simulation->particles.heavy.count +
+              peri_heavy_total(&simulation->particles) +
                   peri_pending_count(&simulation->pending, PERI_HEAVY),
               peri_light_total(&simulation->particles) +
                   peri_pending_count(&simulation->pending, PERI_LIGHT));
     peri_logf(log, PERI_NOTE, "memory: about %s%s", peri_format_bytes(memory).text,
               simulation->comm ? " for each rank" : "");
+    if (divided > 0)
+        peri_logf(log, PERI_NOTE, "        on P ranks of periapse-mpi, about %s / P + %s for each",
+                  peri_format_bytes(divided).text, peri_format_bytes(fixed).text);
     peri_logf(log, PERI_NOTE, "disk: about %s, with %.0f snapshots", peri_format_bytes(disk).text,
               snapshots);
     peri_logf(log, PERI_NOTE, "      and up to %s more for the other checkpoints of a long run",

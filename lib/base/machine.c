@@ -136,14 +136,18 @@ static double at_most_each_second(recent *last, double (*read)(const char *root)
 
 static double memory_limit(const char *root) {
     const long pages = sysconf(_SC_PHYS_PAGES), page_size = sysconf(_SC_PAGESIZE);
-    double bytes = pages > 0 && page_size > 0 ? (double)pages * (double)page_size : INFINITY;
-    bytes = peri_min(bytes, peri_min(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)));
+    const double bytes = pages > 0 && page_size > 0 ? (double)pages * (double)page_size : INFINITY;
     return peri_min(bytes, peri_cgroup_memory(root));
 }
 
-double peri_usable_memory(void) {
+double peri_shared_memory(int processes) {
     static recent memory;
-    return at_most_each_second(&memory, memory_limit);
+    return peri_min(at_most_each_second(&memory, memory_limit) / processes,
+                    peri_min(process_limit(RLIMIT_AS), process_limit(RLIMIT_DATA)));
+}
+
+double peri_usable_memory(void) {
+    return peri_shared_memory(1);
 }
 
 int peri_default_threads(void) {

@@ -8,6 +8,9 @@ double peri_cgroup_memory(const char *root); /* in bytes */
 
 double peri_usable_memory(void); /* bytes */
 
+/* The same for each of so many processes that share the machine and the control group. */
+double peri_shared_memory(int processes);
+
 /* OMP_NUM_THREADS where that is set, else the cores of the affinity mask and the CPU quota. */
 int peri_default_threads(void);
 

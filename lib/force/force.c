@@ -73,16 +73,25 @@ bool peri_force_interacts(const peri_method *force) {
     return force->kind == &automatic || !kind_of(force)->inert;
 }
 
-static void choose_method(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log) {
+static const char *fmm_obstacle(const peri_method *force, size_t heavy, bool rough_steps) {
     peri_error why;
-    const char *obstacle = NULL;
     if (heavy < FMM_FROM)
-        obstacle = "they are few";
-    else if (!rough_steps)
-        obstacle = "only the order-2 leapfrog gets fmm unasked";
-    else if (peri_force_fmm.accept(force, &why) != PERI_OK)
-        obstacle = "fmm needs exponent 2, no softening by radii, mixed precision and a tolerance "
-                   "from 1e-5";
+        return "they are few";
+    if (!rough_steps)
+        return "only the order-2 leapfrog gets fmm unasked";
+    if (peri_force_fmm.accept(force, &why) != PERI_OK)
+        return "fmm needs exponent 2, no softening by radii, mixed precision and a tolerance from "
+               "1e-5";
+    return NULL;
+}
+
+bool peri_force_takes_fmm(const peri_method *force, size_t heavy, bool rough_steps) {
+    return force->kind == &automatic ? !fmm_obstacle(force, heavy, rough_steps)
+                                     : force->kind == &peri_force_fmm.info;
+}
+
+static void choose_method(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log) {
+    const char *obstacle = fmm_obstacle(force, heavy, rough_steps);
     force->kind = obstacle ? &peri_force_direct.info : &peri_force_fmm.info;
     if (obstacle && peri_origin_has(force->origin, "tolerance"))
         peri_warn_at(log, force->origin, "tolerance",

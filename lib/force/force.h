@@ -89,3 +89,6 @@ bool peri_force_interacts(const peri_method *force);
 /* Replaces `auto` with the method that it stands for, and fills in the precision. `rough_steps`
  * tells that the integrator's own error would hide that of an approximate force. */
 void peri_force_choose(peri_method *force, size_t heavy, bool rough_steps, const peri_log *log);
+
+/* Whether the method is fmm, or that choice would make it so. */
+bool peri_force_takes_fmm(const peri_method *force, size_t heavy, bool rough_steps);

@@ -1,6 +1,7 @@
 /* `force.softening: auto`: lengths for the groups that sample a smooth density. */
 #include "base/parallel.h"
 #include "io/input/input.h"
+#include "model/divided.h"
 #include "model/elements.h"
 #include "scene/build.h"
 #include "scene/placement/orbit.h"
@@ -106,50 +107,60 @@ void peri_softening_add_region(peri_entry *entry, const double size[3]) {
 
 typedef struct neighbour_job {
     const peri_columns *heavy;
-    size_t rows[SAMPLES];
-    double distances[SAMPLES];
+    int32_t group;
+    double total; /* of the masses */
+    peri_vec3 samples[SAMPLES];
+    double distances[SAMPLES]; /* negated, for the maximum over the ranks */
 } neighbour_job;
 
 static void find_nearest_in_group(void *context, size_t sample) {
     neighbour_job *job = context;
     const peri_columns *heavy = job->heavy;
-    const size_t row = job->rows[sample];
+    const peri_vec3 x = job->samples[sample];
     double least = INFINITY;
     for (size_t i = 0; i < heavy->count; i++) {
-        const peri_vec3 d = peri_sub(peri_get(heavy->x, i), peri_get(heavy->x, row));
+        const peri_vec3 d = peri_sub(peri_get(heavy->x, i), x);
         const double squared = peri_dot(d, d);
-        if (squared < least && squared > 0 && heavy->group[i] == heavy->group[row])
+        if (squared < least && squared > 0 && heavy->group[i] == job->group)
             least = squared;
     }
-    job->distances[sample] = sqrt(least);
+    job->distances[sample] = -sqrt(least);
 }
 
 static bool is_point_of(const peri_columns *heavy, size_t row, int32_t group) {
     return heavy->group[row] == group && peri_radius_of(heavy, row) == 0;
 }
 
+static void smooth_mass(const void *context, size_t row, double *term) {
+    const neighbour_job *job = context;
+    const double mass = job->heavy->mass[row];
+    *term = is_point_of(job->heavy, row, job->group) && mass <= BODY_SHARE * job->total ? mass : 0;
+}
+
 static void add_group_of_file(peri_entry *entry, int32_t group) {
     const peri_columns *heavy = &entry->columns[PERI_HEAVY];
-    size_t count = 0, taken = 0;
-    double total = 0, smooth = 0;
-    neighbour_job job = {.heavy = heavy};
-    for (size_t i = 0; i < heavy->count; i++) {
-        count += is_point_of(heavy, i, group);
-        total += is_point_of(heavy, i, group) ? heavy->mass[i] : 0;
-    }
+    int64_t member = 0;
+    for (size_t i = 0; i < heavy->count; i++)
+        member += is_point_of(heavy, i, group);
+    const size_t count = peri_comm_total(heavy->comm, (size_t)member);
     if (count <= PERI_FEW_HEAVY)
         return;
-    const size_t stride = 1 + count / SAMPLES;
-    for (size_t i = 0, member = 0; i < heavy->count; i++) {
-        if (!is_point_of(heavy, i, group))
-            continue;
-        smooth += heavy->mass[i] <= BODY_SHARE * total ? heavy->mass[i] : 0;
-        if (member++ % stride == 0)
-            job.rows[taken++] = i;
-    }
+    neighbour_job job = {.heavy = heavy, .group = group, .total = INFINITY};
+    job.total = peri_sum_of_columns(heavy, smooth_mass, &job);
+    const double smooth = peri_sum_of_columns(heavy, smooth_mass, &job);
+    peri_comm_prefix_sum(heavy->comm, &member, 1);
+    size_t taken = 0;
+    for (size_t i = 0, stride = 1 + count / SAMPLES; i < heavy->count; i++)
+        if (is_point_of(heavy, i, group) && (size_t)member++ % stride == 0)
+            job.samples[taken++] = peri_get(heavy->x, i);
+    const peri_vec3 *all =
+        peri_comm_allgather(heavy->comm, job.samples, taken, sizeof *all, &taken);
+    memmove(job.samples, all, taken * sizeof *all);
     peri_parallel(taken, (double)heavy->count, find_nearest_in_group, &job);
+    peri_comm_max(heavy->comm, job.distances, taken);
     gsl_sort(job.distances, 1, taken);
-    add_sample(entry, count, smooth, scale_of(job.distances[taken / 2], count));
+    if (taken > 0) /* or else another rank has failed */
+        add_sample(entry, count, smooth, scale_of(-job.distances[taken - 1 - taken / 2], count));
 }
 
 /* The spacing in a file is known only from its particles, so it is read ahead, without messages.

@@ -38,7 +38,7 @@ peri_state peri_build_choose_zero(const peri_build *build);
 
 /* A random position has no digits to preserve. So where that is harmless, the members of regions
  * are rounded to positions that the first snapshot holds exactly. */
-void peri_build_round_regions(const peri_build *build);
+peri_status peri_build_round_regions(const peri_build *build);
 
 /* Refuses particles whose orbits the rounding of their positions would spoil. */
 peri_status peri_build_check_rounding(const peri_build *build);

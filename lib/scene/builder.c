@@ -63,41 +63,14 @@ static bool needs_spin(const peri_build *build) {
     return build->settings->solid || build->settings->spins || needs_shapes(build);
 }
 
-/* Counts in doubles, which no spec can overflow. */
-static peri_status check_size(const peri_build *build) {
-    const double ranks = peri_comm_size(build->particles->share.comm);
-    const peri_scene_settings *settings = build->settings;
-    double each[2], count = 0, bytes = 0, most = 0;
-    const double extras =
-        (3 * needs_spin(build) + 5 * needs_shapes(build) + (double)settings->properties.count) *
-        (double)sizeof(double);
+static peri_status check_size(const peri_build *build, const peri_division *division) {
+    const double extras = (3 * needs_spin(build) + 5 * needs_shapes(build) +
+                           (double)build->settings->properties.count) *
+                          (double)sizeof(double);
+    double columns[2];
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
-        each[role] =
-            peri_bytes_per_particle(needs_radius(build, role)) + extras + settings->overhead[role];
-    const peri_entry *biggest = &build->entries[0];
-    FOR_EACH_ENTRY (entry, build) {
-        const double heavy = (double)entry->count[PERI_HEAVY];
-        const double light = (double)entry->count[PERI_LIGHT];
-        const double copies =
-            peri_entry_is_scheduled(entry) ? 2.5 : 1; /* they wait in a copy, with a schedule */
-        const double own = copies * (heavy * each[PERI_HEAVY] + light / ranks * each[PERI_LIGHT]);
-        if (own > most) {
-            most = own;
-            biggest = entry;
-        }
-        count += heavy + light;
-        bytes += own;
-    }
-    if (count == 0)
-        return PERI_REJECT(build->error, biggest->origin, biggest->count_key,
-                           "the scene has no particles; give at least one group some");
-    const double available = fmin(settings->memory, (double)(SIZE_MAX / 8));
-    if (bytes > available)
-        return PERI_REJECT(build->error, biggest->origin, biggest->count_key,
-                           "the scene's %.6g particles need %s of memory, but %s is "
-                           "available; use fewer particles or give the job more memory",
-                           count, peri_format_bytes(bytes).text, peri_format_bytes(available).text);
-    return PERI_OK;
+        columns[role] = peri_bytes_per_particle(needs_radius(build, role)) + extras;
+    return peri_division_check_size(build, division, columns);
 }
 
 static void assign_rows(const peri_build *build, peri_role role, const peri_columns *columns) {
@@ -145,19 +118,28 @@ static bool is_set_in_fields(const peri_entry *entry) {
             (entry->kind->add_to_potential || entry->kind->adapt));
 }
 
+typedef struct mean_job {
+    const peri_columns *columns;
+    peri_vec3 centre;
+} mean_job;
+
+static void distance_and_speed(const void *context, size_t row, double *terms) {
+    const mean_job *job = context;
+    const peri_columns *columns = job->columns;
+    terms[0] = peri_norm(peri_sub(peri_get(columns->x, row), job->centre)) / (double)columns->total;
+    terms[1] = peri_norm(peri_get(columns->v, row)) / (double)columns->total;
+}
+
 /* Compares the shift with the members' mean speed and mean distance from the fields' centre. */
 static bool is_displaced(const peri_entry *entry, peri_state shift) {
     const peri_vec3 centre = *peri_fields_centre(&entry->settings->fields);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
-        const peri_columns *columns = &entry->columns[role];
-        double distance = 0, speed = 0;
-        for (size_t i = 0; i < columns->count; i++) {
-            distance +=
-                peri_norm(peri_sub(peri_get(columns->x, i), centre)) / (double)columns->count;
-            speed += peri_norm(peri_get(columns->v, i)) / (double)columns->count;
-        }
-        if (speed > 0 &&
-            (peri_norm(shift.x) > MOST_SHIFT * distance || peri_norm(shift.v) > MOST_SHIFT * speed))
+        peri_columns columns = entry->columns[role];
+        columns.comm = peri_division_comm(entry, role);
+        double means[2];
+        peri_sum_columns(means, 2, 0, &columns, distance_and_speed, &(mean_job){&columns, centre});
+        if (means[1] > 0 && (peri_norm(shift.x) > MOST_SHIFT * means[0] ||
+                             peri_norm(shift.v) > MOST_SHIFT * means[1]))
             return true;
     }
     return false;
@@ -223,7 +205,7 @@ static peri_status place_scene(const peri_build *build, peri_law *common) {
     PERI_TRY(peri_solar_choose_epoch(build));
     PERI_TRY(peri_solar_find_centres(build));
     const peri_division division = peri_division_plan(build);
-    PERI_TRY(check_size(build));
+    PERI_TRY(check_size(build, &division));
     FOR_EACH_ENTRY (entry, build)
         PERI_TRY(peri_build_catalog(build, entry));
     FOR_EACH_ENTRY (entry, build)
@@ -243,7 +225,7 @@ static peri_status finish_scene(const peri_build *build) {
     if (build->settings->recenter) {
         PERI_TRY(recenter(build));
     } else if (build->settings->frame_origin) {
-        peri_build_round_regions(build);
+        PERI_TRY(peri_build_round_regions(build));
         *build->settings->frame_origin = build->zero;
     }
     PERI_TRY(peri_build_check_rounding(build));

@@ -75,8 +75,10 @@ typedef struct peri_scene_settings {
     const peri_origin *origin; /* of the section that holds `recenter`; may be NULL */
     const peri_log *log;
     peri_comm *comm; /* divides the light particles, unless some enter later; or NULL */
-    /* The ranks that are to divide so many heavy particles, or NULL. It may be NULL itself. */
-    peri_comm *(*heavy_comm)(const void *context, size_t count);
+    /* `heavy_comm` divides the heavy particles, unless `obstacle` gives a reason for their count.
+     * Without that function they stay whole. */
+    peri_comm *heavy_comm;
+    const char *(*obstacle)(const void *context, size_t count);
     const void *context;
     peri_text *findings; /* receives a full report on each file; NULL for a brief log */
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more

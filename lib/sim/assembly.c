@@ -132,10 +132,14 @@ static peri_status choose_methods(peri_simulation *self, const peri_environment 
     if (self->gravity.kind->review)
         self->gravity.kind->review(&config->force, &self->gravity.setup, self->heavy_at_start,
                                    environment->log);
-    PERI_TRY(peri_partition_decide(self, environment->log, error));
+    PERI_TRY(peri_partition_decide(self, environment, error));
     peri_gravity_anchor(&self->gravity, &self->particles);
     peri_comm_max(self->particles.share.comm, &self->gravity.setup.length, 1);
     return peri_simulation_choose_steps(self, &choice, environment->log, arena, error);
+}
+
+static const char *division_obstacle(const void *self, size_t heavy) {
+    return peri_division_obstacle(self, heavy);
 }
 
 static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
@@ -182,14 +186,18 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         .origin = config->origin,
         .log = environment->log,
         .comm = peri_partition_comm(self),
+        .heavy_comm = self->comm,
+        .obstacle = division_obstacle,
+        .context = self,
         .findings = environment->findings,
         .memory = environment->memory,
-        .overhead = {PERI_HEAVY_OVERHEAD, sizeof(double)}};
+        .overhead = {PERI_HEAVY_OVERHEAD, sizeof(double)},
+        .divided_overhead = PERI_DIVIDED_OVERHEAD};
     const bool has_today = peri_given(config->time->today);
     PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
                               error));
     PERI_TRY(peri_settle_law(self, environment->log, error));
-    self->heavy_at_start = self->particles.heavy.count;
+    self->heavy_at_start = peri_heavy_total(&self->particles);
     for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
         self->pending.ever[role] = self->pending.schedule.count[role];
     if (settings.law->by_radii && !self->particles.heavy.radius && !self->particles.light.radius)
@@ -393,6 +401,7 @@ peri_status peri_simulation_reassemble(peri_simulation *self, const peri_environ
                                        peri_error *error) {
     PERI_TRY(peri_law_adopt_groups(&self->gravity.setup.law, &self->catalog, error));
     peri_simulation_choose_force(self, environment);
+    PERI_TRY(peri_partition_review(self, environment, error));
     PERI_TRY(attach_terms(self, environment, true, error));
     return peri_simulation_create_machinery(self, environment, error);
 }

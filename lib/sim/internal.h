@@ -8,6 +8,10 @@
  * for hooks and for times between steps. */
 enum { PERI_HEAVY_OVERHEAD = 260 };
 
+/* The same where they are divided, for each of a rank's even share: with uneven domains, the cells
+ * of other ranks and the buffers of migration. */
+enum { PERI_DIVIDED_OVERHEAD = 320 };
+
 /* state.c. These leave out the hulls, the rerun and the schedule of the checks. */
 peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
                                      peri_error *error);
@@ -77,8 +81,18 @@ void peri_emit_catch_up(peri_simulation *sim);
 /* ranks/. The ranks that build the scene together, or NULL where the spec rules a partition out. */
 peri_comm *peri_partition_comm(const peri_simulation *self);
 
-/* Once the scene is built: gives every rank all light particles if they depend on each other. */
-peri_status peri_partition_decide(peri_simulation *self, const peri_log *log, peri_error *error);
+/* Once the methods are chosen: divides the heavy particles if it can, calls the next, and gives
+ * every rank all light particles if they depend on each other. */
+peri_status peri_partition_decide(peri_simulation *self, const peri_environment *environment,
+                                  peri_error *error);
+
+/* Gives every rank all heavy particles if an obstacle has appeared since they were divided, and
+ * logs which way is in use. */
+peri_status peri_partition_review(peri_simulation *self, const peri_environment *environment,
+                                  peri_error *error);
+
+/* memory_use.c. As peri_simulation_bytes, if this rank held all heavy particles. */
+double peri_simulation_replicated_bytes(const peri_simulation *self);
 
 /* Why the spec keeps `heavy` particles from being divided among ranks, or NULL. Until the
  * integrator and the force method are chosen, it takes `auto` for leapfrog and fmm. */

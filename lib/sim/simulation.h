@@ -122,3 +122,6 @@ peri_status peri_simulation_conclude(peri_simulation *self, peri_error *error);
 /* Estimates, for the memory of this rank and for a checkpoint. */
 double peri_simulation_bytes(const peri_simulation *self);
 double peri_simulation_stored_bytes(const peri_simulation *self);
+
+/* The memory that any number of ranks would divide; 0 where each would hold all heavy particles. */
+double peri_simulation_divided_bytes(const peri_simulation *self);

@@ -315,7 +315,7 @@ static peri_state make_member(const void *context, size_t index) {
 
 peri_status peri_disk_draw(const peri_disk_config *config, const peri_potential *potential,
                            const peri_flattening *flattening, peri_stream stream,
-                           const peri_columns *columns, peri_error *error) {
+                           const peri_columns *columns, size_t first, peri_error *error) {
     PERI_SCOPED(peri_free_at) sampler *from = peri_alloc(1, sizeof *from, error);
     PERI_NEED(from);
     from->config = config;
@@ -336,7 +336,7 @@ peri_status peri_disk_draw(const peri_disk_config *config, const peri_potential 
         (size_t)fmin(fmax((double)config->count / 8, LEAST_TRIALS), MOST_TRIALS) / PIECES;
     for (int round = 0; round < ROUNDS; round++)
         correct_launch(from);
-    peri_make_members(columns, 0, config->mass / (double)columns->count, make_member, from);
+    peri_make_members(columns, first, config->mass / (double)config->count, make_member, from);
     peri_disk_centre(columns);
     return PERI_OK;
 }

@@ -17,8 +17,8 @@ typedef struct peri_disk {
  * needs. */
 peri_profile peri_disk_profile(const peri_disk *disk);
 
-/* Writes x, v and mass. The potential must span the disk's profile, and include neither the disk
- * nor the fields. */
+/* Writes x, v and mass of the members from `first` on. The potential must span the disk's profile,
+ * and include neither the disk nor the fields. */
 peri_status peri_disk_draw(const peri_disk_config *config, const peri_potential *potential,
                            const peri_flattening *flattening, peri_stream stream,
-                           const peri_columns *columns, peri_error *error);
+                           const peri_columns *columns, size_t first, peri_error *error);

@@ -1,6 +1,6 @@
 #include "scene/equilibrium/disk_centring.h"
 
-#include "base/rows.h"
+#include "model/divided.h"
 
 #include <complex.h>
 #include <string.h>
@@ -45,7 +45,7 @@ static void turn_rows(const void *context, size_t first, size_t end) {
  * x by -(by_x xx + by_v xv) / 2, and that of v likewise. */
 void peri_disk_centre(const peri_columns *columns) {
     double sums[SUMS] = {0};
-    peri_sum_rows(sums, SUMS, 0, columns->count, terms_of, columns);
+    peri_sum_columns(sums, SUMS, 0, columns, terms_of, columns);
     const double complex x = sums[X] + I * sums[X + 1], v = sums[V] + I * sums[V + 1],
                          xv = COUPLING * (sums[XV] + I * sums[XV + 1]);
     const double determinant = sums[XX] * sums[VV] - creal(xv * conj(xv));

@@ -1,7 +1,7 @@
 #include "scene/equilibrium/potential.h"
 
-#include "base/rows.h"
 #include "force/terms/fields/field.h"
+#include "model/divided.h"
 
 enum { COARSE_POINTS = 20 };
 
@@ -86,19 +86,43 @@ void peri_potential_soften_for(peri_potential *potential, const peri_entry *sour
         peri_law_softening(law, peri_law_join(law, potential->size, peri_entry_size(source, part)));
 }
 
-/* Adds those of the particles that the present softening is for, as spherical shells about the
- * origin of their own frame, between the nodes. */
-static void add_shells(peri_potential *potential, const peri_columns *heavy) {
+enum { CENTRAL = PERI_GRID_NODES, BINS };
+
+/* The mass between the nodes, of the particles that the present softening is for. Many are summed
+ * exactly, and so in any order. */
+static peri_status bin_masses(const peri_potential *potential, const peri_columns *heavy,
+                              double binned[BINS], peri_error *error) {
     const double *lengths = potential->pairs->by_group;
-    const double width = SMOOTHING / potential->grid.spacing;
-    double binned[PERI_GRID_NODES] = {0}, shells[PERI_GRID_NODES] = {0}, central = 0;
+    PERI_SCOPED(peri_free_at) peri_exact_sum *sums = NULL;
+    PERI_SCOPED(peri_columns_free) peri_columns few = {0};
+    if (peri_columns_total(heavy) > PERI_FEW_TERMS) {
+        PERI_NEED(sums = peri_alloc(BINS, sizeof *sums, error));
+    } else if (heavy->comm) {
+        PERI_TRY(peri_collect_rows(&few, heavy, NULL, heavy->count, error));
+        heavy = &few;
+    }
     for (size_t i = 0; i < heavy->count; i++) {
         if (lengths &&
             peri_max(potential->size, lengths[heavy->group[i]]) != potential->law.softening)
             continue;
         const double node = peri_grid_node(potential->grid, peri_norm(peri_get(heavy->x, i)));
-        *(node > 0 ? &binned[(size_t)node] : &central) += heavy->mass[i];
+        const size_t bin = node > 0 ? (size_t)node : CENTRAL;
+        if (sums)
+            peri_exact_add(&sums[bin], heavy->mass[i]);
+        else
+            binned[bin] += heavy->mass[i];
     }
+    if (sums)
+        peri_comm_sum_exactly(heavy->comm, sums, BINS);
+    for (size_t bin = 0; sums && bin < BINS; bin++)
+        binned[bin] = peri_exact_total(&sums[bin]);
+    return PERI_OK;
+}
+
+/* Adds such masses as spherical shells about the origin of their own frame. */
+static void add_shells(peri_potential *potential, const double binned[BINS]) {
+    const double width = SMOOTHING / potential->grid.spacing, central = binned[CENTRAL];
+    double shells[PERI_GRID_NODES] = {0};
     for (size_t j = 0; j + 1 < PERI_GRID_NODES; j++)
         for (size_t k = 0; binned[j] > 0 && k < PERI_GRID_NODES; k++) {
             const double offset = ((double)k - (double)j) / width;
@@ -116,7 +140,8 @@ static void add_shells(peri_potential *potential, const peri_columns *heavy) {
 }
 
 /* One length at a time, in ascending order. */
-static void add_particles(peri_potential *potential, const peri_entry *source) {
+static peri_status add_particles(peri_potential *potential, const peri_entry *source,
+                                 peri_error *error) {
     for (double done = -1;;) {
         double next = INFINITY;
         for (int32_t part = 0; part < source->group_count; part++) {
@@ -125,9 +150,11 @@ static void add_particles(peri_potential *potential, const peri_entry *source) {
                 potential->law.softening > done ? peri_min(next, potential->law.softening) : next;
         }
         if (!isfinite(next))
-            return;
+            return PERI_OK;
         potential->law.softening = done = next;
-        add_shells(potential, &source->columns[PERI_HEAVY]);
+        double binned[BINS] = {0};
+        PERI_TRY(bin_masses(potential, &source->columns[PERI_HEAVY], binned, error));
+        add_shells(potential, binned);
     }
 }
 
@@ -184,7 +211,7 @@ peri_status peri_potential_create_for(peri_potential *potential, const peri_entr
         if (other->kind->add_to_potential)
             other->kind->add_to_potential(other, potential);
         else
-            add_particles(potential, other);
+            PERI_TRY(add_particles(potential, other, error));
     }
     potential->shared = potential->squared_speed[PERI_GRID_NODES - 1] > 0;
     peri_potential_soften_for(potential, entry, part);
@@ -241,7 +268,7 @@ void peri_centre_members(const peri_columns *columns, double edge) {
     centring self = {.columns = columns, .edge = edge, .mass = peri_barycentre(columns, &centre)};
     self.offset = centre.x;
     if (self.mass > 0)
-        self.spread = peri_sum_of_rows(columns->count, spread_term, &self);
+        self.spread = peri_sum_of_columns(columns, spread_term, &self);
     if (self.spread > 0)
         peri_for_rows(columns->count, shift_rows, &self);
     (void)peri_barycentre(columns, &centre);

@@ -125,7 +125,7 @@ static peri_status circle_whole(const peri_entry *entry, const peri_aggregate *b
     return PERI_OK;
 }
 
-static void circle_each(const peri_entry *entry, peri_role role) {
+static void circle_each(const peri_entry *entry, peri_role role, bool store) {
     const peri_aggregate *host = &entry->host;
     const peri_columns *columns = &entry->columns[role];
     const peri_vec3 axis = peri_unit_vector(entry->common->circular->axis);
@@ -135,7 +135,8 @@ static void circle_each(const peri_entry *entry, peri_role role) {
                                        .mass = role == PERI_HEAVY ? columns->mass[i] : 0,
                                        .size = peri_law_size(entry->settings->law, columns, i)};
         const peri_vec3 v = velocity_about(axis, entry->settings, host, &member);
-        peri_put(columns->v, i, entry->kind->only_scatter ? peri_add(v, member.centre.v) : v);
+        if (store)
+            peri_put(columns->v, i, entry->kind->only_scatter ? peri_add(v, member.centre.v) : v);
     }
 }
 
@@ -164,10 +165,14 @@ peri_status peri_make_circular(peri_entry *entry, const peri_aggregate *own, per
                                     PERI_OF_HOSTS | (smooth ? PERI_OF_MEMBERS : 0)));
     if (entry->host.extended)
         peri_extended_set_axis(entry->host.extended, peri_unit_vector(config->axis));
-    if (!each)
-        return circle_whole(entry, own, velocity, error);
-    circle_each(entry, PERI_HEAVY);
-    circle_each(entry, PERI_LIGHT);
-    entry->centre.v = entry->host.centre.v;
-    return PERI_OK;
+    peri_status status = PERI_OK;
+    for (peri_query_pass pass = {.host = entry->host.extended}; peri_next_pass(&pass);) {
+        if (!each)
+            status = circle_whole(entry, own, velocity, error);
+        for (peri_role role = PERI_HEAVY; each && role <= PERI_LIGHT; role++)
+            circle_each(entry, role, pass.last);
+    }
+    if (each)
+        entry->centre.v = entry->host.centre.v;
+    return status;
 }

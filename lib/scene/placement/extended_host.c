@@ -1,5 +1,6 @@
 #include "scene/placement/extended_host.h"
 
+#include "model/divided.h"
 #include "model/many.h"
 #include "scene/axes.h"
 #include "scene/build.h"
@@ -25,12 +26,13 @@ struct peri_extended_host {
     peri_law law;
     peri_vec3 centre;
     peri_axes axes;
+    bool has_axes;
     double size, mass, farthest;
-    double
-        mass_size; /* by offsets from the first source's, so that equal ones have an exact mean */
+    double first_size, mass_size; /* by offsets, so that equal sizes have an exact mean */
+    peri_comm *comm;              /* NULL where this rank has all sources */
     size_t count;
     peri_quadrature rule;
-    bool known[RADII][LATITUDES];
+    bool known[RADII][LATITUDES], wanted[RADII][LATITUDES];
     double shares[RADII][LATITUDES];
     source sources[];
 };
@@ -70,9 +72,30 @@ static double copy_range(const void *context, size_t first, size_t end) {
 }
 
 static inline void mass_terms(const void *context, size_t row, double *terms) {
-    const source *sources = context;
-    terms[0] = sources[row].mass;
-    terms[1] = sources[row].mass * (sources[row].size - sources->size);
+    const peri_extended_host *self = context;
+    terms[0] = self->sources[row].mass;
+    terms[1] = self->sources[row].mass * (self->sources[row].size - self->first_size);
+}
+
+/* Every rank takes a few sources whole. */
+static void weigh(peri_extended_host *self, peri_comm *comm, size_t total) {
+    peri_comm_max(comm, &self->farthest, 1);
+    if (total > PERI_FEW_TERMS) {
+        self->comm = comm;
+    } else if (comm) {
+        const source *all =
+            peri_comm_allgather(comm, self->sources, self->count, sizeof *all, &self->count);
+        memmove(self->sources, all, self->count * sizeof *all);
+    }
+    self->first_size = peri_comm_is_first(self->comm, self->count > 0) && self->count
+                           ? self->sources->size
+                           : (double)NAN;
+    peri_comm_max(self->comm, &self->first_size, 1);
+    const peri_columns rows = {.count = self->count, .comm = self->comm, .total = total};
+    double sums[2];
+    peri_sum_columns(sums, 2, 0, &rows, mass_terms, self);
+    self->mass = sums[0];
+    self->mass_size = sums[1];
 }
 
 static peri_status gather(const peri_build *build, peri_entry *entry, const bool *attracts,
@@ -85,8 +108,10 @@ static peri_status gather(const peri_build *build, peri_entry *entry, const bool
     }
     if (most < 2)
         return PERI_OK;
+    const size_t held = build->particles->heavy.count;
+    const size_t room = count > PERI_FEW_TERMS && count > held ? held : count;
     peri_extended_host *self = entry->host.extended =
-        peri_alloc(1, sizeof *self + count * sizeof(source), build->error);
+        peri_alloc(1, sizeof *self + room * sizeof(source), build->error);
     PERI_NEED(self);
     self->law = *build->settings->law;
     self->centre = centre;
@@ -104,10 +129,7 @@ static peri_status gather(const peri_build *build, peri_entry *entry, const bool
             self->count += end - first;
         }
     }
-    double sums[2];
-    peri_sum_rows(sums, 2, 0, self->count, mass_terms, self->sources);
-    self->mass = sums[0];
-    self->mass_size = sums[1];
+    weigh(self, build->particles->heavy.comm, count);
     if (self->mass > 0)
         return peri_quadrature_create(&self->rule, RULE_POINTS, build->error);
     peri_free(self);
@@ -135,7 +157,9 @@ peri_status peri_build_extend_host(const peri_build *build, peri_entry *entry, u
 }
 
 void peri_extended_set_axis(peri_extended_host *self, peri_vec3 axis) {
-    self->axes = peri_axes_about(axis);
+    if (!self->has_axes)
+        self->axes = peri_axes_about(axis);
+    self->has_axes = true;
 }
 
 double peri_extended_mass(const peri_extended_host *self) {
@@ -143,7 +167,7 @@ double peri_extended_mass(const peri_extended_host *self) {
 }
 
 double peri_extended_size(const peri_extended_host *self) {
-    return self->sources->size + self->mass_size / self->mass;
+    return self->first_size + self->mass_size / self->mass;
 }
 
 static double point_weight(const peri_extended_host *self, double radius) {
@@ -153,34 +177,94 @@ static double point_weight(const peri_extended_host *self, double radius) {
 
 /* A sample point represents its arc of the ring, so a particle within `arc` of it must not dominate
  * the sum. Particles that near attract from all sides. */
-static double inward_at(const peri_extended_host *self, peri_vec3 x, double arc) {
-    double sum = 0;
-    for (const source *from = self->sources; from < self->sources + self->count; from++) {
-        const peri_vec3 d = peri_sub(x, from->x);
-        const double squared = peri_max(peri_dot(d, d), arc * arc);
-        const double size = peri_law_join(&self->law, from->size, self->size);
-        sum += from->mass * peri_dot(x, d) * peri_law_pair(&self->law, squared, size).weight;
-    }
-    return sum;
+static double inward_at(const peri_extended_host *self, const source *from, peri_vec3 x,
+                        double arc) {
+    const peri_vec3 d = peri_sub(x, from->x);
+    const double squared = peri_max(peri_dot(d, d), arc * arc);
+    const double size = peri_law_join(&self->law, from->size, self->size);
+    return from->mass * peri_dot(x, d) * peri_law_pair(&self->law, squared, size).weight;
 }
 
-static double node(peri_extended_host *self, size_t i, size_t j) {
-    if (self->known[i][j])
-        return self->shares[i][j];
-    const double r = REACH * self->farthest * exp(-(double)i / PER_E_FOLD);
-    const double sine = (double)j / (LATITUDES - 1), across = r * sqrt(1 - sine * sine);
+static double sum_few(const peri_extended_host *self, const peri_vec3 *ring, double arc) {
     double parts[RING_POINTS], sum = 0;
 #pragma omp parallel for if (self->count >= 256)
     for (int k = 0; k < RING_POINTS; k++) {
-        const double angle = 2 * PERI_PI * k / RING_POINTS;
-        const peri_vec3 x = {across * cos(angle), across * sin(angle), (k % 2 ? -r : r) * sine};
-        parts[k] = inward_at(self, peri_axes_apply(&self->axes, x), PERI_PI * r / RING_POINTS);
+        double part = 0;
+        for (size_t i = 0; i < self->count; i++)
+            part += inward_at(self, &self->sources[i], ring[k], arc);
+        parts[k] = part;
     }
     for (int k = 0; k < RING_POINTS; k++)
         sum += parts[k];
+    return sum;
+}
+
+/* Exact over the sources, and so free of the threads and ranks. */
+static double sum_many(const peri_extended_host *self, const peri_vec3 *ring, double arc) {
+    peri_exact_sum sum = {0};
+#pragma omp parallel
+    {
+        peri_exact_sum own = {0};
+#pragma omp for nowait
+        for (size_t i = 0; i < self->count; i++) {
+            double term = 0;
+            for (int k = 0; k < RING_POINTS; k++)
+                term += inward_at(self, &self->sources[i], ring[k], arc);
+            peri_exact_add(&own, term);
+        }
+#pragma omp critical(peri_extended_host)
+        peri_exact_merge(&sum, &own);
+    }
+    peri_comm_sum_exactly(self->comm, &sum, 1);
+    return peri_exact_total(&sum);
+}
+
+static void fill_node(peri_extended_host *self, size_t i, size_t j) {
+    const double r = REACH * self->farthest * exp(-(double)i / PER_E_FOLD);
+    const double sine = (double)j / (LATITUDES - 1), across = r * sqrt(1 - sine * sine);
+    peri_vec3 ring[RING_POINTS];
+    for (int k = 0; k < RING_POINTS; k++) {
+        const double angle = 2 * PERI_PI * k / RING_POINTS;
+        const peri_vec3 x = {across * cos(angle), across * sin(angle), (k % 2 ? -r : r) * sine};
+        ring[k] = peri_axes_apply(&self->axes, x);
+    }
+    const bool many = self->comm || self->count > PERI_FEW_TERMS;
+    const double sum = (many ? sum_many : sum_few)(self, ring, PERI_PI * r / RING_POINTS);
     self->known[i][j] = true;
     self->shares[i][j] = sum / (RING_POINTS * self->mass * r * r * point_weight(self, r));
-    return self->shares[i][j];
+}
+
+/* A point mass stands in for a node that is lacking. */
+static double node(peri_extended_host *self, size_t i, size_t j) {
+    if (!self->known[i][j] && !self->comm)
+        fill_node(self, i, j);
+    self->wanted[i][j] = !self->known[i][j];
+    return self->known[i][j] ? self->shares[i][j] : 1;
+}
+
+/* Returns whether any rank has lacked a node. */
+static bool fill_wanted(peri_extended_host *self) {
+    double wanted[RADII * LATITUDES];
+    for (size_t k = 0; k < PERI_COUNT_OF(wanted); k++)
+        wanted[k] = self->wanted[k / LATITUDES][k % LATITUDES];
+    memset(self->wanted, 0, sizeof self->wanted);
+    peri_comm_max(self->comm, wanted, PERI_COUNT_OF(wanted));
+    bool any = false;
+    peri_error reported_later;
+    for (size_t k = 0; k < PERI_COUNT_OF(wanted); k++)
+        if (wanted[k] > 0 && peri_comm_status(self->comm, &reported_later) == PERI_OK) {
+            fill_node(self, k / LATITUDES, k % LATITUDES);
+            any = true;
+        }
+    return any;
+}
+
+bool peri_next_pass(peri_query_pass *pass) {
+    if (pass->last)
+        return false;
+    pass->last = !pass->host || !pass->host->comm || (pass->begun && !fill_wanted(pass->host));
+    pass->begun = true;
+    return true;
 }
 
 static double along_latitude(peri_extended_host *self, size_t i, double sine) {

@@ -1,6 +1,7 @@
 #include "scene/placement/followed.h"
 
 #include "force/terms/fields/field.h"
+#include "model/divided.h"
 
 bool peri_entry_is_followed(const peri_entry *entry) {
     const peri_methods *fields = &entry->settings->fields;
@@ -18,11 +19,14 @@ static bool find_start(const peri_build *build, const peri_entry *entry, const c
     const peri_entry *owner = entry || group < 0 ? entry : peri_build_owner(build, group);
     if (owner && owner->stage == PERI_PLACED) {
         const peri_columns *heavy = &owner->columns[PERI_HEAVY];
-        for (size_t i = 0; i < heavy->count; i++)
-            if (heavy->group[i] == group) {
-                *start = peri_state_of(heavy, i);
-                return true;
-            }
+        size_t row = 0;
+        while (row < heavy->count && heavy->group[row] != group)
+            row++;
+        const peri_particle first =
+            peri_best_particle(heavy, row < heavy->count ? row : PERI_NO_ROW, 0);
+        *start = first.state;
+        if (first.index != PERI_NO_ROW)
+            return true;
     }
     const peri_entry_config *common = entry ? entry->common : NULL;
     if (!common || common->orbit || common->circular ||

@@ -1,5 +1,6 @@
 /* Resolves the names in `around`, and finds the mass and the motion of those hosts. Entries that
  * share a centre with a sphere or a live galaxy are its companions, and form one system with it. */
+#include "model/divided.h"
 #include "model/many.h"
 #include "scene/build.h"
 #include "scene/placement/followed.h"
@@ -112,32 +113,101 @@ static peri_aggregate mean_of(const mean *sum, double mass) {
                             .size = sum->first.size + share * sum->moment.size};
 }
 
-typedef struct member_run {
-    const peri_law *law;
-    peri_columns rows;
-} member_run;
+typedef struct member {
+    peri_state state;
+    double size, mass;
+} member;
 
-static void size_term(const void *context, size_t row, double *term) {
-    const member_run *own = context;
-    *term = own->rows.mass[row] *
-            (peri_law_size(own->law, &own->rows, row) - peri_law_size(own->law, &own->rows, 0));
+/* The heavy members of a group, among the rows of their entry. */
+typedef struct members {
+    const peri_law *law;
+    peri_columns rows; /* from the first to the last of them that this rank holds */
+    int32_t group;
+    member first;
+    bool by_mass;
+} members;
+
+static member member_at(const members *own, size_t row) {
+    return (member){peri_state_of(&own->rows, row), peri_law_size(own->law, &own->rows, row),
+                    own->rows.mass[row]};
+}
+
+static members find_members(const peri_build *build, int32_t group) {
+    const peri_columns *heavy = &peri_build_owner(build, group)->columns[PERI_HEAVY];
+    peri_portion span = {0};
+    for (size_t first = 0, end; first < heavy->count; first = end) {
+        end = peri_run_end(heavy, first);
+        if (heavy->group[first] == group)
+            span = span.count ? (peri_portion){span.first, end - span.first}
+                              : (peri_portion){first, end - first};
+    }
+    members own = {.law = build->settings->law,
+                   .rows = peri_columns_slice(heavy, span.first, span.count),
+                   .group = group};
+    own.rows.comm = heavy->comm;
+    own.rows.total = build->catalog->groups[group].count[PERI_HEAVY];
+    return own;
+}
+
+/* The first `most` of each rank, in the order of the scene. They last as peri_comm_allgather's. */
+static const member *list_members(const members *own, member *room, size_t most, size_t *count) {
+    *count = 0;
+    for (size_t row = 0; row < own->rows.count && *count < most; row++)
+        if (own->rows.group[row] == own->group)
+            room[(*count)++] = member_at(own, row);
+    return peri_comm_allgather(own->rows.comm, room, *count, sizeof *room, count);
+}
+
+enum { WEIGHT, SIZE, POSITION, VELOCITY = POSITION + 3, MOMENTS = VELOCITY + 3 };
+
+static void moment_terms(const void *context, size_t row, double *terms) {
+    const members *own = context;
+    const member one = member_at(own, row);
+    const double weight = own->rows.group[row] != own->group ? 0 : own->by_mass ? one.mass : 1;
+    const peri_state offset = peri_relative(one.state, own->first.state);
+    const double values[MOMENTS] = {1,          one.size - own->first.size,
+                                    offset.x.x, offset.x.y,
+                                    offset.x.z, offset.v.x,
+                                    offset.v.y, offset.v.z};
+    for (int k = 0; k < MOMENTS; k++)
+        terms[k] = weight * values[k];
+}
+
+static peri_vec3 mean_vector(peri_vec3 first, const double moment[3], double weight) {
+    return peri_add(first, (peri_vec3){moment[0] / weight, moment[1] / weight, moment[2] / weight});
+}
+
+/* Returns whether they have any weight. */
+static bool add_many(mean *sum, members *own, bool by_mass) {
+    double sums[MOMENTS];
+    own->by_mass = by_mass;
+    peri_sum_columns(sums, MOMENTS, 0, &own->rows, moment_terms, own);
+    const double weight = sums[WEIGHT];
+    if (weight > 0)
+        mean_add(sum,
+                 (peri_state){mean_vector(own->first.state.x, sums + POSITION, weight),
+                              mean_vector(own->first.state.v, sums + VELOCITY, weight)},
+                 own->first.size + sums[SIZE] / weight, weight);
+    return weight > 0;
 }
 
 /* The nominal mean serves only where there is no mass. */
-static void add_members(mean *massive, mean *nominal, const member_run *own) {
-    const peri_columns *rows = &own->rows;
-    peri_state centre;
-    const double mass = rows->count > PERI_FEW_TERMS ? peri_barycentre(rows, &centre) : 0;
-    if (mass > 0) {
-        const double offset = peri_sum_of_rows(rows->count, size_term, own) / mass;
-        mean_add(massive, centre, peri_law_size(own->law, rows, 0) + offset, mass);
+static void add_members(mean *massive, mean *nominal, members own) {
+    const bool many = own.rows.total > PERI_FEW_TERMS;
+    member room[PERI_FEW_TERMS];
+    *room = (member){0}; /* for the compiler, which cannot see that none is read unset */
+    size_t count;
+    const member *listed = list_members(&own, room, many ? 1 : PERI_FEW_TERMS, &count);
+    if (many && count > 0) {
+        own.first = *listed;
+        if (!add_many(massive, &own, true) && nominal)
+            (void)add_many(nominal, &own, false);
         return;
     }
-    for (size_t i = 0; i < rows->count; i++) {
-        const double size = peri_law_size(own->law, rows, i);
-        mean_add(massive, peri_state_of(rows, i), size, rows->mass[i]);
+    for (const member *one = listed; one < listed + count; one++) {
+        mean_add(massive, one->state, one->size, one->mass);
         if (nominal)
-            mean_add(nominal, peri_state_of(rows, i), size, 1);
+            mean_add(nominal, one->state, one->size, 1);
     }
 }
 
@@ -145,18 +215,11 @@ static peri_aggregate aggregate_of(const peri_build *build, const int32_t *group
     mean massive = {0}, nominal = {0};
     for (size_t k = 0; k < count; k++) {
         const peri_entry *entry = peri_build_owner(build, groups[k]);
-        const peri_columns *heavy = &entry->columns[PERI_HEAVY];
         /* The groups within an entry have no nominal centre but their members' mean. */
         const bool is_part = entry->parts.group_count > 0;
         if (!is_part)
             mean_add(&nominal, entry->centre, peri_entry_size(entry, 0), 1);
-        for (size_t first = 0, end; first < heavy->count; first = end) {
-            end = peri_run_end(heavy, first);
-            const member_run own = {build->settings->law,
-                                    peri_columns_slice(heavy, first, end - first)};
-            if (heavy->group[first] == groups[k])
-                add_members(&massive, is_part ? &nominal : NULL, &own);
-        }
+        add_members(&massive, is_part ? &nominal : NULL, find_members(build, groups[k]));
     }
     const double mass = peri_sum_total(massive.weight);
     peri_aggregate aggregate = mean_of(mass > 0 ? &massive : &nominal, mass);

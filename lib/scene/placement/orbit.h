@@ -56,7 +56,7 @@ peri_state peri_orbit_state(const peri_orbit *orbit, double mu, double now);
 
 /* Where an orbit reaches into an extended host, these correct the velocity so that it keeps its
  * apsides. The first is for the whole entry, which has the heavy `mass`, and the second for its
- * members in the entry's own frame. */
+ * members in the entry's own frame. The first must be called within a peri_query_pass. */
 peri_status peri_orbit_adapt(const peri_entry *entry, const peri_orbit_config *orbit, double mass,
                              peri_state *relative, peri_error *error);
 peri_status peri_orbit_adapt_members(const peri_entry *entry, const peri_orbit_config *orbit,

@@ -87,11 +87,16 @@ peri_status peri_orbit_adapt_members(const peri_entry *entry, const peri_orbit_c
     const host about = {&entry->host, entry->settings->law->G * entry->host.mass, orbit, error};
     const int role = entry->common->role;
     const peri_columns *columns = &entry->columns[role];
-    for (size_t i = 0; i < columns->count; i++) {
-        peri_state state = peri_state_of(columns, i);
-        PERI_TRY(adapt(&about, role == PERI_HEAVY ? entry->settings->law->G * columns->mass[i] : 0,
-                       &state));
-        peri_put(columns->v, i, state.v);
+    peri_status status = PERI_OK;
+    for (peri_query_pass pass = {.host = entry->host.extended}; peri_next_pass(&pass);) {
+        status = PERI_OK;
+        for (size_t i = 0; i < columns->count && status == PERI_OK; i++) {
+            peri_state state = peri_state_of(columns, i);
+            const double mass = role == PERI_HEAVY ? columns->mass[i] : 0;
+            status = adapt(&about, entry->settings->law->G * mass, &state);
+            if (pass.last)
+                peri_put(columns->v, i, state.v);
+        }
     }
-    return PERI_OK;
+    return status;
 }

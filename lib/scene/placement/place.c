@@ -1,5 +1,6 @@
 /* Fills each entry, hosts first, and moves it from its own frame to its place in the scene. */
 #include "model/many.h"
+#include "scene/division.h"
 #include "scene/placement/circular.h"
 #include "scene/placement/followed.h"
 #include "scene/placement/orbit.h"
@@ -12,6 +13,16 @@ static void move(peri_entry *entry, peri_state from, peri_state to) {
     entry->centre = peri_relative(to, peri_relative(from, entry->centre));
 }
 
+typedef struct weighed_rows {
+    const peri_columns *rows;
+    double mass;
+} weighed_rows;
+
+static void radius_term(const void *context, size_t row, double *term) {
+    const weighed_rows *own = context;
+    *term = own->rows->mass[row] / own->mass * own->rows->radius[row];
+}
+
 static peri_aggregate own_aggregate(const peri_entry *entry) {
     const peri_columns *heavy = &entry->columns[PERI_HEAVY];
     peri_aggregate aggregate = {.size = peri_entry_size(entry, 0)};
@@ -20,10 +31,9 @@ static peri_aggregate own_aggregate(const peri_entry *entry) {
         aggregate.centre = entry->centre;
     else if (entry->has_radius && !entry->settings->law->by_group &&
              !peri_given(entry->common->radius.value))
-        for (size_t i = 0; i < heavy->count; i++)
-            aggregate.size =
-                (i ? aggregate.size : 0) + heavy->mass[i] / aggregate.mass * heavy->radius[i];
-    if (heavy->count > 0 ? peri_heavy_companions(entry) : entry->companions) {
+        aggregate.size =
+            peri_sum_of_columns(heavy, radius_term, &(weighed_rows){heavy, aggregate.mass});
+    if (entry->count[PERI_HEAVY] > 0 ? peri_heavy_companions(entry) : entry->companions) {
         aggregate.mass = 0; /* companions move as one body */
         for (const peri_entry *other = entry->companions; other; other = other->next_companion)
             aggregate.mass += peri_barycentre(&other->columns[PERI_HEAVY], &(peri_state){0});
@@ -39,8 +49,13 @@ static peri_status put_on_orbit(peri_entry *entry, peri_error *error) {
     PERI_TRY(peri_orbit_check(orbit, mass, now, entry->settings, error));
     const double mu = entry->settings->law->G * mass;
     const peri_orbit drawn = peri_orbit_draw(orbit, mu, now, entry->stream, 0);
-    peri_state relative = peri_orbit_state(&drawn, mu, now);
-    PERI_TRY(peri_orbit_adapt(entry, orbit, own.mass, &relative, error));
+    peri_state relative = {0};
+    peri_status status = PERI_OK;
+    for (peri_query_pass pass = {.host = entry->host.extended}; peri_next_pass(&pass);) {
+        relative = peri_orbit_state(&drawn, mu, now);
+        status = peri_orbit_adapt(entry, orbit, own.mass, &relative, error);
+    }
+    PERI_TRY(status);
     move(entry, own.centre, peri_state_add_scaled(entry->host.centre, 1, relative));
     return PERI_OK;
 }
@@ -99,6 +114,14 @@ static void count_members(const peri_build *build, const peri_entry *entry, peri
     }
 }
 
+/* Hosts go by their heavy members on all ranks. The light ones are summed when the scene is done.
+ */
+static peri_status count_all_members(const peri_build *build, const peri_entry *entry) {
+    count_members(build, entry, PERI_HEAVY);
+    count_members(build, entry, PERI_LIGHT);
+    return peri_division_sum_counts(build, PERI_HEAVY, entry->first_group, entry->group_count);
+}
+
 static peri_status fill(const peri_build *build, peri_entry *entry) {
     if (entry->host_count > 0) {
         PERI_TRY(peri_build_measure_host(build, entry));
@@ -122,10 +145,8 @@ static peri_status fill(const peri_build *build, peri_entry *entry) {
     peri_solids_sum_shares(entry);
     PERI_TRY(entry->kind->fill(entry, build->error));
     PERI_TRY(peri_solids_fill(entry, build->error));
-    count_members(build, entry, PERI_HEAVY);
-    count_members(build, entry, PERI_LIGHT);
     entry->stage = PERI_FILLED;
-    return PERI_OK;
+    return count_all_members(build, entry);
 }
 
 static peri_status adapt(const peri_build *build, peri_entry *entry) {

@@ -1,5 +1,5 @@
 /* Preserves the precision of a scene that is far from the origin, or moves fast. */
-#include "scene/build.h"
+#include "scene/division.h"
 
 #include "force/terms/fields/field.h"
 #include "model/many.h"
@@ -23,12 +23,13 @@ typedef struct extent {
 /* Light particles are ignored, since they must not change any bit of the heavy ones. */
 static extent extent_of(const peri_build *build) {
     const peri_columns *heavy = &build->particles->heavy;
-    extent found = {0};
-    if (heavy->count > 0)
-        found.centre = peri_state_of(heavy, peri_heaviest(heavy));
+    extent found = {.centre = peri_heaviest_particle(heavy).state};
     found.mass = peri_total_mass(heavy);
-    found.size = peri_farthest(heavy->x, heavy->count, found.centre.x);
-    found.speed = peri_farthest(heavy->v, heavy->count, found.centre.v);
+    double farthest[2] = {peri_farthest(heavy->x, heavy->count, found.centre.x),
+                          peri_farthest(heavy->v, heavy->count, found.centre.v)};
+    peri_comm_max(heavy->comm, farthest, 2);
+    found.size = farthest[0];
+    found.speed = farthest[1];
     const double circular = sqrt(fabs(build->settings->law->G) * found.mass / found.size);
     found.speed = found.size > 0 ? peri_max(found.speed, circular) : 1;
     found.size = found.size > 0 ? found.size : 1; /* a lone body has only the units to go by */
@@ -62,34 +63,55 @@ static size_t sampled(const peri_entry *entry, peri_role role) {
     return entry->columns[role].count < wanted ? entry->columns[role].count : wanted;
 }
 
+/* The first heavy members of all entries, from all ranks. */
+typedef struct sources {
+    size_t count;
+    peri_vec3 *items;
+} sources;
+
+static void free_sources(sources *self) {
+    peri_free(self->items);
+}
+
+static peri_status sample_sources(const peri_build *build, sources *self) {
+    PERI_NEED(self->items = peri_alloc(build->count, SAMPLE * sizeof *self->items, build->error));
+    if (!build->settings->interacting)
+        return PERI_OK;
+    FOR_EACH_ENTRY (entry, build)
+        for (size_t i = 0; i < sampled(entry, PERI_HEAVY); i++)
+            if (entry->columns[PERI_HEAVY].mass[i] > 0)
+                self->items[self->count++] = peri_get(entry->columns[PERI_HEAVY].x, i);
+    const peri_vec3 *all = peri_comm_allgather(build->particles->heavy.comm, self->items,
+                                               self->count, sizeof *all, &self->count);
+    memmove(self->items, all, self->count * sizeof *all);
+    return PERI_OK;
+}
+
 static double nearer(double squared, peri_vec3 a, peri_vec3 b) {
     const peri_vec3 d = peri_sub(a, b);
     return peri_dot(d, d) > 0 ? peri_min(squared, peri_dot(d, d)) : squared;
 }
 
 /* The distance to the nearest source of gravity, but at least the softening. */
-static double distance_to_source(const peri_build *build, peri_vec3 x) {
+static double distance_to_source(const peri_build *build, const sources *heavy, peri_vec3 x) {
     const peri_scene_settings *settings = build->settings;
     double squared = INFINITY;
-    for (size_t k = 0; settings->interacting && k < build->count; k++) {
-        const peri_entry *entry = &build->entries[k];
-        for (size_t i = 0; i < sampled(entry, PERI_HEAVY); i++)
-            if (entry->columns[PERI_HEAVY].mass[i] > 0)
-                squared = nearer(squared, x, peri_get(entry->columns[PERI_HEAVY].x, i));
-    }
+    for (size_t k = 0; k < heavy->count; k++)
+        squared = nearer(squared, x, heavy->items[k]);
     for (size_t k = 0; k < settings->fields.count; k++)
         if (peri_field_centre(&settings->fields.items[k]))
             squared = nearer(squared, x, *peri_field_centre(&settings->fields.items[k]));
     return peri_max(sqrt(squared), settings->law->softening);
 }
 
-peri_status peri_build_check_rounding(const peri_build *build) {
+static peri_status check_samples(const peri_build *build, const sources *heavy, size_t *progress) {
     FOR_EACH_ENTRY (entry, build)
-        for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++)
+        for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++, ++*progress)
             for (size_t i = 0; i < sampled(entry, role); i++) {
                 const peri_vec3 x = peri_get(entry->columns[role].x, i);
                 const double far = peri_max(fabs(x.x), peri_max(fabs(x.y), fabs(x.z)));
-                const double rounding = 0x1p-53 * far, distance = distance_to_source(build, x);
+                const double rounding = 0x1p-53 * far,
+                             distance = distance_to_source(build, heavy, x);
                 if (rounding > MOST_ROUNDING * distance)
                     return PERI_REJECT(
                         build->error, entry->origin, NULL,
@@ -102,19 +124,32 @@ peri_status peri_build_check_rounding(const peri_build *build) {
     return PERI_OK;
 }
 
-static double least_heavy_distance(const peri_build *build) {
+peri_status peri_build_check_rounding(const peri_build *build) {
+    PERI_SCOPED(free_sources) sources heavy = {0};
+    PERI_TRY(sample_sources(build, &heavy));
+    size_t progress = 0;
+    const peri_status status = check_samples(build, &heavy, &progress);
+    return peri_division_first_error(build, status, progress, build->error);
+}
+
+static double least_heavy_distance(const peri_build *build, const sources *heavy) {
     double least = INFINITY;
     FOR_EACH_ENTRY (entry, build)
         for (size_t i = 0; i < sampled(entry, PERI_HEAVY); i++)
-            least = peri_min(least,
-                             distance_to_source(build, peri_get(entry->columns[PERI_HEAVY].x, i)));
+            least = peri_min(
+                least, distance_to_source(build, heavy, peri_get(entry->columns[PERI_HEAVY].x, i)));
+    least = peri_comm_min(build->particles->heavy.comm, least);
     return isfinite(least) ? least : 0;
 }
 
-void peri_build_round_regions(const peri_build *build) {
+peri_status peri_build_round_regions(const peri_build *build) {
     const peri_vec3 zero = build->zero.x;
-    if (peri_norm(zero) == 0 || 0x1p-53 * peri_norm(zero) > HARMLESS * least_heavy_distance(build))
-        return;
+    if (peri_norm(zero) == 0)
+        return PERI_OK;
+    PERI_SCOPED(free_sources) sources heavy = {0};
+    PERI_TRY(sample_sources(build, &heavy));
+    if (0x1p-53 * peri_norm(zero) > HARMLESS * least_heavy_distance(build, &heavy))
+        return PERI_OK;
     FOR_EACH_ENTRY (entry, build) {
         const bool scattered = entry->kind->only_scatter && entry->host_count == 0;
         for (peri_role role = PERI_HEAVY; scattered && role <= PERI_LIGHT; role++) {
@@ -123,4 +158,5 @@ void peri_build_round_regions(const peri_build *build) {
                 peri_put(columns->x, i, peri_sub(peri_add(peri_get(columns->x, i), zero), zero));
         }
     }
+    return PERI_OK;
 }

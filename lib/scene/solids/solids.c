@@ -1,8 +1,8 @@
 /* The members of an entry as solids: their size, shape, orientation and spin. */
 
-#include "base/rows.h"
+#include "comm/comm.h"
 #include "model/angle.h"
-#include "scene/build.h"
+#include "scene/division.h"
 
 #include "scene/axes.h"
 
@@ -136,15 +136,22 @@ static double share_of(const peri_entry *entry, size_t index) {
     return peri_distribution_given(&entry->common->masses) ? size : size * size * size;
 }
 
-static double largest_measure(const void *entry, size_t first, size_t end) {
+typedef struct member_block {
+    const peri_entry *entry;
+    size_t first;
+} member_block;
+
+static double largest_measure(const void *context, size_t first, size_t end) {
+    const member_block *block = context;
     double largest = 0;
     for (size_t i = first; i < end; i++)
-        largest = peri_max(largest, measure_of(entry, i));
+        largest = peri_max(largest, measure_of(block->entry, block->first + i));
     return largest;
 }
 
-static void share_term(const void *entry, size_t index, double *term) {
-    *term = share_of(entry, index);
+static void share_term(const void *context, size_t row, double *term) {
+    const member_block *block = context;
+    *term = share_of(block->entry, block->first + row);
 }
 
 void peri_solids_sum_shares(peri_entry *entry) {
@@ -155,9 +162,14 @@ void peri_solids_sum_shares(peri_entry *entry) {
     const size_t count = entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT];
     if (peri_given(range.from) ? range.from == range.to : solids->template_count < 2)
         return;
-    solids->largest = peri_max_over_rows(count, largest_measure, entry);
+    /* The shares need no columns, so the ranks take even blocks of this entry alone. */
+    peri_comm *comm = peri_division_comm(entry, entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT);
+    const peri_portion own = peri_comm_portion(comm, count);
+    const peri_columns rows = {.count = own.count, .comm = comm, .total = count};
+    const member_block block = {entry, own.first};
+    solids->largest = peri_max_over_columns(&rows, largest_measure, &block);
     if (solids->largest > 0)
-        solids->shares = peri_sum_of_rows(count, share_term, entry);
+        solids->shares = peri_sum_of_columns(&rows, share_term, &block);
 }
 
 double peri_member_mass(const peri_entry *entry, size_t index) {

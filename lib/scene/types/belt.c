@@ -165,7 +165,7 @@ static peri_status fill_planets(peri_entry *entry, peri_error *error) {
     sampler from;
     PERI_TRY(make_sampler(&from, entry, error));
     double a = 0;
-    for (size_t i = 0; i < columns->count; i++) {
+    for (size_t i = 0, first = entry->first[PERI_HEAVY]; i < entry->count[PERI_HEAVY]; i++) {
         const double mu = mu_of(entry, i);
         peri_orbit orbit = peri_orbit_draw(&from.orbit, mu, from.now, entry->stream, i);
         if (i == 0) {
@@ -175,8 +175,10 @@ static peri_status fill_planets(peri_entry *entry, peri_error *error) {
             orbit.a = a;
             orbit.periapsis = NAN;
         }
-        peri_put_state(columns, i, peri_orbit_state(&orbit, mu, from.now));
-        columns->mass[i] = peri_member_mass(entry, i);
+        if (i < first || i >= first + columns->count)
+            continue;
+        peri_put_state(columns, i - first, peri_orbit_state(&orbit, mu, from.now));
+        columns->mass[i - first] = peri_member_mass(entry, i);
     }
     return peri_orbit_adapt_members(entry, &from.orbit, error);
 }

@@ -1,5 +1,6 @@
 /* The scene type `body`: one particle, or the samples of one. */
 #include "scene/division.h"
+#include "scene/placement/extended_host.h"
 #include "scene/placement/orbit.h"
 #include "scene/placement/sky.h"
 #include "scene/samples.h"
@@ -121,8 +122,12 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
     if (!entry->samples)
         return PERI_OK;
     size_t redrawn = 0;
-    PERI_TRY(
-        peri_division_first_error(entry->build, fill_samples(entry, &redrawn, error), 0, error));
+    peri_status status = PERI_OK;
+    for (peri_query_pass pass = {.host = entry->host.extended}; peri_next_pass(&pass);) {
+        redrawn = 0;
+        status = fill_samples(entry, &redrawn, error);
+    }
+    PERI_TRY(peri_division_first_error(entry->build, status, 0, error));
     peri_entry_review_samples(entry,
                               peri_comm_total(peri_division_comm(entry, PERI_LIGHT), redrawn));
     return PERI_OK;

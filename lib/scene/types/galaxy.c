@@ -1,6 +1,7 @@
 /* The scene type `galaxy`: a heavy centre with light stars on circular orbits. Lengths here are in
  * units of `scale`. */
 #include "force/terms/fields/field.h"
+#include "model/divided.h"
 #include "scene/axes.h"
 #include "scene/placement/circular.h"
 
@@ -127,7 +128,8 @@ static peri_status fill(peri_entry *entry, peri_error *error) {
     if (entry->count[PERI_LIGHT] > 0)
         PERI_TRY(peri_check_attraction(entry->settings->law, mass, entry->origin,
                                        mass > 0 ? "type" : "mass", error));
-    entry->columns[PERI_HEAVY].mass[0] = mass;
+    if (entry->columns[PERI_HEAVY].count > 0)
+        entry->columns[PERI_HEAVY].mass[0] = mass;
     peri_make_members(&entry->columns[PERI_LIGHT], entry->first[PERI_LIGHT], 0, make_star, entry);
     return PERI_OK;
 }
@@ -137,16 +139,19 @@ static void adapt(const peri_entry *entry) {
     if (!peri_fields_centre(&entry->settings->fields) && !entry->host.extended)
         return;
     const peri_columns *stars = &entry->columns[PERI_LIGHT];
-    const peri_aggregate centre = {.centre = peri_state_of(&entry->columns[PERI_HEAVY], 0),
+    const peri_aggregate centre = {.centre = peri_first_particle(&entry->columns[PERI_HEAVY]).state,
                                    .mass = entry->common->mass,
                                    .size = peri_entry_size(entry, 0),
                                    .extended = entry->host.extended};
+    for (peri_query_pass pass = {.host = centre.extended}; peri_next_pass(&pass);) {
 #pragma omp parallel for if (stars->count >= PERI_PARALLEL_MEMBERS && !centre.extended)
-    for (size_t i = 0; i < stars->count; i++) {
-        const peri_aggregate star = {.centre = peri_state_of(stars, i), .size = centre.size};
-        const double speed = peri_circular_speed_in_fields(entry->settings, &centre, &star);
-        const peri_vec3 direction = peri_unit_vector(peri_sub(star.centre.v, centre.centre.v));
-        peri_put(stars->v, i, peri_add_scaled(centre.centre.v, speed, direction));
+        for (size_t i = 0; i < stars->count; i++) {
+            const peri_aggregate star = {.centre = peri_state_of(stars, i), .size = centre.size};
+            const double speed = peri_circular_speed_in_fields(entry->settings, &centre, &star);
+            const peri_vec3 direction = peri_unit_vector(peri_sub(star.centre.v, centre.centre.v));
+            if (pass.last)
+                peri_put(stars->v, i, peri_add_scaled(centre.centre.v, speed, direction));
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 /* The scene type `live-galaxy`: a disk, a bulge and a halo of heavy particles, in equilibrium in
  * their joint potential. */
-#include "scene/build.h"
+#include "scene/division.h"
 #include "scene/equilibrium/disk.h"
 #include "scene/equilibrium/sphere.h"
 
@@ -118,13 +118,14 @@ static peri_status draw_part(const peri_entry *entry, int kind, const peri_poten
                              const peri_flattening *flattening, peri_error *error) {
     const galaxy *self = entry->own;
     const part *own = &self->parts[kind];
-    const peri_columns columns =
-        peri_columns_slice(&entry->columns[PERI_HEAVY], own->first, own->count);
+    const peri_portion members = {own->first, own->count};
+    const peri_columns columns = peri_division_slice(entry, members);
+    const size_t first = peri_portion_clamp(entry->first[PERI_HEAVY], members);
     const peri_stream stream = peri_stream_of(entry->settings->seed, own->name);
-    PERI_TRY(
-        kind == DISK
-            ? peri_disk_draw(self->disk.config, potential, flattening, stream, &columns, error)
-            : peri_sphere_draw(&own->sphere, potential, stream, &columns, 0, own->count, error));
+    PERI_TRY(kind == DISK ? peri_disk_draw(self->disk.config, potential, flattening, stream,
+                                           &columns, first, error)
+                          : peri_sphere_draw(&own->sphere, potential, stream, &columns, first,
+                                             own->count, error));
     if (kind != DISK && self->parts[DISK].count > 0)
         peri_flatten_members(flattening, &own->profile, &columns);
     peri_centre_members(&columns, kind == DISK ? INFINITY : own->sphere.edge);

@@ -126,8 +126,15 @@ static void fill_lattice(const region *shape, size_t count, size_t first,
     /* As in Bresenham's algorithm, each site adds count / sites of a particle, which spreads the
      * vacancies evenly. */
     size_t remainder_sum = sites / 2, placed = 0;
-    for (size_t index = 0; index < row_count(&grid); index++) {
+    for (size_t index = 0; index < row_count(&grid) && placed < first + columns->count; index++) {
         row line = row_at(&grid, index);
+        if (placed + line.count <= first &&
+            line.count < SIZE_MAX / 2 / count) { /* another rank's */
+            remainder_sum += line.count * count;
+            placed += remainder_sum / sites;
+            remainder_sum %= sites;
+            continue;
+        }
         for (size_t cell = line.first; cell < line.first + line.count; cell++) {
             remainder_sum += count;
             if (remainder_sum < sites)
