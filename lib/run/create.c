@@ -144,6 +144,7 @@ peri_status peri_run_create(peri_run *run, const peri_spec *spec, const peri_run
 }
 
 void peri_run_free(peri_run *run) {
+    peri_free(run->traffic.counts);
     peri_diagnostics_free(&run->diagnostics);
     peri_final_orbits_free(&run->final_orbits);
     peri_snapshots_free(&run->snapshots);

@@ -334,7 +334,7 @@ peri_status peri_run_conclude(peri_run *run, double end, peri_error *error) {
         peri_final_orbits_measure(&run->final_orbits, &run->diagnostics.tracks, simulation, error));
     warn_of_drift(run);
     PERI_TRY(with_plugins(run, PERI_OK, error));
-    PERI_TRY(peri_comm_barrier(peri_run_comm(run), error));
+    PERI_TRY(peri_traffic_gather(&run->traffic, simulation, error));
     run->status = stopped ? PERI_RUN_STOPPED : PERI_RUN_COMPLETED;
     return publish(run, error);
 }
@@ -367,6 +367,7 @@ static peri_status simulate(peri_run *run, peri_error *error) {
     if (run->status != PERI_RUN_INTERRUPTED)
         return peri_run_conclude(run, run->config->time->end, error);
     PERI_TRY(checkpoint(run, error));
+    PERI_TRY(peri_traffic_gather(&run->traffic, &run->simulation, error));
     return publish(run, error);
 }
 

@@ -7,6 +7,7 @@
 #include "run/output/diagnostics.h"
 #include "run/output/final_orbits.h"
 #include "run/output/snapshots.h"
+#include "run/traffic.h"
 
 #include <signal.h>
 
@@ -69,6 +70,7 @@ typedef struct peri_run {
     peri_diagnostics diagnostics;
     peri_directory directory;
     peri_final_orbits final_orbits;
+    peri_traffic traffic;
     int64_t mergers;
     peri_events events; /* all so far, in the frame of the scene, where the options ask */
 

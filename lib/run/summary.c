@@ -166,12 +166,7 @@ void peri_summary_add(peri_text *text, const peri_run *run) {
         peri_json_string(&json, "kernel_changes", run->kernel_changes.data);
     peri_json_integer(&json, "threads", omp_get_max_threads());
     peri_json_integer(&json, "ranks", peri_comm_size(simulation->comm));
-    if (simulation->comm) {
-        peri_json_open(&json, "traffic");
-        peri_json_integer(&json, "operations", simulation->comm->operations);
-        peri_json_integer(&json, "bytes", simulation->comm->bytes);
-        peri_json_close(&json);
-    }
+    peri_traffic_write(&run->traffic, simulation, &json);
     add_seconds(&json, run);
     peri_json_close(&json);
 }

@@ -19,6 +19,13 @@ typedef struct peri_strays {
     size_t *counts;
 } peri_strays;
 
+/* A rank's totals over all trees. Work is in units of about a nanosecond of one core. */
+typedef struct peri_domain_counts {
+    int64_t sums, work, top_cells, guests;
+    int64_t fetch_rounds, cells, points; /* that it has fetched */
+    int64_t migrated;                    /* particles that have left it */
+} peri_domain_counts;
+
 enum { PERI_SET_SIZES = 32 };
 
 /* What lasts from one force sum to the next. */
@@ -33,10 +40,7 @@ typedef struct peri_domains {
     peri_strays strays;
     int64_t guests;     /* on all ranks, in such trees since the last migration */
     int64_t light_work; /* of this rank since the last of them */
-    /* This rank's totals. Work is in units of about a nanosecond. */
-    struct {
-        int64_t sums, work, guests, fetch_rounds, cells, points, migrated;
-    } counted;
+    peri_domain_counts counted;
 } peri_domains;
 
 /* Free them also after a failure. */

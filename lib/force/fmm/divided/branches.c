@@ -131,6 +131,7 @@ peri_status peri_fmm_end_divided(peri_fmm *fmm, int64_t work, peri_error *error)
                        all->guests.counts, SUM_BYTES, all->outbox, all->strays.counts);
     peri_for_rows(all->strays.count, place_sums, fmm);
     domains->counted.sums++;
+    domains->counted.top_cells += (int64_t)fmm->tree.top_count;
     domains->counted.work += work;
     /* The work for some of the particles tells little of the next sum. */
     return fmm->targets.wanted
