@@ -1,6 +1,7 @@
 /* Decides whether the MPI ranks divide the light particles, and whether the heavy ones. */
 #include "sim/internal.h"
 
+#include "force/terms/fields/followed.h"
 #include "model/divided.h"
 #include "scene/entry.h"
 
@@ -97,6 +98,8 @@ const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
         return "the run has relativity";
     if (config->effects.count)
         return "the run has effects";
+    if (self->gravity.terms.moving.count > PERI_MOST_FOLLOWED)
+        return "fields follow too many bodies";
     if (config->output->transits.count)
         return "the output has transits";
     const char *obstacle = obstacle_in_methods(config, heavy);
