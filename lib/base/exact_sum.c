@@ -44,21 +44,38 @@ void peri_exact_add(peri_exact_sum *sum, double term) {
 
 enum { LANES = 8 };
 
-static double sum_lanes(const double v[LANES]) {
-    return ((v[0] + v[1]) + (v[2] + v[3])) + ((v[4] + v[5]) + (v[6] + v[7]));
+/* Compilers do not find these vectors by themselves, and run out of registers. */
+typedef double two __attribute__((vector_size(16)));
+typedef int64_t two_words __attribute__((vector_size(16)));
+
+static two load(const double *values) {
+    two pair;
+    memcpy(&pair, values, sizeof pair);
+    return pair;
+}
+
+static two magnitudes(two pair) {
+    return (two)((two_words)pair & INT64_MAX);
+}
+
+static double sum_lanes(const two v[LANES / 2]) {
+    const two sum = (v[0] + v[1]) + (v[2] + v[3]);
+    return sum[0] + sum[1];
 }
 
 /* Takes from each term what is a multiple of the last bit of `pivot`, a power of two, and returns
  * the exact sum of those parts (Rump, Ogita and Oishi 2008). `size` sums the magnitudes left. */
 static double extract(double *terms, size_t count, double pivot, double *size) {
-    double taken[LANES] = {0}, left[LANES] = {0};
+    two taken[LANES / 2] = {0}, left[LANES / 2] = {0};
     for (double *group = terms; group < terms + count; group += LANES) {
-#pragma GCC unroll 8
-        for (size_t k = 0; k < LANES; k++) {
-            const double part = (pivot + group[k]) - pivot;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < LANES / 2; k++) {
+            two rest = load(group + 2 * k);
+            const two part = (pivot + rest) - pivot;
+            rest -= part;
+            memcpy(group + 2 * k, &rest, sizeof rest);
             taken[k] += part;
-            group[k] -= part;
-            left[k] += fabs(group[k]);
+            left[k] += magnitudes(rest);
         }
     }
     *size = sum_lanes(left);
@@ -68,11 +85,11 @@ static double extract(double *terms, size_t count, double pivot, double *size) {
 void peri_exact_add_block(peri_exact_sum *sum, double terms[PERI_EXACT_BLOCK], size_t count) {
     for (; count % LANES; count++)
         terms[count] = 0;
-    double sizes[LANES] = {0};
+    two sizes[LANES / 2] = {0};
     for (const double *group = terms; group < terms + count; group += LANES) {
-#pragma GCC unroll 8
-        for (size_t k = 0; k < LANES; k++)
-            sizes[k] += fabs(group[k]);
+#pragma GCC unroll 4
+        for (size_t k = 0; k < LANES / 2; k++)
+            sizes[k] += magnitudes(load(group + 2 * k));
     }
     double size = sum_lanes(sizes);
     /* Each pass takes over 40 bits, so two or three are usual. */
