@@ -83,6 +83,10 @@ static const char *obstacle_in_checks(const peri_simulation *self) {
     for (const peri_method *check = chosen->items; check < chosen->items + chosen->count; check++) {
         if (strcmp(check->kind->name, "chaos") == 0)
             return "the check `chaos` needs them all";
+        if (strcmp(check->kind->name, "encounter") == 0)
+            return "the check `encounter` needs them all";
+        if (strcmp(check->kind->name, "hill") == 0)
+            return "the check `hill` needs them all";
         reruns |= ((const peri_check_kind *)check->kind)->needs_rerun;
     }
     return reruns ? "the check `convergence` needs them all" : NULL;
