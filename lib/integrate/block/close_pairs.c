@@ -4,6 +4,7 @@
 #include "base/parallel.h"
 #include "base/rows.h"
 #include "comm/comm.h"
+#include "spatial/domain/domains.h"
 
 /* In reaches. Most particles then look into few cells, and find them empty. */
 #define CELL_SIDE 6.0
@@ -192,7 +193,12 @@ typedef struct visits {
 } visits;
 
 static int host_of(const visits *self, uint64_t x, uint64_t y, uint64_t z) {
-    return (int)((hash_of(x, y, z) >> 32) * (uint64_t)self->comm->size >> 32);
+    if (self->by_hash)
+        return (int)((hash_of(x, y, z) >> 32) * (uint64_t)self->comm->size >> 32);
+    const double offset = FARTHEST_CELL - 0.5;
+    const peri_vec3 centre = {(double)x - offset, (double)y - offset, (double)z - offset};
+    return peri_domain_of(self->search->query.domains,
+                          peri_scale(CELL_SIDE * self->search->reach, centre));
 }
 
 static void list_visits(void *context, size_t first, size_t end) {
