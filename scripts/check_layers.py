@@ -36,6 +36,7 @@ REDUCE_USERS = ("model", "spatial", "force", "integrate", "collide", "scene", "c
 DIVIDERS = (
     "lib/force/distribution.c",
     "lib/force/fmm/divided/",
+    "lib/force/fmm/flat.c",
     "lib/integrate/block/close_pairs.c",
     "lib/model/divided.c",
     "lib/model/stored.c",

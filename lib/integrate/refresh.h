@@ -1,5 +1,6 @@
 /* Refreshes the accelerations of light particles that were changed or inserted, which are marked by
- * an acceleration of zero. The others keep theirs, since a new sum need not give the same bits. */
+ * an acceleration of zero. The others keep theirs, since a new sum need not give the same bits.
+ * Nothing changes or inserts light particles where the heavy ones are divided. */
 #pragma once
 
 #include "force/gravity.h"

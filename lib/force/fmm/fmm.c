@@ -218,7 +218,7 @@ static peri_status accelerate_some(void *instance, const peri_columns *heavy, co
     if (!measure_scene(self, heavy))
         return peri_comm_status(heavy->comm, error);
     size_t total = peri_comm_total(heavy->comm, count);
-    if (total > 0 && total <= FEW_ROWS && !heavy->comm) {
+    if (total > 0 && total <= FEW_ROWS) {
         PERI_TRY(peri_fmm_accelerate_flat(self, heavy, rows, count, error));
         total = count = 0;
     }

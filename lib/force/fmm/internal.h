@@ -144,7 +144,7 @@ static inline void *peri_fmm_sum_of(const peri_fmm *fmm, size_t row) {
     return fmm->builder.keys + 2 * row;
 }
 
-/* Direct sums for `count` rows, in place of a tree. */
+/* Direct sums for `count` rows, in place of a tree. Collective on divided columns. */
 peri_status peri_fmm_accelerate_flat(peri_fmm *fmm, const peri_columns *heavy, const uint32_t *rows,
                                      size_t count, peri_error *error);
 
