@@ -163,6 +163,26 @@ def test_an_obstacle_that_the_scene_brings_gathers_the_blocks(tmp_path):
     assert DIVIDED not in run.stderr
 
 
+def test_a_choice_of_another_integrator_gathers_the_blocks(tmp_path):
+    orbit = {"around": "star", "a": SPREAD}
+    scene = [body("star"), group("belt", "disk", 4200, 1e-6, orbit=orbit)]
+    run = compare(tmp_path, started(tmp_path, {"scene": scene}), 3)
+    assert "auto chose hybrid" in run.stderr
+    assert "every rank holds all 4201 heavy particles: only leapfrog" in run.stderr
+
+
+@pytest.mark.parametrize("spin", [{}, {"spin": [0, 0, 1]}], ids=["divided", "spinning"])
+def test_a_resume_decides_anew(tmp_path, spin):
+    scene = [BALL, body("top", 0.01, [5, 0, 0], radius=0.01, **spin)]
+    spec = started(tmp_path, {"scene": scene, "time": {"end": 0.02, "step": 0.01}})
+    plain = [periapse("run", spec, "-o", tmp_path / name, "--set=time.end=0.01") for name in "ab"]
+    assert [done.returncode for done in plain] == [0, 0]
+    done = periapse("run", spec, "-o", tmp_path / "a", "--resume")
+    run = mpi.run(3, spec, tmp_path / "b", "--resume")
+    assert ("every rank holds all 4201" if spin else DIVIDED) in run.stderr
+    mpi.assert_same_files(support.Run(0, done.stdout, done.stderr, tmp_path / "a"), run)
+
+
 OBSTACLES = {
     "only fmm": {"force": "direct"},
     "only leapfrog": {"integrator": "rk4", "force": "fmm"},
