@@ -42,6 +42,7 @@ DIVIDERS = (
     "lib/model/stored.c",
     "lib/scene/division.c",
     "lib/scene/ids/",
+    "lib/scene/placement/coincidence.c",
     "lib/spatial/domain/",
 )
 

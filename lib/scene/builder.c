@@ -1,6 +1,5 @@
 /* Builds a scene: plans the entries, allocates the columns, and runs the steps of build.h. */
 
-#include "comm/comm.h"
 #include "force/terms/fields/field.h"
 #include "model/many.h"
 #include "scene/axes.h"
@@ -74,9 +73,9 @@ static peri_status check_size(const peri_build *build, const peri_division *divi
 }
 
 static void assign_rows(const peri_build *build, peri_role role, const peri_columns *columns) {
-    const size_t before = role == PERI_LIGHT
-                              ? build->particles->share.before
-                              : peri_comm_portion(columns->comm, columns->total).first;
+    const size_t before = role == PERI_LIGHT ? build->particles->share.before
+                          : columns->count   ? peri_index_of(columns, 0)
+                                             : 0;
     const peri_portion held = {before, columns->count};
     peri_portion members = {0};
     FOR_EACH_ENTRY (entry, build) {
@@ -92,7 +91,7 @@ static void assign_rows(const peri_build *build, peri_role role, const peri_colu
 static peri_status make_columns(const peri_build *build, const peri_division *division) {
     peri_particles *particles = build->particles;
     const size_t light =
-        peri_comm_portion(division->comm[PERI_LIGHT], division->total[PERI_LIGHT]).count;
+        division->total[PERI_LIGHT] - particles->share.before - particles->share.after;
     PERI_TRY(peri_create_heavy(particles, division->comm[PERI_HEAVY], division->total[PERI_HEAVY],
                                needs_radius(build, PERI_HEAVY), build->error));
     PERI_TRY(peri_columns_create(&particles->light, light, needs_radius(build, PERI_LIGHT),

@@ -77,6 +77,14 @@ peri_columns peri_division_slice(const peri_entry *entry, peri_portion members) 
     return slice;
 }
 
+peri_columns peri_division_block(const peri_entry *entry, size_t *first) {
+    const size_t total = entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT];
+    peri_comm *comm = peri_division_comm(entry, entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT);
+    const peri_portion own = peri_comm_portion(comm, total);
+    *first = own.first;
+    return (peri_columns){.count = own.count, .comm = comm, .total = total};
+}
+
 static void mass_term(const void *mass, size_t row, double *term) {
     *term = ((const double *)mass)[row];
 }

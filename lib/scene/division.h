@@ -24,6 +24,10 @@ peri_comm *peri_division_comm(const peri_entry *entry, peri_role role);
 /* This rank's rows of some of the entry's heavy members, with `comm` and `total` for those. */
 peri_columns peri_division_slice(const peri_entry *entry, peri_portion members);
 
+/* For sums that read no column: this rank's even block of all the entry's members, as only a count,
+ * `comm` and `total`. `first` receives its first member. */
+peri_columns peri_division_block(const peri_entry *entry, size_t *first);
+
 /* The total mass of the rows of all ranks. All of them must call this function and those below. */
 double peri_division_mass(const peri_entry *entry, peri_role role, const peri_columns *columns);
 

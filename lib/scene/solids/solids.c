@@ -1,6 +1,5 @@
 /* The members of an entry as solids: their size, shape, orientation and spin. */
 
-#include "comm/comm.h"
 #include "model/angle.h"
 #include "scene/division.h"
 
@@ -159,14 +158,10 @@ void peri_solids_sum_shares(peri_entry *entry) {
     const peri_span range =
         peri_distribution_span(peri_distribution_given(masses) ? masses : &entry->common->radius);
     peri_solids *solids = &entry->solids;
-    const size_t count = entry->count[PERI_HEAVY] + entry->count[PERI_LIGHT];
     if (peri_given(range.from) ? range.from == range.to : solids->template_count < 2)
         return;
-    /* The shares need no columns, so the ranks take even blocks of this entry alone. */
-    peri_comm *comm = peri_division_comm(entry, entry->count[PERI_HEAVY] ? PERI_HEAVY : PERI_LIGHT);
-    const peri_portion own = peri_comm_portion(comm, count);
-    const peri_columns rows = {.count = own.count, .comm = comm, .total = count};
-    const member_block block = {entry, own.first};
+    member_block block = {.entry = entry};
+    const peri_columns rows = peri_division_block(entry, &block.first);
     solids->largest = peri_max_over_columns(&rows, largest_measure, &block);
     if (solids->largest > 0)
         solids->shares = peri_sum_of_columns(&rows, share_term, &block);
