@@ -22,7 +22,7 @@
 /* However short their interval, checkpoints take no more than half of the wall time. */
 #define CHECKPOINT_PATIENCE 1.0
 
-/* All ranks take part in rows, snapshots and checkpoints, though only the root writes them. */
+/* All ranks take part in rows, snapshots and checkpoints. */
 static bool records(const peri_run *run) {
     return run->directory.path != NULL;
 }

@@ -85,24 +85,29 @@ peri_status peri_checkpoints_write(peri_run *run, peri_error *error) {
 /* The path of the newest sound checkpoint, or "". Damaged ones are reported to the log. */
 static peri_status find_sound(peri_run *run, peri_path *path, peri_error *error) {
     static const char *const names[] = {PERI_CHECKPOINT_FILE, PERI_OLD_CHECKPOINT_FILE};
+    peri_comm *comm = peri_run_comm(run);
+    const bool writes = peri_run_writes(run);
     for (size_t i = 0; i < PERI_COUNT_OF(names); i++) {
         PERI_TRY(peri_path_join(path, run->directory.path, names[i], error));
-        if (access(path->text, R_OK) != 0) {
-            if (errno == ENOENT)
-                continue;
+        const bool found = writes && access(path->text, R_OK) == 0;
+        if (writes && !found && errno != ENOENT)
             return PERI_FAIL(error, "cannot read %s: %s", path->text, strerror(errno));
-        }
+        if (!peri_comm_any(comm, found))
+            continue;
+        peri_comm_broadcast(comm, path->text, sizeof path->text);
         bool damaged;
-        const peri_status status = peri_checkpoint_verify(path->text, &damaged, error);
+        const peri_status status =
+            peri_checkpoint_verify_on_ranks(path->text, comm, &damaged, error);
         if (!damaged) {
             run->checkpoint_is_sound = i == 0;
             return status;
         }
-        peri_logf(run->options.environment.log, PERI_WARNING,
-                  "a checkpoint is damaged, and is passed over: %s", error->message);
+        if (writes)
+            peri_logf(run->options.environment.log, PERI_WARNING,
+                      "a checkpoint is damaged, and is passed over: %s", error->message);
     }
     path->text[0] = '\0';
-    return PERI_OK;
+    return peri_comm_status(comm, error);
 }
 
 double peri_checkpoints_bytes(const peri_run *run) {
@@ -384,10 +389,8 @@ peri_status peri_resume(peri_run *run, const peri_spec *spec, peri_error *error)
         if (run->options.is_case && (!finished_summary(run) || omits_checkpoint(summary_of(run))))
             PERI_TRY(peri_directory_clear_unsynced(run->directory.path, error));
         PERI_TRY(make_omitted_checkpoint(run, spec, error));
-        PERI_TRY(find_sound(run, &path, error));
     }
-    peri_comm_broadcast(peri_run_comm(run), path.text, sizeof path.text);
-    PERI_TRY(peri_comm_status(peri_run_comm(run), error));
+    PERI_TRY(find_sound(run, &path, error));
     return *path.text ? from_checkpoint(run, spec, path.text, error)
                       : from_the_start(run, spec, error);
 }

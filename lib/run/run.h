@@ -112,7 +112,7 @@ static inline peri_comm *peri_run_comm(const peri_run *run) {
     return run->options.environment.comm;
 }
 
-/* Of all ranks, only the root locks the directory and writes to it. */
+/* Of all ranks, only the root locks the directory and creates files in it. */
 static inline bool peri_run_writes(const peri_run *run) {
     return run->directory.path && peri_is_root(peri_run_comm(run));
 }

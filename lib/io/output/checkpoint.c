@@ -1,8 +1,8 @@
 #include "io/output/checkpoint.h"
 
 #include "base/version.h"
-#include "io/hdf5/bulk.h"
 #include "io/hdf5/read.h"
+#include "io/hdf5/shared.h"
 #include "io/hdf5/write.h"
 
 #include <omp.h>
@@ -16,7 +16,16 @@ typedef struct checkpoint {
     peri_comm *comm;
 } checkpoint;
 
-/* Each step is invertible, so a change to one word always shows. The last word is padded. */
+/* The attribute of a dataset that the ranks have written together, in place of "checksum". */
+#define SUMMED "additive_checksum"
+
+/* Invertible, so a change to one word always shows in either checksum. */
+static uint64_t mix(uint64_t word) {
+    word *= 0x9e3779b97f4a7c15U;
+    return word ^ word >> 32;
+}
+
+/* The last word is padded. */
 static uint64_t add_to_checksum(uint64_t sum, const void *bytes, size_t count) {
     for (size_t at = 0; at < count; at += sizeof sum) {
         uint64_t word = 0;
@@ -24,10 +33,31 @@ static uint64_t add_to_checksum(uint64_t sum, const void *bytes, size_t count) {
             memcpy(&word, (const char *)bytes + at, sizeof word);
         else
             memcpy(&word, (const char *)bytes + at, count - at);
-        sum = (sum ^ word) * 0x9e3779b97f4a7c15U;
-        sum ^= sum >> 32;
+        sum = mix(sum ^ word);
     }
     return sum;
+}
+
+/* Each value gives a term that depends on its place, so the parts of a dataset may be summed apart.
+ */
+static uint64_t sum_values(const char *values, size_t size, peri_portion places) {
+    uint64_t sum = 0;
+    for (size_t i = 0; i < places.count; i++) {
+        uint64_t word = 0;
+        if (size == sizeof word)
+            memcpy(&word, values + i * size, sizeof word);
+        else
+            memcpy(&word, values + i * size, size);
+        sum += mix(mix(word ^ mix(places.first + i + 1)));
+    }
+    return sum;
+}
+
+/* In halves, since MPI's sums must not overflow. */
+static uint64_t sum_over_ranks(peri_comm *comm, uint64_t own) {
+    int64_t halves[] = {(int64_t)(own & UINT32_MAX), (int64_t)(own >> 32)};
+    peri_comm_sum(comm, halves, 2);
+    return (uint64_t)halves[0] + ((uint64_t)halves[1] << 32);
 }
 
 static hid_t native_type(peri_storage storage) {
@@ -83,28 +113,49 @@ static size_t total_of(peri_segment piece) {
     return piece.before + piece.count + piece.after;
 }
 
-static peri_status save_pieces(peri_archive *archive, const char *scope, const char *name,
-                               peri_storage storage, void *values, peri_segment piece,
-                               peri_error *error) {
-    checkpoint *self = (checkpoint *)archive;
-    peri_h5 *file = &self->file;
-    const size_t mark = file->held, size = peri_storage_size(storage), total = total_of(piece);
-    if (!peri_is_root(self->comm)) {
-        for (size_t first = 0; first < total; first += SLICE_VALUES)
-            (void)collect_slice(self->comm, values, size, piece, first, NULL);
-        return peri_comm_status(self->comm, error);
-    }
-    const hid_t type = native_type(storage), group = peri_h5_require_group(file, file->root, scope);
-    const hid_t dataset = peri_h5_dataset(file, group, name, type, peri_h5_rows(total, 1), 0);
+/* Returns the checksum, on the root. */
+static uint64_t write_through_root(peri_h5 *file, peri_h5_bulk to, peri_storage storage,
+                                   const void *values, peri_segment piece) {
+    const size_t size = peri_storage_size(storage), total = total_of(piece);
     PERI_SCOPED(peri_arena_free) peri_arena arena = {0};
     void *buffer = peri_h5_alloc(file, &arena, SLICE_VALUES, size);
     uint64_t sum = total;
     for (size_t first = 0; first < total && peri_h5_ok(file); first += SLICE_VALUES) {
-        const size_t count = collect_slice(self->comm, values, size, piece, first, buffer);
-        peri_h5_adopt(file, peri_comm_status(self->comm, error));
-        sum = write_and_sum(file, dataset, storage, first, count, buffer, sum);
+        const size_t count = collect_slice(to.comm, values, size, piece, first, buffer);
+        if (peri_h5_ranks_ok(file, to.comm) && peri_is_root(to.comm))
+            sum = write_and_sum(file, to.dataset, storage, first, count, buffer, sum);
     }
-    peri_h5_attribute(file, dataset, "checksum", H5T_NATIVE_UINT64, (peri_h5_shape){0}, &sum);
+    return sum;
+}
+
+static uint64_t write_own(peri_h5_shared *shared, peri_storage storage, const void *values,
+                          peri_segment piece) {
+    const uint64_t own =
+        sum_values(values, peri_storage_size(storage), (peri_portion){piece.before, piece.count});
+    peri_h5_shared_write(shared, 0, 0, piece.count, values);
+    peri_h5_shared_finish(shared);
+    return peri_h5_ok(shared->file) ? sum_over_ranks(shared->comm, own) : 0;
+}
+
+static peri_status save_pieces(peri_archive *archive, const char *scope, const char *name,
+                               peri_storage storage, void *values, peri_segment piece,
+                               peri_error *error) {
+    (void)error;
+    checkpoint *self = (checkpoint *)archive;
+    peri_h5 *file = &self->file;
+    const size_t mark = file->held;
+    peri_h5_bulk to = {H5I_INVALID_HID, native_type(storage), 1, .comm = self->comm};
+    if (peri_is_root(self->comm))
+        to.dataset = peri_h5_dataset(file, peri_h5_require_group(file, file->root, scope), name,
+                                     to.type, peri_h5_rows(total_of(piece), 1), 0);
+    PERI_SCOPED(peri_h5_shared_free) peri_h5_shared shared = {0};
+    const bool together = total_of(piece) > PERI_H5_UNSHARED_ROWS &&
+                          peri_h5_shared_open(&shared, file, &to, 1, piece.count);
+    const uint64_t sum = together ? write_own(&shared, storage, values, piece)
+                                  : write_through_root(file, to, storage, values, piece);
+    if (peri_h5_ranks_ok(file, self->comm) && peri_is_root(self->comm))
+        peri_h5_attribute(file, to.dataset, together ? SUMMED : "checksum", H5T_NATIVE_UINT64,
+                          (peri_h5_shape){0}, &sum);
     peri_h5_release(file, mark);
     return file->status;
 }
@@ -151,8 +202,10 @@ static peri_status move_all(checkpoint *self, peri_state_function *state, void *
 peri_status peri_checkpoint_write(const char *path, peri_comm *comm, peri_state_function *state,
                                   void *context, peri_error *error) {
     checkpoint self = {.archive = {.field = save_field, .piece = save_pieces}, .comm = comm};
-    if (!peri_is_root(comm))
-        return state(context, &self.archive, error);
+    if (!peri_is_root(comm)) {
+        peri_h5_start(&self.file, path, error);
+        return move_all(&self, state, context);
+    }
     peri_h5_create(&self.file, path, error);
     peri_h5_set_integer(&self.file, self.file.root, "format_version", PERI_CHECKPOINT_FORMAT);
     peri_h5_attribute(&self.file, self.file.root, "version",
@@ -168,33 +221,64 @@ peri_status peri_checkpoint_read(const char *path, peri_state_function *state, v
     return move_all(&self, state, context);
 }
 
-static void verify_field(peri_h5 *file, const char *scope, const char *name, void *buffer) {
-    const peri_h5_array array = peri_h5_open_array(file, scope, name, 1);
-    const hid_t stored = peri_h5_hold(file, H5Dget_type(array.dataset));
-    const hid_t type = peri_h5_hold(file, H5Tget_native_type(stored, H5T_DIR_DEFAULT));
-    const size_t size = H5Tget_size(type);
-    if (size > sizeof(uint64_t))
-        peri_h5_fail(file, "%s does not hold numbers", array.path);
-    uint64_t sum = array.rows, expected = 0;
-    for (size_t first = 0; first < array.rows && peri_h5_ok(file); first += SLICE_VALUES) {
-        const size_t count = array.rows - first < SLICE_VALUES ? array.rows - first : SLICE_VALUES;
-        peri_h5_read_rows(file, &array, type, first, count, buffer);
-        sum = add_to_checksum(sum, buffer, count * size);
+typedef struct stored_field {
+    peri_h5_array array;
+    hid_t type;
+    bool additive;
+    uint64_t checksum;
+} stored_field;
+
+static void refuse_checksum(peri_h5 *file, const stored_field *field) {
+    peri_h5_fail(file, "%s does not match its checksum", field->array.path);
+}
+
+static stored_field open_field(peri_h5 *file, const char *scope, const char *name) {
+    stored_field field = {.array = peri_h5_open_array(file, scope, name, 1)};
+    const hid_t dataset = field.array.dataset, stored = peri_h5_hold(file, H5Dget_type(dataset));
+    field.type = peri_h5_hold(file, H5Tget_native_type(stored, H5T_DIR_DEFAULT));
+    if (H5Tget_size(field.type) > sizeof(uint64_t))
+        peri_h5_fail(file, "%s does not hold numbers", field.array.path);
+    field.additive = H5Aexists(dataset, SUMMED) > 0;
+    const hid_t attribute =
+        peri_h5_hold(file, H5Aopen(dataset, field.additive ? SUMMED : "checksum", H5P_DEFAULT));
+    if (H5Sget_simple_extent_npoints(peri_h5_hold(file, H5Aget_space(attribute))) == 1)
+        peri_h5_check(file, H5Aread(attribute, H5T_NATIVE_UINT64, &field.checksum));
+    else
+        refuse_checksum(file, &field);
+    return field;
+}
+
+/* `rows` must be all of them unless the checksum is additive. */
+static uint64_t read_checksum(peri_h5 *file, const stored_field *field, peri_portion rows,
+                              void *buffer) {
+    const size_t size = H5Tget_size(field->type), end = rows.first + rows.count;
+    uint64_t sum = field->additive ? 0 : rows.count;
+    for (size_t first = rows.first; first < end && peri_h5_ok(file); first += SLICE_VALUES) {
+        const size_t count = end - first < SLICE_VALUES ? end - first : SLICE_VALUES;
+        peri_h5_read_rows(file, &field->array, field->type, first, count, buffer);
+        sum = field->additive ? sum + sum_values(buffer, size, (peri_portion){first, count})
+                              : add_to_checksum(sum, buffer, count * size);
     }
-    const hid_t attribute = peri_h5_hold(file, H5Aopen(array.dataset, "checksum", H5P_DEFAULT));
-    const bool single =
-        H5Sget_simple_extent_npoints(peri_h5_hold(file, H5Aget_space(attribute))) == 1;
-    if (single)
-        peri_h5_check(file, H5Aread(attribute, H5T_NATIVE_UINT64, &expected));
-    if (!single || sum != expected)
-        peri_h5_fail(file, "%s does not match its checksum", array.path);
+    return sum;
 }
 
 typedef struct verification {
     peri_h5 *file;
     void *buffer;
-    const char *scope; /* NULL at the root */
+    peri_text *deferred; /* takes the scope and name of the fields that ranks verify; may be NULL */
+    const char *scope;   /* NULL at the root */
 } verification;
+
+static void verify_field(const verification *self, const char *name) {
+    const stored_field field = open_field(self->file, self->scope, name);
+    if (field.additive && self->deferred) {
+        peri_text_add_item(self->deferred, self->scope);
+        peri_text_add_item(self->deferred, name);
+    } else if (read_checksum(self->file, &field, (peri_portion){0, field.array.rows},
+                             self->buffer) != field.checksum) {
+        refuse_checksum(self->file, &field);
+    }
+}
 
 static void verify_group(verification *self);
 
@@ -203,9 +287,9 @@ static herr_t verify_link(hid_t group, const char *name, const H5L_info_t *info,
     const verification *self = context;
     const size_t mark = self->file->held;
     if (self->scope)
-        verify_field(self->file, self->scope, name, self->buffer);
+        verify_field(self, name);
     else
-        verify_group(&(verification){self->file, self->buffer, name});
+        verify_group(&(verification){self->file, self->buffer, self->deferred, name});
     peri_h5_release(self->file, mark);
     return !peri_h5_ok(self->file);
 }
@@ -218,7 +302,7 @@ static void verify_group(verification *self) {
                                          H5P_DEFAULT));
 }
 
-peri_status peri_checkpoint_verify(const char *path, bool *damaged, peri_error *error) {
+static peri_status verify(const char *path, peri_text *deferred, bool *damaged, peri_error *error) {
     peri_h5 file;
     peri_h5_open(&file, path, error);
     const double format = peri_h5_get_number(&file, "/", "format_version", NAN);
@@ -227,8 +311,52 @@ peri_status peri_checkpoint_verify(const char *path, bool *damaged, peri_error *
     if (format > PERI_CHECKPOINT_FORMAT)
         peri_h5_fail(&file, "format %g is newer than this program; upgrade Periapse", format);
     verify_group(&(verification){.file = &file,
+                                 .deferred = deferred,
                                  .buffer = peri_h5_scratch(&file, SLICE_VALUES, sizeof(uint64_t))});
     const peri_status status = peri_h5_close(&file);
     *damaged = status == PERI_BAD_INPUT && !(format > PERI_CHECKPOINT_FORMAT);
     return status;
+}
+
+peri_status peri_checkpoint_verify(const char *path, bool *damaged, peri_error *error) {
+    return verify(path, NULL, damaged, error);
+}
+
+/* A rank that cannot read the file says nothing about its soundness, so that is a plain failure. */
+static peri_status verify_blocks(const char *path, peri_comm *comm, const peri_text *fields,
+                                 bool *damaged, peri_error *error) {
+    peri_h5 file;
+    peri_h5_open(&file, path, error);
+    void *buffer = peri_h5_scratch(&file, SLICE_VALUES, sizeof(uint64_t));
+    for (const char *name = NULL, *scope; (scope = peri_text_next(fields, name));) {
+        const size_t mark = file.held;
+        const stored_field field = open_field(&file, scope, name = peri_text_next(fields, scope));
+        const uint64_t own =
+            read_checksum(&file, &field, peri_comm_portion(comm, field.array.rows), buffer);
+        const uint64_t sum = peri_h5_ok(&file) ? sum_over_ranks(comm, own) : 0;
+        if (peri_h5_ranks_ok(&file, comm) && sum != field.checksum) {
+            refuse_checksum(&file, &field);
+            *damaged = true;
+        }
+        peri_h5_release(&file, mark);
+    }
+    return peri_h5_close(&file);
+}
+
+peri_status peri_checkpoint_verify_on_ranks(const char *path, peri_comm *comm, bool *damaged,
+                                            peri_error *error) {
+    PERI_SCOPED(peri_text_free) peri_text fields = {0};
+    *damaged = false;
+    if (peri_is_root(comm)) {
+        const peri_status status = verify(path, comm ? &fields : NULL, damaged, error);
+        if (!comm || (status != PERI_OK && !*damaged))
+            return status;
+    }
+    *damaged = peri_comm_any(comm, *damaged);
+    if (*damaged)
+        return PERI_BAD_INPUT;
+    peri_comm_broadcast_text(comm, &fields);
+    PERI_TRY(peri_comm_status(comm, error));
+    PERI_TRY(peri_text_status(&fields, error));
+    return fields.length ? verify_blocks(path, comm, &fields, damaged, error) : PERI_OK;
 }

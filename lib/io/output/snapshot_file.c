@@ -147,6 +147,7 @@ static void reduce_over_ranks(peri_snapshot_writer *writer) {
 
 /* The part of a rank other than the root. Its file is never opened, and only keeps the status. */
 static peri_status assist_root(peri_snapshot_writer *writer, peri_error *error) {
+    peri_snapshot_assist_vtkhdf(writer);
     if (writer->snapshot->heavy->comm)
         order_heavy(writer);
     peri_snapshot_write_particles(writer);

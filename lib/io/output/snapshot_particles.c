@@ -2,7 +2,6 @@
 #include "io/output/snapshot_fields.h"
 
 #include "base/rows.h"
-#include "io/hdf5/bulk.h"
 #include "io/output/snapshot_divided.h"
 #include "model/parts.h"
 
@@ -14,8 +13,8 @@ _Static_assert(PERI_H5_SLICE / 4 % PERI_TILE == 0, "light particles are fetched 
 typedef struct part {
     peri_snapshot_writer *writer;
     int role;
-    hid_t datasets[FIELD_KINDS];
-    size_t written;
+    peri_h5_bulk datasets[FIELD_KINDS];
+    size_t written; /* by this rank where `shared`, and otherwise by all */
 
     peri_columns source; /* holds the present slice, at `rows` */
     const double *potential;
@@ -30,14 +29,20 @@ typedef struct part {
     peri_portion held;
     size_t total;
     peri_heavy_slices *divided; /* NULL unless that role is the heavy one */
+    peri_h5_shared *shared;     /* NULL unless each rank writes its own rows */
 } part;
 
 static void open_datasets(part *p) {
     peri_h5 *file = &p->writer->file;
-    const hid_t group = peri_h5_require_group(file, file->root, part_type_of(p->role));
-    for (size_t k = 0; k < p->writer->field_count; k++)
-        p->datasets[k] =
-            peri_h5_hold(file, H5Dopen2(group, p->writer->fields[k].name, H5P_DEFAULT));
+    const bool opens = peri_is_root(p->comm);
+    const hid_t group =
+        opens ? peri_h5_require_group(file, file->root, part_type_of(p->role)) : H5I_INVALID_HID;
+    for (size_t k = 0; k < p->writer->field_count; k++) {
+        const peri_snapshot_field *field = &p->writer->fields[k];
+        p->datasets[k] = (peri_h5_bulk){
+            opens ? peri_h5_hold(file, H5Dopen2(group, field->name, H5P_DEFAULT)) : H5I_INVALID_HID,
+            field->type, field->width, p->writer->options->compression, p->comm};
+    }
 }
 
 static void make_room(part *p, size_t slice, peri_arena *arena) {
@@ -45,7 +50,8 @@ static void make_room(part *p, size_t slice, peri_arena *arena) {
     const size_t rows = p->total < slice ? p->total : slice;
     p->rows = peri_h5_alloc(file, arena, rows, sizeof(size_t));
     p->packed = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
-    p->collected = p->comm ? peri_h5_alloc(file, arena, rows, 4 * sizeof(double)) : p->packed;
+    if (p->comm && !p->shared)
+        p->collected = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
     if (p->writer->options->sky)
         p->sky = peri_h5_alloc(file, arena, rows, sizeof *p->sky);
     if (p->divided)
@@ -231,14 +237,13 @@ static void write_slice(part *p) {
             writer->too_large[k] =
                 peri_max(writer->too_large[k],
                          peri_max_over_rows(p->count, pack_range, &(packing){p, field}));
-        if (p->comm && peri_h5_ok(&writer->file))
-            count = peri_comm_gather(p->comm, p->packed, p->count,
-                                     field->width * H5Tget_size(field->type), p->collected);
-        if (peri_snapshot_ranks_ok(writer) && peri_is_root(p->comm) && count > 0)
-            peri_h5_write_bulk(&writer->file,
-                               (peri_h5_bulk){p->datasets[k], field->type, field->width,
-                                              writer->options->compression},
-                               p->written, count, p->collected);
+        if (p->shared)
+            peri_h5_shared_write(p->shared, k, p->written, count, p->packed);
+        else if (p->comm)
+            count = peri_h5_write_gathered(&writer->file, p->datasets[k], p->written, p->count,
+                                           p->packed, p->collected);
+        else
+            peri_h5_write_bulk(&writer->file, p->datasets[k], p->written, count, p->packed);
     }
     p->written += count;
 }
@@ -264,34 +269,71 @@ static part part_of(peri_snapshot_writer *writer, int role) {
  * and a smaller one of the light particles, which take less memory themselves. */
 static size_t slice_rows(const part *p) {
     enum { HEAVY_SLICES = 8, LIGHT_SLICES = 64, MOST_CHUNKS = 128 };
+    const size_t rows = p->total / (size_t)(p->shared ? p->comm->size : 1);
     const size_t chunks =
-        p->total / PERI_H5_SLICE / (p->role == PERI_HEAVY ? HEAVY_SLICES : LIGHT_SLICES);
+        rows / PERI_H5_SLICE / (p->role == PERI_HEAVY ? HEAVY_SLICES : LIGHT_SLICES);
     if (chunks > 0)
         return (chunks < MOST_CHUNKS ? chunks : MOST_CHUNKS) * PERI_H5_SLICE;
     return p->comm || p->writer->options->compression ? PERI_H5_SLICE : PERI_H5_SLICE / 4;
 }
 
-/* The slices are those of the whole role, so that the file does not depend on the ranks. */
+/* Of this rank's block. */
+static size_t count_written(const part *p) {
+    if (p->divided)
+        return peri_heavy_slices_count_written(p->divided);
+    size_t count = p->writer->options->groups ? 0 : p->held.count;
+    for (size_t row = count; row < p->held.count; row++)
+        count += peri_row_is_written(p->writer, p->role, row);
+    return count;
+}
+
+/* Where the root writes, the slices are those of the whole role, since they fix the order of the
+ * compressed chunks. Otherwise each rank goes through its own block, of which the first is the
+ * largest among the heavy ones. */
 static void write_slices(part *p) {
     peri_h5 *file = &p->writer->file;
     peri_arena arena = {0};
-    PERI_SCOPED(peri_heavy_slices_free) peri_heavy_slices divided = {0};
-    if (p->role == PERI_HEAVY && p->comm)
-        peri_heavy_slices_open(p->divided = &divided, p->writer);
     const size_t slice = slice_rows(p);
+    const size_t end = !p->shared   ? p->total
+                       : p->divided ? peri_comm_portion_of(p->comm, 0, p->total).count
+                                    : p->held.count;
+    const peri_portion held = {p->shared ? 0 : p->held.first, p->held.count};
     make_room(p, slice, &arena);
-    for (size_t first = 0; first < p->total && peri_h5_ok(file); first += slice) {
-        const peri_portion own = peri_portion_within((peri_portion){first, slice}, p->held);
+    for (size_t first = 0; first < end && peri_h5_ok(file); first += slice) {
+        const peri_portion own = peri_portion_within((peri_portion){first, slice}, held);
         if (p->divided)
-            peri_heavy_slices_load(p->divided, (peri_portion){first, slice}, false);
-        load_slice(p, own.first, p->divided ? divided.rows.count : own.count);
+            peri_heavy_slices_load(p->divided, (peri_portion){first, slice}, p->shared);
+        load_slice(p, own.first, p->divided ? p->divided->rows.count : own.count);
         write_slice(p);
     }
-    if (p->written != p->writer->count[p->role])
-        peri_h5_fail(file, "the catalog counts %zu particles where there are %zu",
-                     p->writer->count[p->role], p->written);
     peri_columns_free(&p->motion);
     peri_arena_free(&arena);
+}
+
+static void require_count(const part *p, size_t count) {
+    if (count != p->writer->count[p->role])
+        peri_h5_fail(&p->writer->file, "the catalog counts %zu particles where there are %zu",
+                     p->writer->count[p->role], count);
+}
+
+static void write_part(part p) {
+    peri_snapshot_writer *writer = p.writer;
+    PERI_SCOPED(peri_heavy_slices_free) peri_heavy_slices divided = {0};
+    PERI_SCOPED(peri_h5_shared_free) peri_h5_shared shared = {0};
+    open_datasets(&p);
+    if (p.role == PERI_HEAVY && p.comm)
+        peri_heavy_slices_open(p.divided = &divided, writer);
+    if (p.comm && !writer->options->compression && writer->count[p.role] > PERI_H5_UNSHARED_ROWS &&
+        peri_h5_shared_open(&shared, &writer->file, p.datasets, writer->field_count,
+                            count_written(&p))) {
+        p.shared = &shared;
+        require_count(&p, shared.starts[p.comm->size]);
+    }
+    write_slices(&p);
+    if (p.shared)
+        peri_h5_shared_finish(&shared);
+    else
+        require_count(&p, p.written);
 }
 
 /* The root alone writes a role that every rank holds. */
@@ -299,12 +341,9 @@ void peri_snapshot_write_particles(peri_snapshot_writer *writer) {
     const bool writes = peri_is_root(peri_snapshot_comm(writer->snapshot));
     for (int role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
         const size_t mark = writer->file.held;
-        part p = part_of(writer, role);
-        if (writer->count[role] == 0 || !(writes || p.comm))
-            continue;
-        if (writes)
-            open_datasets(&p);
-        write_slices(&p);
+        const part p = part_of(writer, role);
+        if (writer->count[role] > 0 && (writes || p.comm))
+            write_part(p);
         peri_h5_release(&writer->file, mark);
     }
 }

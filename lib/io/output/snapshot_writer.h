@@ -1,7 +1,7 @@
 /* The state of a snapshot that is being written, shared by the files that write its parts. */
 #pragma once
 
-#include "comm/comm.h"
+#include "io/hdf5/shared.h"
 #include "io/hdf5/write.h"
 #include "io/output/snapshot.h"
 
@@ -44,12 +44,8 @@ static inline bool peri_row_is_written(const peri_snapshot_writer *writer, int r
     return !writer->options->groups || writer->options->groups[writer->columns[role]->group[row]];
 }
 
-/* False once this rank or any other has failed, so that all leave the collective calls together. */
 static inline bool peri_snapshot_ranks_ok(peri_snapshot_writer *writer) {
-    if (peri_h5_ok(&writer->file))
-        writer->file.status =
-            peri_comm_status(peri_snapshot_comm(writer->snapshot), writer->file.error);
-    return peri_h5_ok(&writer->file);
+    return peri_h5_ranks_ok(&writer->file, peri_snapshot_comm(writer->snapshot));
 }
 
 /* One unit of `dimension` in cm, g and s; 1 in nbody units. */
@@ -60,4 +56,5 @@ void peri_snapshot_create_datasets(peri_snapshot_writer *writer); /* /PartTypeN 
 void peri_snapshot_write_particles(peri_snapshot_writer *writer); /* into those, on all ranks */
 void peri_snapshot_find_labels(peri_snapshot_writer *writer);     /* on all ranks */
 void peri_snapshot_write_vtkhdf(peri_snapshot_writer *writer);    /* /VTKHDF */
-void peri_snapshot_write_catalog(peri_snapshot_writer *writer);   /* /Periapse */
+void peri_snapshot_assist_vtkhdf(peri_snapshot_writer *writer); /* meanwhile, on the other ranks */
+void peri_snapshot_write_catalog(peri_snapshot_writer *writer); /* /Periapse */
