@@ -43,6 +43,13 @@ SPECS = {
     "block-steps": live(
         [STARS, HOLE, PARTNER, PROBE, RING], 1e-3, integrator={"method": "leapfrog", "levels": 4}
     ),
+    # The steps are so long that the work is taken along precise paths among the chief sources.
+    "rough": live(
+        [STARS, HOLE, PARTNER, WANDERER, PROBE, RING],
+        0.02,
+        fields=[GROWING, DWARF],
+        checks={"every": 3, "accuracy": 1e3},
+    ),
     # The binary's period of 0.12 is only a few steps.
     "unresolved": live([STARS, HOLE, PARTNER], 0.02),
 }
@@ -63,13 +70,15 @@ def assert_same_balances(plain, divided):
 
 @pytest.mark.parametrize("name", SPECS)
 def test_three_ranks_keep_the_balances_of_the_plain_build(name, run, tmp_path):
-    spec = write_spec(SPECS[name], tmp_path / "spec.yaml")
+    spec = write_spec(tmp_path / "spec.yaml", SPECS[name])
     plain = run(spec, code=None)
     divided = mpi.run(3, spec, tmp_path / "divided", code=plain.code)
     assert DIVIDED in divided.stderr
     mpi.assert_same_files(plain, divided)
     assert_same_balances(plain, divided)
-    if name == "unresolved":
+    if name == "rough":
+        assert np.count_nonzero(balances(divided.directory)["refined"]) >= 10
+    elif name == "unresolved":
         assert divided.summary["checks"]["accuracy"]["status"] == "fail"
     else:
         assert np.count_nonzero(balances(divided.directory)["worst"] > 0) >= 10
@@ -87,7 +96,7 @@ def test_the_balances_resume_on_other_ranks(run, tmp_path):
 
 @pytest.mark.parametrize("check", [{"encounter": 1e-4}, {"hill": "on"}], ids=["encounter", "hill"])
 def test_a_check_of_all_pairs_keeps_them_whole(check, run, tmp_path):
-    spec = write_spec(SPECS["planetesimals"] | {"checks": check}, tmp_path / "spec.yaml")
+    spec = write_spec(tmp_path / "spec.yaml", SPECS["planetesimals"] | {"checks": check})
     plain = run(spec, code=None)
     shared = mpi.run(2, spec, tmp_path / "shared", code=plain.code)
     assert f"the check `{next(iter(check))}` needs them all" in shared.stderr
