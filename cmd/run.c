@@ -19,7 +19,8 @@ static void announce(const peri_run *run) {
     peri_logf(
         run->options.environment.log, PERI_NOTE,
         "%zu heavy and %zu light particles, %s steps of %s, force %s; %s kernels, threads: %d%s",
-        simulation->particles.heavy.count + peri_pending_count(&simulation->pending, PERI_HEAVY),
+        peri_heavy_total(&simulation->particles) +
+            peri_pending_count(&simulation->pending, PERI_HEAVY),
         peri_light_total(&simulation->particles) +
             peri_pending_count(&simulation->pending, PERI_LIGHT),
         count, kind->info.name, simulation->gravity.kind->info.name,

@@ -30,8 +30,10 @@ static void touch_range(const void *context, size_t first, size_t end) {
 }
 
 void peri_columns_place(const peri_columns *columns) {
+    peri_columns blank = *columns;
+    blank.index = NULL; /* which already has its values */
     if (columns->count >= PERI_MANY_ROWS && omp_get_max_threads() > 1)
-        peri_share_rows(columns->count, touch_range, columns);
+        peri_share_rows(columns->count, touch_range, &blank);
 }
 
 typedef struct distance_job {

@@ -84,6 +84,20 @@ def test_three_ranks_keep_the_balances_of_the_plain_build(name, run, tmp_path):
         assert np.count_nonzero(balances(divided.directory)["worst"] > 0) >= 10
 
 
+def test_threads_within_the_ranks_change_no_balance(run, tmp_path):
+    """Each rank has enough rows to share them among its threads."""
+    spec = live([STARS | {"count": 36000}, HOLE, PROBE], 1e-3) | {
+        "time": {"end": 2e-3, "step": 1e-3}
+    }
+    path = write_spec(tmp_path / "spec.yaml", spec)
+    plain = run(path, code=None)
+    divided = mpi.run(2, path, tmp_path / "divided", "--threads=2", code=plain.code)
+    assert DIVIDED in divided.stderr
+    assert "36001 heavy and 1 light" in divided.stdout + divided.stderr
+    mpi.assert_same_files(plain, divided)
+    assert_same_balances(plain, divided)
+
+
 def test_the_balances_resume_on_other_ranks(run, tmp_path):
     unbroken = run(SPECS["bodies"], code=None)
     job = Job(tmp_path / "job", SPECS["bodies"])
