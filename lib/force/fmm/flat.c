@@ -12,7 +12,28 @@ enum { BATCH = 8, RUN = 2048 };
 
 #define PAIR_COST 0.5 /* as peri_parallel counts it */
 
-typedef peri_exact_sum exact_vector[3];
+/* A sum of up to 2^23 floats that is free of their order, and far cheaper than a peri_exact_sum.
+ * Word k takes the terms with exponents from 16 k on; the last counts those that are not finite. */
+enum { BIN_BITS = 16, BINS = 256 / BIN_BITS, WORDS };
+typedef int64_t exact_vector[3][WORDS];
+
+static void add_exactly(int64_t words[WORDS], float term) {
+    uint32_t bits;
+    memcpy(&bits, &term, sizeof bits);
+    const uint32_t unit = 1 << 23, exponent = bits >> 23 & 0xff;
+    const int64_t mantissa = exponent ? bits % unit + unit : 2 * (bits % unit);
+    words[exponent / BIN_BITS] +=
+        (1 - 2 * (int64_t)(bits >> 31)) * (mantissa << exponent % BIN_BITS);
+    words[BINS] += exponent == 0xff;
+}
+
+static float total_of(const int64_t words[WORDS]) {
+    double total = 0, unit = 0x1p-150;
+#pragma GCC unroll 16
+    for (int k = 0; k < BINS; k++, unit *= 1 << BIN_BITS)
+        total += (double)words[k] * unit;
+    return words[BINS] ? NAN : (float)total;
+}
 
 typedef struct flat_job {
     const peri_fmm *fmm;
@@ -46,7 +67,7 @@ static void add_blocks(const flat_job *job, peri_point *points, size_t count, ex
                                          count);
         for (size_t i = 0; i < count; i++)
             for (int k = 0; k < 3; k++) {
-                peri_exact_add(&sums[i][k], points[i].sum[k]);
+                add_exactly(sums[i][k], points[i].sum[k]);
                 points[i].sum[k] = 0;
             }
     }
@@ -56,7 +77,7 @@ static void store(const flat_job *job, exact_vector *sums, size_t first, size_t 
     for (size_t i = first; i < end; i++, sums++) {
         float sum[4] = {0};
         for (int k = 0; k < 3; k++)
-            sum[k] = (float)peri_exact_total(&(*sums)[k]);
+            sum[k] = total_of((*sums)[k]);
         peri_fmm_store(peri_fmm_units_of(job->fmm), sum, job->heavy, NULL, job->rows[i]);
     }
 }
@@ -166,7 +187,7 @@ static peri_status accelerate_divided(peri_fmm *fmm, flat_job *job, size_t count
     memcpy(job->targets, all, total * sizeof *all);
     PERI_TRY(load_blocks(fmm, job, error));
     peri_parallel_ranges(total, BATCH, PAIR_COST * (double)job->places.count, add_to_batch, job);
-    peri_comm_sum_exactly(comm, *job->sums, 3 * total);
+    peri_comm_sum(comm, (void *)job->sums, 3 * total * WORDS);
     store(job, job->sums + before, 0, count);
     return peri_comm_status(comm, error);
 }
