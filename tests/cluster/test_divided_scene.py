@@ -246,7 +246,8 @@ def test_a_scene_beyond_the_memory_says_how_many_ranks_would_do(tmp_path):
     done = mpi.periapse(2, "validate", spec, program=limited)
     assert done.returncode == 2
     said = re.search(
-        r"need (.+?) of memory on each of 2 ranks.* need (.+?) in all, so (\d+) ranks with (.+?) each",
+        r"need (.+?) of memory on each of 2 ranks"
+        r".* need (.+?) in all, so (\d+) ranks with (.+?) each",
         done.stderr,
     )
     each, whole, room = (number_of_bytes(said[k]) for k in (1, 2, 4))

@@ -245,8 +245,9 @@ static double node(peri_extended_host *self, size_t i, size_t j) {
 /* Returns whether any rank has lacked a node. */
 static bool fill_wanted(peri_extended_host *self) {
     double wanted[RADII * LATITUDES];
-    for (size_t k = 0; k < PERI_COUNT_OF(wanted); k++)
-        wanted[k] = self->wanted[k / LATITUDES][k % LATITUDES];
+    for (size_t i = 0; i < RADII; i++)
+        for (size_t j = 0; j < LATITUDES; j++)
+            wanted[i * LATITUDES + j] = self->wanted[i][j];
     memset(self->wanted, 0, sizeof self->wanted);
     peri_comm_max(self->comm, wanted, PERI_COUNT_OF(wanted));
     bool any = false;
