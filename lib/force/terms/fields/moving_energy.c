@@ -58,7 +58,8 @@ double peri_moving_energy(const peri_moving_fields *moving, const peri_columns *
         const size_t row = peri_moving_row(field, bodies);
         if (row == PERI_NO_ROW)
             continue;
-        const energy_job job = {moving, field, heavy, peri_get(bodies->x, row), time, potential};
+        energy_job job = {moving, field, heavy, peri_get(bodies->x, row), .time = time};
+        job.potential = potential;
         if (peri_columns_total(heavy) > PERI_FEW_TERMS)
             peri_sum_add(&energy, peri_sum_blocks(heavy, energy_terms, &job));
         else
