@@ -20,7 +20,7 @@ enum { FIELD_SAMPLES = 10000, EFFECT_SAMPLES = 256 };
 
 /* Where such particles are too many for this budget of pairs, as a coarse halo about a fine disk
  * is, the heaviest and a sample stand for them. */
-#define BODY_PAIR_BUDGET 1e8
+#define BODY_PAIR_BUDGET 2e7
 enum { FEWEST_BODIES = 64 };
 
 static const particle mean_field = {.kind = PERI_MEAN_FIELD}, fields = {.kind = PERI_FIELDS};
