@@ -2,8 +2,19 @@
  * columns, and have the same bits however those are divided. */
 #pragma once
 
-#include "check/measure/energy_balance.h"
+#include "check/measure/balance_body.h"
 #include "check/measure/few_body.h"
+
+typedef struct peri_balance_setup {
+    const peri_gravity *gravity;
+    peri_vec3 frame_velocity; /* in which the energy without a host is taken */
+    bool collides;
+} peri_balance_setup;
+
+/* `size` is K + |x . a|, which unlike the energy has no arbitrary zero. */
+typedef struct peri_energy {
+    double value, size;
+} peri_energy;
 
 /* The terms of the balance at one end of a step. */
 typedef struct peri_balance_terms {

@@ -1,6 +1,5 @@
 #include "check/measure/energy_balance.h"
 
-#include "check/measure/balance_terms.h"
 #include "force/terms/fields/followed.h"
 
 /* A host's acceleration is at least this many times the rest. */

@@ -7,13 +7,7 @@
  * On divided heavy columns all ranks call these functions together, with the same body. */
 #pragma once
 
-#include "check/measure/balance_body.h"
-
-typedef struct peri_balance_setup {
-    const peri_gravity *gravity;
-    peri_vec3 frame_velocity; /* in which the energy without a host is taken */
-    bool collides;
-} peri_balance_setup;
+#include "check/measure/balance_terms.h"
 
 /* Two bodies orbit each other while neither has less than this share of the other's mass. */
 #define PERI_LIGHTEST_PARTNER 0.05
@@ -22,11 +16,6 @@ typedef struct peri_balance_setup {
  * perturb that orbit. */
 size_t peri_choose_host(const peri_balance_setup *setup, const peri_columns *heavy,
                         peri_balance_body body, double time);
-
-/* `size` is K + |x . a|, which unlike the energy has no arbitrary zero. */
-typedef struct peri_energy {
-    double value, size;
-} peri_energy;
 
 peri_energy peri_specific_energy(const peri_balance_setup *setup, const peri_columns *heavy,
                                  peri_balance_body body, double time);
