@@ -1,0 +1,73 @@
+"""Checks, events and diagnostics of divided heavy particles are those of the plain build."""
+
+import h5py
+import mpi
+import pytest
+from support import write_spec
+from support.scenes import body, probe, spec_of
+
+FORCE = {"method": "fmm", "softening": 0.05}
+ESCAPE = {"distance": 5, "remove": True}
+SCENE = [
+    {"type": "plummer", "name": "host", "count": 2000},
+    body("hole", 0.02, [0.01, 0, 0], [0, 0.1, 0]),
+    {"type": "plummer", "name": "dust", "role": "light", "count": 400},
+    {"type": "plummer", "name": "few", "count": 7, "mass": 0.01},
+    {"type": "plummer", "name": "dwarf", "count": 500, "mass": 0.1, "scale": 0.2}
+    | {"position": [3, 0, 0], "velocity": [0, 0.5, 0], "softening": 0.02},
+    body("runaway", 0.01, [4.9, 0, 0], [6, 0, 0]),
+    probe("comet", [0, 4.9, 0], [0, 3, 0]),
+]
+CHECKS = {"every": 2, "escape": ESCAPE, "periodic": {"period": 0.033}}
+CHECKS |= dict.fromkeys(["elements", "virial", "force_error", "momentum", "angular_momentum"], "on")
+OUTPUT = {
+    "diagnostics_every": 0.017,
+    "track": ["hole", "runaway", "comet", "few", "dwarf", "dust"],
+    "fields": ["potential"],
+}
+FIELDS = [
+    {"type": "plummer", "mass": 0.02, "scale": 0.1, "follows": "hole"},
+    {"type": "plummer", "mass": 0.01, "scale": 0.1, "follows": "runaway"},
+    {"type": "plummer", "mass": 0.5, "scale": 2},
+]
+PLAIN = spec_of(SCENE, 0.055, 0.01, integrator="leapfrog", force=FORCE)
+PLAIN |= {"checks": CHECKS, "output": OUTPUT}
+IN_FIELDS = PLAIN | {"fields": FIELDS, "output": OUTPUT | {"fields": ["orbit"]}}
+SPECS = {
+    "isolated": PLAIN,
+    "fields": IN_FIELDS,
+    "blocks": IN_FIELDS | {"integrator": {"method": "leapfrog", "levels": 3, "accuracy": 0.002}},
+}
+
+
+def compare(run, tmp_path, spec, ranks):
+    path = write_spec(tmp_path / "spec.yaml", spec)
+    plain = run(path, "--threads=1", code=None)
+    divided = mpi.run(ranks, path, tmp_path / "divided", "--threads=1", code=plain.code)
+    assert "heavy particles are divided among" in divided.stdout + divided.stderr
+    mpi.assert_same_files(plain, divided)
+    return divided
+
+
+def heavy_counts(done):
+    with h5py.File(done.directory / "diagnostics.hdf5") as file:
+        return file["n_heavy"][()]
+
+
+@pytest.mark.parametrize("name", SPECS)
+def test_checks_tracks_and_removals_are_free_of_the_ranks(run, tmp_path, name):
+    done = compare(run, tmp_path, SPECS[name], 3)
+    counts = heavy_counts(done)
+    assert counts[0] == 2509
+    assert 2048 <= counts[-1] < counts[1] < counts[0]
+    final = done.summary["final"]
+    assert final["runaway"]["mass"] is None
+    assert final["hole"]["mass"] == 0.02
+
+
+def test_the_last_of_a_dwindling_cluster_are_on_every_rank(run, tmp_path):
+    scene = [SCENE[0] | {"count": 2060}, SCENE[2]]
+    spec = PLAIN | {"scene": scene, "output": {"diagnostics_every": 0.017}}
+    counts = heavy_counts(compare(run, tmp_path, spec, 2))
+    assert counts[0] == 2060
+    assert counts[-1] < 2048
