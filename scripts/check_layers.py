@@ -34,6 +34,7 @@ PUBLIC_HEADER, PLUGINS = "api/periapse.h", Path("lib/force/terms/effects/plugin"
 RANK_USERS = ("comm", "io", "sim", "run", "sweep", "api", "cmd")
 REDUCE_USERS = ("model", "spatial", "force", "integrate", "collide", "scene", "check")
 DIVIDERS = (
+    "lib/check/kinds/convergence.c",
     "lib/force/distribution.c",
     "lib/force/fmm/divided/",
     "lib/force/fmm/flat.c",

@@ -73,6 +73,18 @@ void peri_check_offer(peri_check *check, double value, double time, peri_culprit
         peri_check_set(check, value, time, culprit, PERI_NOBODY);
 }
 
+void peri_check_reduce(peri_check *check, peri_comm *comm) {
+    typedef struct offer {
+        double value, time;
+        peri_culprit culprit;
+    } offer;
+    const offer own = {check->value, check->time, check->culprits[0]};
+    size_t count;
+    const offer *all = peri_comm_allgather(comm, &own, 1, sizeof own, &count);
+    for (size_t i = 0; i < count; i++)
+        peri_check_offer(check, all[i].value, all[i].time, all[i].culprit);
+}
+
 void peri_check_blame(peri_check *check, double value, const peri_event *event) {
     const peri_particles *particles = check->context->particles;
     const peri_culprit one = {event->id, peri_particles_group_of(particles, event->id)},

@@ -102,7 +102,7 @@ typedef struct peri_check_kind {
     bool needs_rerun;       /* it compares with a second run at a finer step */
     bool guard;             /* it verifies no motion, and is reported only if it fails */
     bool heavy_only;        /* it verifies no light particle */
-    bool offers_light;   /* `measure` offers light particles, so the worst of all ranks is taken */
+    bool offers_light;   /* `measure` offers a rank's particles, so the worst of all is taken */
     bool rarely_applies; /* it is not reported where it is optional and unable */
     /* Whether its config makes it remove particles. A rerun keeps the checks that have this. */
     bool (*removes)(const void *config);
@@ -157,6 +157,9 @@ void peri_check_set(peri_check *check, double value, double time, peri_culprit c
 
 /* Keeps the worst value, and ignores NaN. The order of calls at one time does not matter. */
 void peri_check_offer(peri_check *check, double value, double time, peri_culprit culprit);
+
+/* Takes the worst value of all ranks. */
+void peri_check_reduce(peri_check *check, peri_comm *comm);
 
 /* Sets the value, with the time and the particles of an event. */
 void peri_check_blame(peri_check *check, double value, const peri_event *event);

@@ -140,23 +140,10 @@ peri_status peri_checks_after_edit(peri_checks *checks, peri_checks *earlier,
     return PERI_OK;
 }
 
-/* Takes the worst value of all ranks. */
-static void reduce(peri_check *check, peri_comm *comm) {
-    typedef struct offer {
-        double value, time;
-        peri_culprit culprit;
-    } offer;
-    const offer own = {check->value, check->time, check->culprits[0]};
-    size_t count;
-    const offer *all = peri_comm_allgather(comm, &own, 1, sizeof own, &count);
-    for (size_t i = 0; i < count; i++)
-        peri_check_offer(check, all[i].value, all[i].time, all[i].culprit);
-}
-
 static void measure(peri_check *check, const peri_measurement *now) {
     check->kind->measure(check, now);
     if (check->kind->offers_light)
-        reduce(check, peri_measured_comm(now));
+        peri_check_reduce(check, peri_measured_comm(now));
     if (check->kind->judge)
         check->kind->judge(check, now);
 }
