@@ -102,8 +102,8 @@ typedef struct peri_check_kind {
     bool needs_rerun;       /* it compares with a second run at a finer step */
     bool guard;             /* it verifies no motion, and is reported only if it fails */
     bool heavy_only;        /* it verifies no light particle */
-    bool offers_light;   /* `measure` offers a rank's particles, so the worst of all is taken */
-    bool rarely_applies; /* it is not reported where it is optional and unable */
+    bool offers_light;      /* `measure` offers a rank's particles, so the worst of all is taken */
+    bool rarely_applies;    /* it is not reported where it is optional and unable */
     /* Whether its config makes it remove particles. A rerun keeps the checks that have this. */
     bool (*removes)(const void *config);
     /* Of "value" or of a detail. NULL where all are pure numbers. */

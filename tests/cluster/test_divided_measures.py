@@ -4,6 +4,7 @@ import h5py
 import mpi
 import pytest
 from support import write_spec
+from support.jobs import ONE_STEP, Job, assert_as_if_unbroken
 from support.scenes import body, probe, spec_of
 
 FORCE = {"method": "fmm", "softening": 0.05}
@@ -66,8 +67,30 @@ def test_checks_tracks_and_removals_are_free_of_the_ranks(run, tmp_path, name):
 
 
 def test_the_last_of_a_dwindling_cluster_are_on_every_rank(run, tmp_path):
+    """The rerun loses its escapers half a step sooner."""
     scene = [SCENE[0] | {"count": 2060}, SCENE[2]]
     spec = PLAIN | {"scene": scene, "output": {"diagnostics_every": 0.017}}
-    counts = heavy_counts(compare(run, tmp_path, spec, 2))
-    assert counts[0] == 2060
-    assert counts[-1] < 2048
+    done = compare(run, tmp_path, spec | {"checks": CHECKS | {"convergence": "on"}}, 2)
+    assert heavy_counts(done)[0] == 2060
+    assert heavy_counts(done)[-1] < 2048
+
+
+def test_a_run_and_its_rerun_resume_on_other_ranks(run, tmp_path):
+    spec = IN_FIELDS | {"checks": CHECKS | {"convergence": 1e-9}}
+    unbroken = run(spec, code=3)
+    assert unbroken.checks["convergence"]["status"] == "fail"
+    job = Job(tmp_path / "job", spec)
+    mpi.run(2, job.spec, job.directory, "--resume", *ONE_STEP, code=75)
+    last = mpi.run(5, job.spec, job.directory, "--resume", code=3)
+    assert "heavy particles are divided among" in last.stderr
+    assert_as_if_unbroken(last, unbroken)
+
+
+def test_an_escaper_stops_all_ranks_at_its_step(run, tmp_path):
+    """It starts 0.1 inside the limit at a speed of 4, so it crosses in the third step."""
+    scene = [SCENE[0] | {"count": 2100}, body("runaway", 1e-6, [99.9, 0, 0], [4, 0, 0])]
+    spec = PLAIN | {"scene": scene, "recenter": True, "output": {}}
+    spec["checks"] = {"escape": {"distance": 100, "stop": True}}
+    done = compare(run, tmp_path, spec, 3)
+    assert (done.summary["status"], done.summary["steps"]) == ("stopped", 3)
+    assert done.checks["escape"]["who"] == '"runaway"'

@@ -79,7 +79,6 @@ static const char *obstacle_in_scene(const peri_simulation *self) {
 
 static const char *obstacle_in_checks(const peri_simulation *self) {
     const peri_methods *chosen = &self->config->checks->chosen;
-    bool reruns = self->parent;
     for (const peri_method *check = chosen->items; check < chosen->items + chosen->count; check++) {
         if (strcmp(check->kind->name, "chaos") == 0)
             return "the check `chaos` needs them all";
@@ -87,9 +86,8 @@ static const char *obstacle_in_checks(const peri_simulation *self) {
             return "the check `encounter` needs them all";
         if (strcmp(check->kind->name, "hill") == 0)
             return "the check `hill` needs them all";
-        reruns |= ((const peri_check_kind *)check->kind)->needs_rerun;
     }
-    return reruns ? "the check `convergence` needs them all" : NULL;
+    return NULL;
 }
 
 const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
