@@ -16,7 +16,7 @@ SCENE = [
     {"type": "plummer", "name": "few", "count": 7, "mass": 0.01},
     {"type": "plummer", "name": "dwarf", "count": 500, "mass": 0.1, "scale": 0.2}
     | {"position": [3, 0, 0], "velocity": [0, 0.5, 0], "softening": 0.02},
-    body("runaway", 0.01, [4.9, 0, 0], [6, 0, 0]),
+    body("runaway", 0.01, [5.2, 0, 0], [6, 0, 0]),
     probe("comet", [0, 4.9, 0], [0, 3, 0]),
 ]
 CHECKS = {"every": 2, "escape": ESCAPE, "periodic": {"period": 0.033}}
@@ -47,7 +47,14 @@ def compare(run, tmp_path, spec, ranks):
     divided = mpi.run(ranks, path, tmp_path / "divided", "--threads=1", code=plain.code)
     assert "heavy particles are divided among" in divided.stdout + divided.stderr
     mpi.assert_same_files(plain, divided)
+    assert force_errors(plain) == force_errors(divided)
     return divided
+
+
+def force_errors(done):
+    """The whole histogram, of which the summary has one percentile."""
+    with h5py.File(done.directory / "checkpoint.hdf5") as file:
+        return file["force_error/counts"][()].tolist()
 
 
 def heavy_counts(done):
@@ -94,3 +101,12 @@ def test_an_escaper_stops_all_ranks_at_its_step(run, tmp_path):
     done = compare(run, tmp_path, spec, 3)
     assert (done.summary["status"], done.summary["steps"]) == ("stopped", 3)
     assert done.checks["escape"]["who"] == '"runaway"'
+
+
+def test_the_first_state_that_is_not_finite_is_named(run, tmp_path):
+    spec = spec_of([SCENE[0] | {"count": 2100}], 3e159, 1e159, integrator="leapfrog", force=FORCE)
+    path = write_spec(tmp_path / "spec.yaml", spec)
+    plain, divided = run(path, code=1), mpi.run(3, path, tmp_path / "divided", code=1)
+    assert "heavy particles are divided among" in divided.stderr
+    assert "is no longer finite" in plain.stderr
+    assert mpi.lines(divided.stderr, "error") == mpi.lines(plain.stderr, "error")
