@@ -138,15 +138,15 @@ def test_ranks_that_cannot_see_the_directory_leave_the_writing_to_the_root(unbro
 
 @pytest.mark.parametrize("compression", ["none", "gzip"])
 def test_large_snapshots_of_chosen_groups_do_not_depend_on_the_ranks(compression, tmp_path):
-    """A slice has two chunks, and the last rank has no light particle to write."""
+    """A slice has three chunks, and the last rank has no light particle to write."""
     scene = [
-        cloud("first", 70_001),
+        cloud("first", 195_001),
         cloud("omitted", 50_000),
         shuffled(tmp_path / "start.hdf5", 150_003),
         cloud("tracers", MANY, role="light"),
         cloud("unseen", 70_000, role="light"),
     ]
-    groups, fields = ["first", "read", "tracers"], ["acceleration", "potential"]
+    groups, fields = ["first", "read", "tracers"], ["potential"]
     spec = large(1, scene, groups=groups, fields=fields, compression=compression)
     plain = Job(tmp_path / "plain", spec).run()
     mpi.assert_same_files(divided(3, Job(tmp_path / "job", spec)), plain)

@@ -237,7 +237,7 @@ static void compress_part(peri_h5 *file, peri_h5_bulk to, const spread_rows *all
                           peri_arena *arena) {
     peri_comm *comm = to.comm;
     size_t *sent = peri_h5_alloc(file, arena, 2 * (size_t)comm->size, sizeof *sent);
-    if (!sent || !rows.count)
+    if (!sent)
         return;
     size_t *received = sent + comm->size;
     const peri_portion held = all->held[comm->rank], wanted = chunks_of(comm, comm->rank, rows);
@@ -269,6 +269,8 @@ size_t peri_h5_write_gathered(peri_h5 *file, peri_h5_bulk to, size_t first, size
         held[rank] = (peri_portion){end, counts[rank]};
     const size_t total = end - first, to_chunk = -first % PERI_H5_SLICE;
     const size_t head = to_chunk < total ? to_chunk : total, tail = (total - head) % PERI_H5_SLICE;
+    if (total - head - tail <= PERI_H5_SLICE) /* only one rank would have a chunk to compress */
+        return gather_and_write(file, to, first, count, values, room);
     const spread_rows all = {held, values, to.width * H5Tget_size(to.type), room};
     gather_part(file, to, &all, (peri_portion){first, head});
     compress_part(file, to, &all, (peri_portion){first + head, total - head - tail}, &arena);

@@ -47,11 +47,13 @@ static void open_datasets(part *p) {
 
 static void make_room(part *p, size_t slice, peri_arena *arena) {
     peri_h5 *file = &p->writer->file;
-    const size_t rows = p->total < slice ? p->total : slice;
+    const size_t all = p->total < slice ? p->total : slice;
+    const size_t rows =
+        p->divided && !p->shared ? peri_comm_portion_of(p->comm, 0, all).count : all;
     p->rows = peri_h5_alloc(file, arena, rows, sizeof(size_t));
     p->packed = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
     if (p->comm && !p->shared)
-        p->collected = peri_h5_alloc(file, arena, rows, 4 * sizeof(double));
+        p->collected = peri_h5_alloc(file, arena, all, 4 * sizeof(double));
     if (p->writer->options->sky)
         p->sky = peri_h5_alloc(file, arena, rows, sizeof *p->sky);
     if (p->divided)
@@ -192,7 +194,7 @@ static void pack_sky(const packing *job, size_t first, size_t end) {
         const peri_sky *sky = &job->p->sky[i];
         const double values[] = {sky->ra,   sky->dec,   sky->distance,
                                  sky->pmra, sky->pmdec, sky->radial_velocity};
-        for (size_t k = 0; k < field->width; k++)
+        for (size_t k = 0; k < field->width && start + k < PERI_COUNT_OF(values); k++)
             put_real(job->p, i * field->width + k, values[start + k]);
     }
 }
@@ -269,7 +271,7 @@ static part part_of(peri_snapshot_writer *writer, int role) {
  * and a smaller one of the light particles, which take less memory themselves. */
 static size_t slice_rows(const part *p) {
     enum { HEAVY_SLICES = 8, LIGHT_SLICES = 64, MOST_CHUNKS = 128 };
-    const size_t rows = p->total / (size_t)(p->shared ? p->comm->size : 1);
+    const size_t rows = p->total / (size_t)peri_comm_size(p->shared ? p->comm : NULL);
     const size_t chunks =
         rows / PERI_H5_SLICE / (p->role == PERI_HEAVY ? HEAVY_SLICES : LIGHT_SLICES);
     if (chunks > 0)
