@@ -18,7 +18,7 @@ def blocks(scene, step, levels, softening, accuracy=0.2, **sections):
     return spec_of(
         scene,
         2.2 * step,
-        step,
+        abs(step),
         integrator={"method": "leapfrog", "levels": levels, "accuracy": accuracy},
         force={"method": "fmm", "softening": softening},
         output={"snapshot_times": [1.4 * step]},
@@ -34,19 +34,27 @@ SPECS = {
             CUSP,
             STARS | {"softening": 0.001},
             body("hole", 0.02, softening=0.0005),
-            body("dwarf", 0.05, [1, 0, 0], [0, 0.5, 0]),
             DUST | {"scale": 0.3, "position": [2, 0, 0]},
         ],
         0.125,
         9,
         0.002,
-        fields=[HALO, DWARF],
+        fields=[HALO],
+    ),
+    # The work of a moving field needs all particles on every tick, and so does the escape.
+    "dwarf": blocks(
+        [body("runaway", 1e-4, [9, 0, 0], [5, 0, 0]), CUSP, body("dwarf", 0.05, [1, 0, 0])],
+        0.25,
+        4,
+        0.001,
+        fields=[DWARF],
+        checks={"escape": {"distance": 10, "remove": True}},
     ),
     # These two are no crowds, so their forces are not split by level.
     "dominant-mass": blocks(
         [CUSP | {"count": 3000}, body("hole", 3), DUST], 0.05, 6, 0.02, fields=[HALO]
     ),
-    "point-masses": blocks([STARS], 0.05, 5, 0),
+    "point-masses": blocks([STARS], -0.05, 5, 0),
     # The clump lies within a cell of the search for pairs, which is too much for one rank.
     "clump": blocks(
         [STARS | {"count": 12000, "scale": 0.01}, CUSP | {"count": 1000}], 0.02, 2, 0.0005
@@ -67,10 +75,12 @@ def test_the_files_are_those_of_the_plain_build(name, ranks, run, tmp_path):
         assert mpi.lines(divided.stderr, start) == mpi.lines(plain.stderr, start)
 
 
-@pytest.mark.parametrize("name", ["black-hole", "dominant-mass"])
+@pytest.mark.parametrize("name", ["cusp", "dominant-mass"])
 def test_the_time_bins_survive_resumes_on_other_ranks(name, run, tmp_path):
-    unbroken = run(SPECS[name], code=None)
-    job = Job(tmp_path / "job", SPECS[name])
+    step = SPECS[name]["time"]["step"]
+    spec = SPECS[name] | {"time": {"end": 3.1 * step, "step": step}}
+    unbroken = run(spec, code=None)
+    job = Job(tmp_path / "job", spec)
     mpi.run(3, job.spec, job.directory, "--resume", *ONE_STEP, code=75)
     job.take_steps(1)
     last = mpi.run(2, job.spec, job.directory, "--resume", code=unbroken.code)
