@@ -1,6 +1,10 @@
 /* Estimates of the memory that a simulation takes. */
 #include "sim/internal.h"
 
+/* Beside divided heavy particles, a light one has a copy of its motion, its measured force and its
+ * place in the exchange. */
+enum { LIGHT_OVERHEAD = 112 };
+
 static double copies(const peri_simulation *self) {
     return self->rerun ? 2 : 1;
 }
@@ -39,7 +43,9 @@ double peri_simulation_bytes(const peri_simulation *self) {
     if (!heavy->comm)
         return peri_simulation_replicated_bytes(self);
     const size_t share = peri_comm_portion_of(heavy->comm, 0, heavy->total).count;
-    return bytes_of_rank(self, share, (double)share * PERI_DIVIDED_OVERHEAD);
+    return bytes_of_rank(self, share,
+                         (double)share * PERI_DIVIDED_OVERHEAD +
+                             (double)self->particles.light.count * LIGHT_OVERHEAD);
 }
 
 double peri_simulation_divided_bytes(const peri_simulation *self) {
@@ -47,5 +53,6 @@ double peri_simulation_divided_bytes(const peri_simulation *self) {
     if (peri_division_obstacle(self, heavy))
         return 0;
     return peri_simulation_stored_bytes(self) - bytes_with(self, 0, 0) +
-           (double)heavy * PERI_DIVIDED_OVERHEAD;
+           (double)heavy * PERI_DIVIDED_OVERHEAD +
+           (double)peri_light_total(&self->particles) * LIGHT_OVERHEAD;
 }

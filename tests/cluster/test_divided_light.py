@@ -1,4 +1,4 @@
-"""Light particles beside divided heavy ones, and the direct sums that block steps take for a few."""
+"""Light particles beside divided heavy ones, and the direct sums of block steps for a few."""
 
 import mpi
 import pytest
@@ -42,6 +42,11 @@ SPECS = {
         output=OUTPUT | {"track": "star"},
     ),
     "last-one-leaves": galaxy([CUSP, STRAYS[0]], "leapfrog", checks=ESCAPE, output={}),
+    "too-few-remain-to-divide": galaxy(
+        [{"type": "plummer", "count": 2100}, DUST],
+        "leapfrog",
+        checks={"every": 1, "escape": {"distance": 1.5, "remove": True}},
+    ),
 }
 
 

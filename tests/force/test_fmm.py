@@ -222,6 +222,19 @@ def test_a_light_particle_feels_a_few_bodies_from_any_distance(run, heavy, dista
     assert found == pytest.approx(expected, rel=DEFAULT_TOLERANCE, abs=0)
 
 
+def test_block_steps_of_a_few_particles_feel_all_the_others(run):
+    """The innermost few hundred take short steps, whose forces are sums over several blocks."""
+    scene = [body("hole", 1.1), {"type": "hernquist", "name": "cusp", "count": 4500}]
+    blocks = {"method": "leapfrog", "levels": 3, "accuracy": 0.1}
+    changes = []
+    for force in ({"method": "direct"}, {"method": "fmm", "tolerance": 1e-4}):
+        spec = spec_of(scene, 0.01, 0.01, integrator=blocks, force=force | {"softening": 0.02})
+        result = run(spec, code=None)
+        changes.append((result.last["Velocities"] - result.first["Velocities"])[1:])
+    error = np.linalg.norm(changes[1] - changes[0], axis=1) / np.linalg.norm(changes[0], axis=1)
+    assert error.max() < 1e-4
+
+
 def validate(count, **sections):
     spec = spec_of([{"type": "box", "count": count, "size": 1}], 1, 0.01, **sections)
     return periapse("validate", "-", input=yaml.safe_dump(spec))

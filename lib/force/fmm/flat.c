@@ -30,8 +30,10 @@ static void add_exactly(int64_t words[WORDS], float term) {
 static float total_of(const int64_t words[WORDS]) {
     double total = 0, unit = 0x1p-150;
 #pragma GCC unroll 16
-    for (int k = 0; k < BINS; k++, unit *= 1 << BIN_BITS)
+    for (int k = 0; k < BINS; k++) {
         total += (double)words[k] * unit;
+        unit *= 1 << BIN_BITS;
+    }
     return words[BINS] ? NAN : (float)total;
 }
 
