@@ -179,6 +179,8 @@ double peri_run_charge(peri_run *run, peri_run_phase phase) {
     if (sharing)
         sharing->waited = 0;
     run->seconds[phase] += spent;
+    peri_traffic_charge(&run->traffic, peri_run_comm(run),
+                        phase == PERI_PHASE_INTEGRATE || phase == PERI_PHASE_CHECKS);
     run->phase_began = now;
     return spent;
 }

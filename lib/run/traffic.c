@@ -3,10 +3,23 @@
 #include "spatial/domain/domains.h"
 
 /* All but the first few are of divided heavy particles. */
-static const char *const names[] = {"bytes",         "messages",       "heavy",   "force_sums",
-                                    "work",          "top_cells",      "guests",  "fetch_rounds",
-                                    "fetched_cells", "fetched_points", "migrated"};
-enum { COMMON_COUNTS = 2, COUNTS = PERI_COUNT_OF(names) };
+static const char *const names[] = {"operations",   "bytes",         "messages",       "heavy",
+                                    "force_sums",   "work",          "top_cells",      "guests",
+                                    "fetch_rounds", "fetched_cells", "fetched_points", "migrated"};
+enum { COMMON_COUNTS = 3, COUNTS = PERI_COUNT_OF(names) };
+
+void peri_traffic_charge(peri_traffic *self, const peri_comm *comm, bool stepping) {
+    if (!comm)
+        return;
+    if (stepping) {
+        self->stepping.operations += comm->operations - self->charged.operations;
+        self->stepping.bytes += comm->bytes - self->charged.bytes;
+        self->stepping.messages += comm->messages - self->charged.messages;
+    }
+    self->charged.operations = comm->operations;
+    self->charged.bytes = comm->bytes;
+    self->charged.messages = comm->messages;
+}
 
 peri_status peri_traffic_gather(peri_traffic *self, const peri_simulation *simulation,
                                 peri_error *error) {
@@ -15,11 +28,18 @@ peri_status peri_traffic_gather(peri_traffic *self, const peri_simulation *simul
         return PERI_OK;
     const peri_domains *domains = simulation->gravity.setup.domains;
     const peri_domain_counts own = domains ? domains->counted : (peri_domain_counts){0};
-    const int64_t counts[COUNTS] = {
-        comm->bytes, comm->messages,   (int64_t)simulation->particles.heavy.count,
-        own.sums,    own.work,         own.top_cells,
-        own.guests,  own.fetch_rounds, own.cells,
-        own.points,  own.migrated};
+    const int64_t counts[COUNTS] = {self->stepping.operations,
+                                    self->stepping.bytes,
+                                    self->stepping.messages,
+                                    (int64_t)simulation->particles.heavy.count,
+                                    own.sums,
+                                    own.work,
+                                    own.top_cells,
+                                    own.guests,
+                                    own.fetch_rounds,
+                                    own.cells,
+                                    own.points,
+                                    own.migrated};
     if (peri_is_root(comm) && !self->counts)
         PERI_NEED(self->counts = peri_alloc((size_t)comm->size, sizeof counts, error));
     (void)peri_comm_gather(comm, counts, 1, sizeof counts, self->counts);
