@@ -6,14 +6,12 @@
 
 #include <stdlib.h>
 
-enum {
-    LEVELS = 3,
-    WHOLE_UP_TO = 96, /* particles: such a cell is opened for P2P, and is sent with all below it */
-    REPLY_COST = 2000 /* as peri_parallel counts it */
-};
+/* One level a reply would fetch a quarter fewer cells, in three times the rounds. */
+enum { LEVELS = 3 };
+enum { REPLY_COST = 2000 }; /* as peri_parallel counts it */
 
-/* A reply is this, then each cell with its moments, and then the points, one column after another.
- * Its `child` and `start` count from its own first cell and point. */
+/* A reply is this, and then either each cell with its moments or the points, one column after
+ * another. Its `child` counts from its own first cell. */
 typedef struct reply {
     uint32_t cells, points;
 } reply;
@@ -54,26 +52,20 @@ static size_t cell_floats(const fetching *job) {
     return sizeof(peri_cell) / sizeof(float) + job->stride;
 }
 
-static size_t points_offset(const fetching *job, reply size) {
-    return sizeof size / sizeof(float) + size.cells * cell_floats(job);
-}
-
 static size_t reply_floats(const fetching *job, reply size) {
-    return points_offset(job, size) + size.points * job->column_count;
+    return sizeof size / sizeof(float) + size.cells * cell_floats(job) +
+           size.points * job->column_count;
 }
 
 /* The answer. */
 
 typedef struct answer {
     const fetching *job;
-    const peri_cell *asked;
-    bool whole;
     uint32_t cells;
     float *to; /* NULL to count only */
 } answer;
 
-/* Adds the children of a cell, and returns the number of the first. Small cells nest no deeper than
- * they have particles. */
+/* Adds the children of a cell, and returns the number of the first. */
 static uint32_t add_children(answer *self, const peri_cell *parent, int levels) {
     const peri_fmm *fmm = self->job->fmm;
     const size_t stride = self->job->stride;
@@ -82,11 +74,10 @@ static uint32_t add_children(answer *self, const peri_cell *parent, int levels) 
     for (uint32_t k = 0; k < 2; k++) {
         peri_cell cell = fmm->tree.cells[parent->child + k];
         if (cell.child)
-            cell.child =
-                self->whole || levels > 1 ? add_children(self, &cell, levels - 1) : PERI_ABSENT;
+            cell.child = levels > 1 ? add_children(self, &cell, levels - 1) : PERI_ABSENT;
         if (!self->to)
             continue;
-        cell.start = self->whole ? cell.start - self->asked->start : PERI_ABSENT;
+        cell.start = PERI_ABSENT;
         cell.parent = parent->child + k;
         float *to = self->to + (first + k) * cell_floats(self->job);
         memcpy(to, &cell, sizeof cell);
@@ -98,11 +89,11 @@ static uint32_t add_children(answer *self, const peri_cell *parent, int levels) 
 
 static reply answer_cell(const fetching *job, size_t index, float *to) {
     const peri_cell *asked = &job->fmm->tree.cells[index];
-    answer self = {job, asked, asked->count <= WHOLE_UP_TO, 0, to};
+    answer self = {job, 0, to};
     if (!asked->child)
         return (reply){0, peri_leaf_points(asked)};
     (void)add_children(&self, asked, LEVELS);
-    return (reply){self.cells, self.whole ? asked->count : 0};
+    return (reply){self.cells, 0};
 }
 
 static void measure_reply(void *context, size_t i) {
@@ -115,8 +106,8 @@ static void write_reply(void *context, size_t i) {
     const request *own = &job->requests[i];
     float *to = job->message + own->at;
     memcpy(to, &own->size, sizeof own->size);
-    (void)answer_cell(job, own->index, to + sizeof own->size / sizeof *to);
-    to += points_offset(job, own->size);
+    to += sizeof own->size / sizeof *to;
+    (void)answer_cell(job, own->index, to);
     for (size_t k = 0; k < job->column_count; k++, to += own->size.points)
         memcpy(to, job->columns[k] + job->fmm->tree.cells[own->index].start,
                own->size.points * sizeof *to);
@@ -194,8 +185,6 @@ static void install_reply(void *context, size_t i) {
         peri_cell *cell = memcpy(&cells[index], from, sizeof *cell);
         if (cell->child)
             cell->child += cell->child == PERI_ABSENT ? 2 * index : own->cell;
-        if (cell->start != PERI_ABSENT)
-            cell->start += own->point;
         memcpy(job->fmm->field.moments + index * job->stride, from + sizeof *cell / sizeof *from,
                job->stride * sizeof *from);
     }
