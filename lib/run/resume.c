@@ -95,6 +95,11 @@ static peri_status find_sound(peri_run *run, peri_path *path, peri_error *error)
         if (!peri_comm_any(comm, found))
             continue;
         peri_comm_broadcast(comm, path->text, sizeof path->text);
+        if (access(path->text, R_OK) != 0)
+            return PERI_REFUSE(error,
+                               "%s: rank 0 finds this checkpoint, but another rank cannot read it "
+                               "(%s); to resume, put the run on a disk that all hosts share",
+                               path->text, strerror(errno));
         bool damaged;
         const peri_status status =
             peri_checkpoint_verify_on_ranks(path->text, comm, &damaged, error);
