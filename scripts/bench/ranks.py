@@ -1,4 +1,4 @@
-"""periapse-mpi: two ranks against one, the memory of four, and the terms of the cost model."""
+"""periapse-mpi: two ranks against one and against two unrelated runs, and the memory of a rank."""
 
 import json
 import os
@@ -11,8 +11,10 @@ from pathlib import Path
 from bench import machine, workloads
 from bench.program import LAUNCH, Program
 from bench.suite import BenchError, Row, Settings, yes_or_no
+from bench.threads import throughput_row
 
-MEMORY_TARGET = 0.35
+THROUGHPUT_TARGET, LIGHT_MEMORY_TARGET, HEAVY_MEMORY_TARGET = 0.9, 0.35, 0.3
+FEWEST_DIVIDED = 2048
 
 # Shared memory and the loopback alone. Open MPI reads these, and other MPIs pass over them.
 ON_THIS_HOST = {
@@ -22,6 +24,7 @@ ON_THIS_HOST = {
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",  # they keep the cores that `run` chooses
 }
 ISOLATE = Path(__file__).resolve().parents[2] / "tests" / "cluster" / "isolate"
 
@@ -38,9 +41,14 @@ def run(program: Program, spec: Mapping[str, object], ranks: int) -> Job:
     private_network = [str(ISOLATE)] if os.geteuid() == 0 else []
     mpirun = [*private_network, "mpirun", "-n", str(ranks), *LAUNCH, f"{program.path}-mpi"]
     words = ["run", str(program.spec), "-o", str(program.output), "--overwrite", "--threads=1"]
-    done = subprocess.run(
-        mpirun + words, env=os.environ | ON_THIS_HOST, capture_output=True, text=True, check=False
-    )
+    with machine.pinned(ranks):
+        done = subprocess.run(
+            mpirun + words,
+            env=os.environ | ON_THIS_HOST,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
     if done.returncode != 0:
         raise BenchError(f"mpirun exited with {done.returncode}\n{done.stderr}{done.stdout}")
     figures = [line.split() for line in done.stdout.splitlines() if line[:1].isdigit()]
@@ -78,29 +86,52 @@ def speed_row(
     )
 
 
-def memory_row(program: Program, settings: Settings) -> Iterator[Row]:
-    count = settings.scaled(20_000_000)
-    name = f"MPI, {count:,} light, 4 ranks, memory"
+def on_two_ranks(program: Program, spec: Mapping[str, object]) -> float:
+    seconds = run(program, spec, 2).seconds
+    if "migrated" not in program.summary()["traffic"]["by_rank"]:
+        raise BenchError("the heavy particles were not divided among the ranks")
+    return seconds
+
+
+def memory_row(
+    program: Program,
+    settings: Settings,
+    work: str,
+    spec: Mapping[str, object],
+    ranks: int,
+    target: float,
+) -> Iterator[Row]:
+    name = f"MPI, {work}, {ranks} ranks, memory"
     if not settings.wants(name):
         return
-    galaxy = {"type": "galaxy", "count": count}
-    spec = {"scene": [galaxy], "time": {"end": 0.0025, "step": 0.001}}
-    plain, shared = program.run(spec).peak_bytes, run(program, spec, 4).peak_bytes
+    plain, shared = program.run(spec).peak_bytes, run(program, spec, ranks).peak_bytes
     yield Row(
         name,
         f"{shared / 1e6:.0f} MB",
         peer=f"{plain / 1e6:.0f} MB (plain)",
         ratio=f"{shared / plain:.1%}",
-        target=f"< {MEMORY_TARGET:.0%}",
-        met=yes_or_no(shared <= MEMORY_TARGET * plain),
+        target=f"< {target:.0%}",
+        met=yes_or_no(shared < target * plain),
     )
 
 
 def rows(program: Program, settings: Settings) -> Iterator[Row]:
-    cluster = {"type": "plummer", "count": settings.scaled(1_000_000)}
-    tree = {"scene": [cluster], "force": "fmm", "time": {"end": 0.005, "step": 0.001}}
     if len(machine.cores()) >= 2:
         for work in (workloads.light_particles(settings), workloads.direct_sum(settings)):
             yield from speed_row(program, settings, work.name, work.spec("double"), 1.8)
-        yield from speed_row(program, settings, f"fmm, {cluster['count']:,} heavy", tree, 1.5)
-    yield from memory_row(program, settings)
+
+    small, large = (max(FEWEST_DIVIDED, settings.scaled(n)) for n in (1_000_000, 3_000_000))
+    # So many steps give the checks and the migration their usual share.
+    for kind, spec, target in (
+        (f"fmm, {small:,}", workloads.live_galaxy(small, 24), THROUGHPUT_TARGET),
+        (f"fmm, {large:,}", workloads.live_galaxy(large, 24), THROUGHPUT_TARGET),
+        (f"block steps, {small:,}", workloads.cusp(small), None),
+    ):
+        name = f"MPI, throughput of 2 ranks: {kind} heavy"
+        yield from throughput_row(program, settings, name, spec, on_two_ranks, target)
+
+    count = settings.scaled(20_000_000)
+    light = {"scene": [{"type": "galaxy", "count": count}], "time": {"end": 0.0025, "step": 0.001}}
+    yield from memory_row(program, settings, f"{count:,} light", light, 4, LIGHT_MEMORY_TARGET)
+    heavy = workloads.live_galaxy(large, 6)
+    yield from memory_row(program, settings, f"{large:,} heavy", heavy, 6, HEAVY_MEMORY_TARGET)

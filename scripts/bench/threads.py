@@ -3,7 +3,7 @@ memory and clock. What the threads lose against those is the program's own doing
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -30,13 +30,7 @@ def works(settings: Settings) -> dict[str, Spec]:
             "force": {"method": "fmm", "softening": 0.01},
             "time": {"step": 2**-8, "end": 3 * 2**-8},
         },
-        f"Block steps, {cusp:,} heavy": {
-            "scene": [{"type": "hernquist", "count": cusp}],
-            "integrator": {"method": "leapfrog", "levels": 6, "accuracy": 0.1},
-            "force": {"method": "fmm", "softening": 0.001},
-            "time": {"step": 0.25, "end": 1},
-            "checks": {name: {"report_only": True} for name in ("energy", "accuracy")},
-        },
+        f"Block steps, {cusp:,} heavy": workloads.cusp(cusp),
     }
 
 
@@ -54,30 +48,40 @@ def side_by_side(program: Program, spec: Spec) -> float:
     return harmonic_mean(times) / 2
 
 
-def throughput_row(program: Program, settings: Settings, name: str, spec: Spec) -> Row:
-    threaded: list[float] = []
+def throughput_row(
+    program: Program,
+    settings: Settings,
+    name: str,
+    spec: Spec,
+    on_two_cores: Callable[[Program, Spec], float],
+    target: float | None,
+) -> Iterator[Row]:
+    if not settings.wants(name):
+        return
+    if len(machine.cores()) < 2:
+        yield Row(name, "needs two cores")
+        return
+    together: list[float] = []
     apart: list[float] = []
-    while len(apart) < settings.repeats and not (settled(apart) and settled(threaded)):
+    while len(apart) < settings.repeats and not (settled(apart) and settled(together)):
         print(f"{name}: {len(apart) + 1} of {settings.repeats}", file=sys.stderr)
         apart.append(side_by_side(program, spec))
-        threaded.append(program.run(spec, threads=2).seconds)
-    ratio = min(apart) / min(threaded)
-    return Row(
+        together.append(on_two_cores(program, spec))
+    ratio = min(apart) / min(together)
+    row = Row(
         name,
-        f"{min(threaded):.3g} s",
+        f"{min(together):.3g} s",
         peer=f"{2 * min(apart):.3g} s each of 2 runs",
         ratio=f"{ratio:.3f}",
-        target=f"{TARGET}",
-        met=yes_or_no(ratio >= TARGET),
     )
+    yield replace(row, target=f"{target}", met=yes_or_no(ratio >= target)) if target else row
+
+
+def on_two_threads(program: Program, spec: Spec) -> float:
+    return program.run(spec, threads=2).seconds
 
 
 def rows(program: Program, settings: Settings) -> Iterator[Row]:
     for work, spec in works(settings).items():
         name = f"Throughput of 2 threads: {work}"
-        if not settings.wants(name):
-            continue
-        if len(machine.cores()) < 2:
-            yield Row(name, "needs two cores")
-        else:
-            yield throughput_row(program, settings, name, spec)
+        yield from throughput_row(program, settings, name, spec, on_two_threads, TARGET)
