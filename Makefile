@@ -116,6 +116,14 @@ $(BUILD)/mpi.txt: FORCE
 	@MPICC=$(call quote,$(MPICC)) scripts/install-deps --check mpi
 	@$(call refresh,{ $(MPICC) -show 2>/dev/null || echo $(call quote,$(MPICC)); })
 
+# The cluster tests run under MPICH too. mpi.c gets no object here, so the two cannot be mixed up.
+MPICH = .deps/mpich
+
+$(BUILD)/periapse-mpich: lib/comm/mpi.c $(CMD_OBJECTS) $(BUILD)/examples.o $(BUILD)/libperiapse.a \
+    $(MPICH)/include/mpi.h
+	MPICH_CC=$(call quote,$(CC)) $(MPICH)/bin/mpicc $(SOURCE_FLAGS) $(ALL_CFLAGS) $(LDFLAGS) \
+	    $(filter-out %.h,$^) $(LIBS) -Xlinker -rpath -Xlinker $(call quote,$(CURDIR)/$(MPICH)/lib) -o $@
+
 unit: $(UNIT_TESTS)
 
 $(UNIT_TESTS): %: %.o $(UNIT_SUPPORT) $(BUILD)/libperiapse.a
@@ -226,7 +234,7 @@ test-sanitized:
 # One test at a time, because Slurm's daemons time out on busy cores.
 test-cluster:
 	@scripts/install-deps test cluster
-	@$(MAKE) -s $(PARALLEL) all mpi
+	@$(MAKE) -s $(PARALLEL) all mpi $(BUILD)/periapse-mpich
 	tests/cluster/isolate $(PYTEST) -n 0 -p no:cacheprovider tests/cluster
 
 test-readers:

@@ -2,6 +2,7 @@ import os
 import subprocess
 
 import pytest
+from hosts import two_hosts
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,3 +19,9 @@ def disk(tmp_path):
     subprocess.run(["mount", "-t", "tmpfs", "-o", "size=1m", "small", folder], check=True)
     yield folder
     subprocess.run(["umount", folder], check=True)
+
+
+@pytest.fixture
+def hosts(tmp_path):
+    with two_hosts(tmp_path) as pair:
+        yield pair

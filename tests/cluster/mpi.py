@@ -6,17 +6,38 @@ import support
 
 PROGRAM = support.PROGRAM + "-mpi"
 
-# Shared memory and the loopback alone. Waiting ranks yield, as there may be more than cores.
-MPIRUN = [
-    "mpirun",
-    *("--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
-    *("--mca", "pml", "ob1", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo"),
-    *("--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"),
-]
+
+# Under both, waiting ranks give up their core, as there may be more than cores.
+def open_mpi(transports, interface):
+    return [
+        "mpirun",
+        *("--allow-run-as-root", "--oversubscribe", "--bind-to", "none"),
+        *("--mca", "pml", "ob1", "--mca", "btl", transports),
+        *("--mca", "oob_tcp_if_include", interface, "--mca", "btl_tcp_if_include", interface),
+        *("--mca", "mpi_yield_when_idle", "1", "--mca", "odls_base_sigkill_timeout", "0"),
+    ]
 
 
-def command(ranks, *args, program=(PROGRAM,)):
-    return [*MPIRUN, "-n", str(ranks), *program, *map(str, args)]
+def mpich(transports, interface):
+    return [
+        str(support.ROOT / ".deps/mpich/bin/mpiexec"),
+        *("-iface", interface, "-genv", "UCX_TLS", transports),
+        *("-genv", "MPIR_CVAR_CH4_PROGRESS_THROTTLE", "1"),
+        *("-genv", "MPIR_CVAR_CH4_PROGRESS_THROTTLE_NO_PROGRESS_COUNT", "32"),
+    ]
+
+
+MPIRUN = open_mpi("self,vader", "lo")
+
+# The options of `periapse` and `run` for each MPI, on this host alone.
+LIBRARIES = {
+    "openmpi": {"mpirun": MPIRUN, "program": (PROGRAM,)},
+    "mpich": {"mpirun": mpich("self,sm", "lo"), "program": (support.PROGRAM + "-mpich",)},
+}
+
+
+def command(ranks, *args, program=(PROGRAM,), mpirun=MPIRUN):
+    return [*mpirun, "-n", str(ranks), *program, *map(str, args)]
 
 
 def on_rank(rank, shell):
@@ -25,12 +46,12 @@ def on_rank(rank, shell):
     return "bash", "-c", script, PROGRAM
 
 
-def periapse(ranks, *args, program=(PROGRAM,), env=None, **options):
+def periapse(ranks, *args, program=(PROGRAM,), mpirun=MPIRUN, env=None, **options):
     """As support.periapse. `program` may put a wrapper before the program."""
     if "input" not in options:
         options.setdefault("stdin", subprocess.DEVNULL)
     return subprocess.run(
-        command(ranks, *args, program=program),
+        command(ranks, *args, program=program, mpirun=mpirun),
         env=support.environment(env),
         timeout=support.TIMEOUT,
         capture_output=True,

@@ -219,3 +219,17 @@ def test_test_all_runs_every_part_and_names_those_that_fail(project):
     done = project.run("make", "test-all", "MAKE=part")
     assert done.returncode != 0 and "failed: test-cluster lint\n" in done.stderr
     assert project.calls("part analyse")
+
+
+def test_mpich_has_a_prefix_of_its_own_and_is_installed_once(project):
+    for tool in ("mpicc", "munged", "slurmctld", "slurmd", "sbatch", "ip"):
+        project.mock(tool)
+    done = project.run("scripts/install-deps", "cluster")
+    assert done.returncode == 1 and "missing: MPICH" in done.stderr
+    project.mock("micromamba")
+    assert project.run("scripts/install-deps", "--check", "cluster").returncode == 1
+    assert project.run("scripts/install-deps", "cluster").returncode == 0
+    assert project.calls("micromamba create", f"-p {project.root}/.deps/mpich ", "forge mpich")
+    project.write(".deps/mpich/bin/mpicc").chmod(0o755)
+    assert project.run("scripts/install-deps", "cluster").returncode == 0
+    assert not project.calls("micromamba")
