@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* Under the fuzzer each block of an arena has a page to itself, and the slack after every block is
  * poisoned, so that the sanitizer sees an overrun of one byte. */
@@ -17,7 +18,7 @@ enum { CACHE_LINE = 64, PAGE_BYTES = 0 };
 enum { CACHE_LINE = 64, PAGE_BYTES = 4096 };
 #endif
 
-enum { SMALL_BYTES = 1024, FIRST_PAGE_BYTES = 256 };
+enum { SMALL_BYTES = 1024, FIRST_PAGE_BYTES = 256, HUGE_PAGE = 2 << 20 };
 
 peri_amount peri_format_bytes(double bytes) {
     static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB"};
@@ -44,9 +45,15 @@ static int too_large(size_t count, size_t size) {
 /* Trees and contacts read their columns at random, and small pages would spend that time on
  * address translation. The system is free to refuse. */
 static void ask_for_huge_pages(unsigned char *start, size_t bytes) {
-    const size_t huge = (size_t)2 << 20, lead = -(uintptr_t)start % huge;
+    const size_t huge = HUGE_PAGE, lead = -(uintptr_t)start % huge;
     if (bytes >= lead + huge)
         (void)madvise(start + lead, (bytes - lead) / huge * huge, MADV_HUGEPAGE);
+}
+
+void peri_expect_unused(void *start, size_t bytes) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), lead = -(uintptr_t)start % page;
+    if (bytes >= lead + HUGE_PAGE / 8)
+        (void)madvise((char *)start + lead, (bytes - lead) / page * page, MADV_NOHUGEPAGE);
 }
 
 void *peri_alloc(size_t count, size_t size, peri_error *error) {
@@ -101,6 +108,19 @@ peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t si
     memcpy(array, &fresh, sizeof fresh);
     *capacity = grown;
     return PERI_OK;
+}
+
+peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t size,
+                           peri_error *error) {
+    void *block;
+    memcpy(&block, array, sizeof block);
+    if (block && wanted <= *capacity)
+        return PERI_OK;
+    peri_free(block);
+    *capacity = wanted + wanted / 4;
+    block = peri_alloc(*capacity, size, error);
+    memcpy(array, &block, sizeof block);
+    return block ? PERI_OK : PERI_FAILED;
 }
 
 typedef struct peri_arena_page {

@@ -14,6 +14,9 @@
 void *peri_alloc(size_t count, size_t size, peri_error *error);
 void peri_free(void *block);
 
+/* For spare room within a block, which would else take memory as part of a huge page. */
+void peri_expect_unused(void *start, size_t bytes);
+
 /* For PERI_SCOPED: frees the block that the pointer at `address` points to. */
 void peri_free_at(void *address);
 
@@ -28,6 +31,9 @@ char *peri_copy_string(const char *string, peri_error *error);
 /* Makes room for `wanted` items in a growing array: `array` is the address of its pointer. */
 peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t size,
                          peri_error *error);
+
+/* The same where the contents need not be kept, which grows less. It allocates also for no items. */
+peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t size, peri_error *error);
 
 /* Owns many small blocks that are freed together. Starts as {0}. */
 typedef struct peri_arena {

@@ -229,12 +229,7 @@ peri_status peri_comm_exchange(peri_comm *comm, const void *mine, const size_t *
     size_t total = 0;
     for (size_t rank = 0; rank < ranks; rank++)
         total += inbox->counts[rank];
-    if (total * size > inbox->bytes) {
-        peri_free(inbox->items);
-        inbox->bytes = 0;
-        PERI_NEED(inbox->items = peri_alloc(total + total / 8, size, error));
-        inbox->bytes = (total + total / 8) * size;
-    }
+    PERI_TRY(peri_provide(&inbox->items, &inbox->bytes, total * size, 1, error));
     peri_comm_alltoall(comm, mine, counts, size, inbox->items, inbox->counts);
     PERI_TRY(peri_comm_status(comm, error));
     inbox->count = total;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/sort.h"
 #include "comm/comm.h"
+#include "model/many.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -180,6 +181,7 @@ static peri_status number_block(peri_particles *particles, peri_comm *comm, size
     const peri_portion own = peri_comm_portion(comm, total);
     particles->heavy_capacity = heavy->count;
     PERI_NEED(heavy->index = peri_alloc(heavy->count, sizeof *heavy->index, error));
+    peri_columns_expect(heavy, own.count);
     heavy->comm = comm;
     heavy->total = total;
     heavy->count = own.count;

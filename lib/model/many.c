@@ -1,5 +1,7 @@
 #include "model/many.h"
 
+#include "base/memory.h"
+
 #include <omp.h>
 #include <string.h>
 
@@ -34,6 +36,16 @@ void peri_columns_place(const peri_columns *columns) {
     blank.index = NULL; /* which already has its values */
     if (columns->count >= PERI_MANY_ROWS && omp_get_max_threads() > 1)
         peri_share_rows(columns->count, touch_range, &blank);
+}
+
+void peri_columns_expect(const peri_columns *columns, size_t count) {
+    peri_column list[PERI_MOST_COLUMNS + 3];
+    size_t listed = peri_columns_list(columns, list);
+    for (int k = 0; k < 3; k++)
+        list[listed++] = (peri_column){columns->a[k], sizeof(double)};
+    for (const peri_column *column = list; column < list + listed; column++)
+        peri_expect_unused((char *)column->values + count * column->size,
+                           (columns->count - count) * column->size);
 }
 
 typedef struct distance_job {

@@ -10,6 +10,9 @@ size_t peri_run_end(const peri_columns *columns, size_t first);
 /* Has each thread write first to its range of new columns, whoever fills them later. */
 void peri_columns_place(const peri_columns *columns);
 
+/* For new columns with room for more rows than the `count` that they are likely to get. */
+void peri_columns_expect(const peri_columns *columns, size_t count);
+
 /* The largest distance of a vector from `centre`. */
 double peri_farthest(double *const column[3], size_t count, peri_vec3 centre);
 

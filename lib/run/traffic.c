@@ -3,9 +3,9 @@
 #include "spatial/domain/domains.h"
 
 /* All but the first few are of divided heavy particles. */
-static const char *const names[] = {"operations",   "bytes",         "messages",       "heavy",
-                                    "force_sums",   "work",          "top_cells",      "guests",
-                                    "fetch_rounds", "fetched_cells", "fetched_points", "migrated"};
+static const char *const names[] = {
+    "operations", "bytes",  "messages",     "heavy",         "force_sums",     "domain",  "work",
+    "top_cells",  "guests", "fetch_rounds", "fetched_cells", "fetched_points", "migrated"};
 enum { COMMON_COUNTS = 3, COUNTS = PERI_COUNT_OF(names) };
 
 void peri_traffic_charge(peri_traffic *self, const peri_comm *comm, bool stepping) {
@@ -33,6 +33,7 @@ peri_status peri_traffic_gather(peri_traffic *self, const peri_simulation *simul
                                     self->stepping.messages,
                                     (int64_t)simulation->particles.heavy.count,
                                     own.sums,
+                                    own.particles,
                                     own.work,
                                     own.top_cells,
                                     own.guests,

@@ -2,6 +2,7 @@
 #include "model/sky.h"
 #include "sim/internal.h"
 
+#include "model/many.h"
 #include "model/softening.h"
 #include "sim/changing_bodies.h"
 #include "sim/choose/integrator.h"
@@ -301,6 +302,7 @@ peri_status peri_simulation_create_machinery(peri_simulation *self,
         PERI_TRY(peri_domains_create(&self->gravity.setup.domains, &self->particles.heavy, error));
     PERI_TRY(peri_measurement_create(&self->measurement, &self->gravity, &self->catalog,
                                      peri_heavy_capacity(&self->particles), error));
+    peri_columns_expect(&self->measurement.scratch, self->particles.heavy.count);
     self->measurement.comm = self->particles.share.comm;
     self->checks.context = (peri_check_context){
         .particles = &self->particles,

@@ -3,6 +3,7 @@
 
 #include "model/stored.h"
 #include "sim/term_work.h"
+#include "spatial/domain/domains.h"
 
 static peri_status edits_state(peri_simulation *self, peri_archive *archive, peri_error *error) {
     peri_edit_record *edits = &self->edits;
@@ -69,6 +70,7 @@ static peri_status check_schedule_state(peri_simulation *self, peri_archive *arc
 }
 
 peri_status peri_simulation_save(peri_simulation *self, peri_archive *archive, peri_error *error) {
+    peri_domains_drop_buffers(self->gravity.setup.domains);
     PERI_TRY(peri_hulls_state(&self->catalog, archive, error));
     PERI_TRY(peri_simulation_save_own(self, archive, error));
     PERI_TRY(peri_rerun_save(self->rerun, archive, error));

@@ -30,6 +30,9 @@ void peri_tree_free(peri_tree_builder *job);
 peri_status peri_tree_reserve_points(peri_tree_builder *job, size_t kept, size_t wanted,
                                      peri_error *error);
 
+/* As peri_columns_expect, for the points. */
+void peri_tree_expect(const peri_tree *tree, size_t count);
+
 /* Empties the tree, and chooses its origin and scales. `length` is the smallest size of the scene
  * to scale by. Returns false if a position is not finite. It is collective over divided columns. */
 bool peri_tree_measure(peri_tree_builder *builder, const peri_columns *heavy, double length);

@@ -36,6 +36,12 @@ peri_status peri_tree_reserve_points(peri_tree_builder *job, size_t kept, size_t
     return PERI_OK;
 }
 
+void peri_tree_expect(const peri_tree *tree, size_t count) {
+    const size_t stride = (size_t)(tree->high[1] - tree->high[0]);
+    for (size_t k = 0; count < stride && k < (tree->softening ? 9U : 8U); k++)
+        peri_expect_unused(tree->high[0] + k * stride + count, (stride - count) * sizeof(float));
+}
+
 peri_status peri_tree_create(peri_tree_builder *job, peri_tree *tree, size_t capacity,
                              peri_error *error) {
     job->tree = tree;

@@ -245,7 +245,6 @@ static bool foresee(peri_walker *walker, size_t index, uint32_t *left, size_t co
                                   count - leaves);
     if (single.blocked)
         peri_cell_list_add(walker->unopened, left + leaves, count - leaves);
-    walker->work += single.work;
     return false;
 }
 
@@ -274,7 +273,7 @@ peri_status peri_fmm_sum_heavy(peri_fmm *fmm, int64_t *work, peri_error *error) 
                                 .distribution = targets->for_light ? NULL : &targets->distribution,
                                 .receiver = receiver_for,
                                 .visit = visit,
-                                .foresee = foresee,
+                                .foresee = foresee, .takes_pairs = true,
                                 .task_size = 4 * (size_t)PERI_LEAF}};
     PERI_TRY(peri_fmm_walk(&self.walk, error));
     for (bool any = fmm->divided; any;) {

@@ -66,14 +66,15 @@ typedef struct peri_cell_list {
 
 void peri_cell_list_add(peri_cell_list *list, const uint32_t *cells, size_t count);
 
-/* The cost of each part of a force sum, in 1/64 of a unit of work. */
+/* The cost of each part of the walk, in 1/64 of a unit of work. The ranks wait for each other
+ * before the walk, so it is best balanced by itself, without the building of the tree. */
 enum {
     PERI_WORK_SCALE = 64,
-    PERI_PAIR_WORK = 6,
-    PERI_TEST_WORK = 70, /* of the acceptance criterion */
-    PERI_M2P_WORK = 200,
-    PERI_M2L_WORK = 350,
-    PERI_PARTICLE_WORK = 3000 /* the tree, the expansions and the step */
+    PERI_PAIR_WORK = 9,
+    PERI_TEST_WORK = 230, /* of the acceptance criterion */
+    PERI_M2P_WORK = 500,
+    PERI_M2L_WORK = 1000,
+    PERI_PARTICLE_WORK = 1600 /* L2L and L2P */
 };
 
 /* What one thread keeps of its traversals. */
@@ -174,6 +175,7 @@ typedef struct peri_walk {
      * alone.
      */
     bool (*foresee)(peri_walker *walker, size_t cell, uint32_t *left, size_t count);
+    bool takes_pairs; /* and so needs the points of leaves */
     size_t task_size; /* the fewest particles that are worth a task; the walk may raise it */
     int64_t work;
     bool out_of_memory;

@@ -55,6 +55,8 @@ void peri_fmm_traverse(peri_walker *walker, const peri_receiver *receiver, const
                        size_t count, float *local, peri_fmm_defer *defer, void *context) {
     const peri_fmm *fmm = walker->fmm;
     uint32_t stack[STACK], accepted[ACCEPTED + CHUNK + PERI_LIST_PADDING];
+    /* The dry walk has fetched all that a cell opens, but not all that a point does. */
+    const bool may_be_absent = fmm->divided && (walker->dry || receiver->count <= 1);
     size_t height = 0, taken = 0;
     while (height > 0 || count > 0) {
         uint32_t chunk[CHUNK + PERI_LIST_PADDING], deferred[CHUNK + PERI_LIST_PADDING];
@@ -71,7 +73,7 @@ void peri_fmm_traverse(peri_walker *walker, const peri_receiver *receiver, const
         pad(chunk, length);
         peri_cell_classes ends = {accepted + taken, deferred, stack + height};
         fmm->kernels->classify(&fmm->field, receiver, chunk, length, &ends);
-        if (fmm->divided)
+        if (may_be_absent)
             ends.children = drop_absent(walker, stack + height, ends.children);
         walker->work += (int64_t)length * PERI_TEST_WORK;
         taken = walker->dry || walker->blocked ? 0 : (size_t)(ends.accepted - accepted);

@@ -30,9 +30,17 @@ peri_status peri_walk_status(const peri_walk *walk, peri_error *error) {
                : PERI_OK;
 }
 
+/* Whether a source may yet lead a dry walk to a request. */
+static inline bool may_lack(const peri_walk *walk, uint32_t index) {
+    const peri_fmm *fmm = walk->fmm;
+    const peri_cell *cell = &fmm->tree.cells[index];
+    if (cell->child)
+        return !peri_tree_holds(&fmm->tree, cell);
+    return walk->takes_pairs && cell->start == PERI_ABSENT && !__atomic_load_n(&fmm->requested[index], __ATOMIC_RELAXED);
+}
+
 static void append(void *context, const uint32_t *cells, size_t count) {
     task *self = context;
-    const peri_tree *tree = &self->walk->fmm->tree;
     peri_cell_list *list = &self->list;
     size_t kept = list->count;
     peri_cell_list_add(list, cells, count);
@@ -40,7 +48,7 @@ static void append(void *context, const uint32_t *cells, size_t count) {
         return;
     for (size_t i = 0; i < count; i++) {
         list->cells[kept] = cells[i];
-        kept += !peri_tree_holds(tree, &tree->cells[cells[i]]);
+        kept += may_lack(self->walk, cells[i]);
     }
     list->count = kept;
 }
@@ -89,8 +97,6 @@ __attribute__((noinline)) static bool enter(task *self, size_t index, float *loc
         return false;
     if (self->walker.dry)
         return foresee(self, index, own, record);
-    if (self->walker.blocked) /* the dry walk rules it out, but it must not pass unnoticed */
-        peri_walk_fail(walk);
     return walk->visit(walk, &self->walker, index, &receiver, local, list->cells + own,
                        list->count - own);
 }
@@ -150,7 +156,8 @@ __attribute__((noinline)) static task *make_task(peri_walk *walk, const float *l
 static void end_task(task *self) {
     if (self->list.failed || self->inherited.failed || self->suspended.failed)
         peri_walk_fail(self->walk);
-    __atomic_fetch_add(&self->walk->work, self->walker.work, __ATOMIC_RELAXED);
+    if (!self->walker.dry)
+        __atomic_fetch_add(&self->walk->work, self->walker.work, __ATOMIC_RELAXED);
     peri_free(self->list.cells);
     peri_free(self->inherited.cells);
     peri_free(self->suspended.cells);

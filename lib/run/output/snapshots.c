@@ -5,6 +5,7 @@
 #include "run/directory.h"
 #include "sim/emit/spray.h"
 #include "sim/orbit_summary.h"
+#include "spatial/domain/domains.h"
 
 /* Higher levels gain little on floating-point data, and cost several times as much. */
 enum { GZIP_LEVEL = 1 };
@@ -152,6 +153,7 @@ peri_status peri_snapshots_write(peri_snapshots *self, peri_simulation *simulati
     snapshot.galaxy = peri_relative(centre_state, snapshot.origin);
     if (centred && simulation->config->output->fields & PERI_FIELD_ORBIT)
         snapshot.field_centre = &centre_state;
+    peri_domains_drop_buffers(simulation->gravity.setup.domains);
     peri_path path;
     PERI_TRY(peri_snapshot_path(&path, directory, self->count, error));
     if (peri_snapshot_comm(&snapshot) || peri_is_root(simulation->comm))

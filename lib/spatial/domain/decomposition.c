@@ -6,20 +6,6 @@
 
 enum { PACK_COST = 40 }; /* of a stray, as peri_parallel counts it */
 
-/* Room whose contents need not be kept. */
-static peri_status provide(void *array, size_t *capacity, size_t wanted, size_t size,
-                           peri_error *error) {
-    void *block;
-    memcpy(&block, array, sizeof block);
-    if (block && wanted <= *capacity)
-        return PERI_OK;
-    peri_free(block);
-    *capacity = wanted + wanted / 4;
-    block = peri_alloc(*capacity, size, error);
-    memcpy(array, &block, sizeof block);
-    return block ? PERI_OK : PERI_FAILED;
-}
-
 int peri_rank_at(const peri_decomposition *self, uint32_t place) {
     int low = 0, high = self->domains->comm->size;
     while (high - low > 1) {
@@ -34,7 +20,7 @@ int peri_rank_at(const peri_decomposition *self, uint32_t place) {
 
 static peri_status assign_branches(peri_decomposition *self, peri_tree *tree, peri_error *error) {
     const peri_comm *comm = self->domains->comm;
-    PERI_TRY(provide(&self->own_branches, &self->own_capacity, self->branch_count, sizeof(uint32_t),
+    PERI_TRY(peri_provide(&self->own_branches, &self->own_capacity, self->branch_count, sizeof(uint32_t),
                      error));
     tree->branches = self->own_branches;
     tree->branch_count = self->first_branch = 0;
@@ -62,7 +48,7 @@ static peri_status list_strays(const peri_decomposition *self, peri_strays *stra
     size_t count = strays->count = 0;
     for (const peri_branch *branch = self->branches; branch < end; branch++)
         count += branch->rank != comm->rank ? branch->own.run.count : 0;
-    PERI_TRY(provide(&strays->rows, &strays->capacity, count, sizeof *strays->rows, error));
+    PERI_TRY(peri_provide(&strays->rows, &strays->capacity, count, sizeof *strays->rows, error));
     for (const peri_branch *branch = self->branches; branch < end; branch++) {
         if (branch->rank == comm->rank)
             continue;
@@ -81,7 +67,7 @@ peri_status peri_decompose(peri_decomposition *self, peri_tree_builder *builder,
         PERI_NEED(self->starts = peri_alloc(ranks + 1, sizeof *self->starts, error));
     if (!self->strays.counts)
         PERI_NEED(self->strays.counts = peri_alloc(ranks, sizeof(size_t), error));
-    PERI_TRY(provide(&self->keys, &self->key_capacity, own, 2 * sizeof *self->keys, error));
+    PERI_NEED(peri_domain_scratch(domains->buffers, own * 2 * sizeof(uint64_t), error));
     PERI_TRY(peri_tree_reserve_points(builder, 0, own, error));
     PERI_TRY(peri_build_top(self, builder, error));
     PERI_TRY(assign_branches(self, builder->tree, error));
@@ -94,6 +80,7 @@ typedef struct packing {
     const peri_decomposition *self;
     const peri_tree_sources *sources;
     const bool *wanted;
+    peri_guest *guests;
 } packing;
 
 static void pack_strays(void *context, size_t first, size_t end) {
@@ -101,7 +88,7 @@ static void pack_strays(void *context, size_t first, size_t end) {
     const peri_tree_sources *sources = job->sources;
     for (size_t i = first; i < end; i++) {
         const size_t row = job->self->strays.rows[i];
-        peri_guest *guest = &job->self->outbox[i];
+        peri_guest *guest = &job->guests[i];
         for (int k = 0; k < 3; k++)
             guest->x[k] = sources->x[k][row];
         guest->mass = sources->mass[row];
@@ -118,9 +105,10 @@ static uint64_t row_mask_of(const peri_decomposition *self) {
 static peri_status send_strays(peri_decomposition *self, const peri_tree_sources *sources,
                                const bool *wanted, peri_error *error) {
     peri_comm *comm = self->domains->comm;
-    PERI_TRY(provide(&self->outbox, &self->outbox_capacity, self->strays.count, sizeof(peri_guest),
+    peri_domain_buffers *buffers = self->domains->buffers;
+    PERI_TRY(peri_provide(&buffers->strays, &buffers->stray_capacity, self->strays.count, sizeof(peri_guest),
                      error));
-    peri_guest *guest = self->outbox;
+    peri_guest *guest = buffers->strays;
     const uint64_t row_mask = row_mask_of(self);
     for (size_t k = 0; k < self->branch_count; k++) {
         const peri_keys *run = &self->branches[k].own.run;
@@ -128,9 +116,9 @@ static peri_status send_strays(peri_decomposition *self, const peri_tree_sources
             guest++->key = (run->keys[i] & ~row_mask) | k;
     }
     peri_parallel_ranges(self->strays.count, PERI_TILE, PACK_COST, pack_strays,
-                         &(packing){self, sources, wanted});
-    return peri_comm_exchange(comm, self->outbox, self->strays.counts, sizeof(peri_guest),
-                              &self->guests, error);
+                         &(packing){self, sources, wanted, buffers->strays});
+    return peri_comm_exchange(comm, buffers->strays, self->strays.counts, sizeof(peri_guest),
+                              &buffers->guests, error);
 }
 
 typedef struct building {
@@ -143,11 +131,12 @@ typedef struct building {
 static void place_guests(const building *job) {
     const peri_decomposition *self = job->self;
     const peri_tree *tree = job->builder->tree;
-    const peri_guest *guests = self->guests.items;
+    const peri_inbox *inbox = &self->domains->buffers->guests;
+    const peri_guest *guests = inbox->items;
     const uint64_t row_mask = row_mask_of(self);
     for (size_t k = 0; k < tree->branch_count; k++)
         job->places[k] = self->branches[self->first_branch + k].first - (uint32_t)tree->first;
-    for (size_t i = 0; i < self->guests.count; i++)
+    for (size_t i = 0; i < inbox->count; i++)
         job->builder->keys[job->places[(guests[i].key & row_mask) - self->first_branch]++] =
             (guests[i].key & ~row_mask) | (job->builder->sources.own + i);
 }
@@ -181,10 +170,11 @@ peri_status peri_build_branches(peri_decomposition *self, peri_tree_builder *bui
                                 const bool *wanted, peri_error *error) {
     peri_tree *tree = builder->tree;
     PERI_TRY(send_strays(self, &builder->sources, wanted, error));
-    self->domains->counted.guests += (int64_t)self->guests.count;
-    builder->sources.guests = self->guests.count ? self->guests.items : NULL;
-    PERI_TRY(provide(&builder->keys, &builder->key_capacity,
-                     builder->sources.own + self->guests.count, 2 * sizeof(uint64_t), error));
+    const peri_inbox *guests = &self->domains->buffers->guests;
+    self->domains->counted.guests += (int64_t)guests->count;
+    builder->sources.guests = guests->count ? guests->items : NULL;
+    PERI_TRY(peri_provide(&builder->keys, &builder->key_capacity,
+                     builder->sources.own + guests->count, 2 * sizeof(uint64_t), error));
     PERI_TRY(peri_tree_reserve_points(builder, 0, tree->count, error));
     PERI_SCOPED(peri_free_at)
     uint32_t *places = peri_alloc(tree->branch_count, sizeof *places, error);
@@ -206,8 +196,5 @@ void peri_decomposition_free(peri_decomposition *self) {
     peri_free(self->starts);
     peri_free(self->strays.rows);
     peri_free(self->strays.counts);
-    peri_inbox_free(&self->guests);
-    peri_free(self->keys);
-    peri_free(self->outbox);
     peri_free(self->own_branches);
 }

@@ -1,8 +1,8 @@
 /* Builds the one tree of heavy particles that are divided among ranks. It has the cells, and the
- * order of particles, that one rank would give it. Functions that can fail are collective. */
+ * order of particles, that one rank would give it. Functions with a status are collective. */
 #pragma once
 
-#include "comm/comm.h"
+#include "spatial/domain/buffers.h"
 #include "spatial/domain/domains.h"
 #include "spatial/tree_build.h"
 
@@ -21,12 +21,6 @@ typedef struct peri_decomposition {
     size_t first_branch; /* of this rank */
     uint32_t *starts;    /* where each rank's particles start in the tree, and the total */
     peri_strays strays;
-    peri_inbox guests;
-
-    uint64_t *keys; /* two for each own row */
-    size_t key_capacity;
-    peri_guest *outbox;
-    size_t outbox_capacity;
     uint32_t *own_branches;
     size_t own_capacity;
 } peri_decomposition;

@@ -1,10 +1,10 @@
 #include "spatial/domain/domains.h"
 
 #include "base/memory.h"
-#include "comm/comm.h"
+#include "spatial/domain/buffers.h"
 
 /* No rank gets more than this many times the mean number of particles, however cheap they are. */
-#define LARGEST_SHARE 1.35
+#define LARGEST_SHARE 1.25
 
 peri_status peri_domains_create(peri_domains **domains, const peri_columns *all,
                                 peri_error *error) {
@@ -13,8 +13,14 @@ peri_status peri_domains_create(peri_domains **domains, const peri_columns *all,
     self->comm = all->comm;
     self->all = all;
     PERI_NEED(self->strays.counts = peri_alloc((size_t)all->comm->size, sizeof(size_t), error));
+    PERI_NEED(self->buffers = peri_alloc(1, sizeof *self->buffers, error));
     PERI_NEED(self->cells = peri_alloc(1, sizeof *self->cells, error));
     return PERI_OK;
+}
+
+void peri_domains_drop_buffers(const peri_domains *self) {
+    if (self && self->buffers)
+        peri_domain_buffers_free(self->buffers);
 }
 
 void peri_domains_free(peri_domains *self) {
@@ -22,6 +28,8 @@ void peri_domains_free(peri_domains *self) {
         return;
     for (size_t k = 0; k < PERI_SET_SIZES; k++)
         peri_free(self->cuts[k]);
+    peri_domains_drop_buffers(self);
+    peri_free(self->buffers);
     peri_free(self->cells);
     peri_free(self->strays.rows);
     peri_free(self->strays.counts);

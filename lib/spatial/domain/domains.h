@@ -19,9 +19,9 @@ typedef struct peri_strays {
     size_t *counts;
 } peri_strays;
 
-/* A rank's totals over all trees. Work is in units of about a nanosecond of one core. */
+/* A rank's totals over all trees. Work is that of the walk, in about a nanosecond of one core. */
 typedef struct peri_domain_counts {
-    int64_t sums, work, top_cells, guests;
+    int64_t sums, particles, work, top_cells, guests;
     int64_t fetch_rounds, cells, points; /* that it has fetched */
     int64_t migrated;                    /* particles that have left it */
 } peri_domain_counts;
@@ -35,6 +35,7 @@ typedef struct peri_domains {
     /* The shares of the particles that lie before each rank's domain. Sets of different size are
      * spread differently, so there is a list for each power of two, or NULL for even shares. */
     double *cuts[PERI_SET_SIZES];
+    struct peri_domain_buffers *buffers;
     /* From the last tree of all particles. */
     peri_domain_cell *cells;
     peri_strays strays;
@@ -46,6 +47,9 @@ typedef struct peri_domains {
 /* Free them also after a failure. */
 peri_status peri_domains_create(peri_domains **domains, const peri_columns *all, peri_error *error);
 void peri_domains_free(peri_domains *self);
+
+/* Before large output, which can then use their memory. `self` may be NULL. */
+void peri_domains_drop_buffers(const peri_domains *self);
 
 /* The rank whose domain held a place in the last tree of all particles. Before the first it is 0.
  */

@@ -319,7 +319,7 @@ static int along_the_curve(const void *a, const void *b) {
 peri_status peri_build_top(peri_decomposition *self, peri_tree_builder *builder,
                            peri_error *error) {
     PERI_SCOPED(free_job) top_job job = {.self = self, .builder = builder, .error = error};
-    const peri_subtree all = peri_root_subtree(builder, self->keys);
+    const peri_subtree all = peri_root_subtree(builder, self->domains->buffers->scratch);
     const open_cell root = {.branch = {.own = all, .count = (uint32_t)builder->tree->total},
                             .agreed = all.run.unsorted_bits,
                             .cube = builder->box};

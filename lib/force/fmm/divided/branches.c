@@ -8,15 +8,13 @@ void peri_fmm_ranks_free(peri_fmm_ranks *self) {
         return;
     peri_decomposition_free(&self->decomposition);
     peri_free(self->counts);
-    peri_free(self->outbox);
-    peri_inbox_free(&self->requests);
-    peri_inbox_free(&self->replies);
     peri_free(self);
 }
 
 peri_status peri_fmm_decompose(peri_fmm *fmm, peri_error *error) {
     peri_domains *domains = fmm->setup->domains;
     if (!fmm->ranks) {
+        peri_tree_expect(&fmm->tree, domains->all->count);
         PERI_NEED(fmm->ranks = peri_alloc(1, sizeof *fmm->ranks, error));
         PERI_NEED(fmm->ranks->counts =
                       peri_alloc((size_t)domains->comm->size, sizeof(size_t), error));
@@ -33,7 +31,7 @@ peri_status peri_fmm_build_divided(peri_fmm *fmm, peri_error *error) {
     if (!fmm->targets.wanted)
         return PERI_OK;
     const peri_tree_sources *sources = &fmm->builder.sources;
-    const size_t guests = decomposition->guests.count;
+    const size_t guests = peri_fmm_buffers(fmm)->guests.count;
     PERI_TRY(peri_reserve(&fmm->wanted, &fmm->wanted_capacity, sources->own + guests, sizeof(bool),
                           error));
     for (size_t i = 0; i < guests; i++)
@@ -57,12 +55,9 @@ typedef struct shared_branch {
 
 /* Room for an item for each branch. Returns where those of this rank start. */
 static char *room_for_branches(const peri_fmm *fmm, size_t size, peri_error *error) {
-    peri_fmm_ranks *self = fmm->ranks;
-    const peri_decomposition *all = &self->decomposition;
-    return peri_reserve(&self->outbox, &self->outbox_capacity, all->branch_count * size, 1,
-                        error) == PERI_OK
-               ? self->outbox + all->first_branch * size
-               : NULL;
+    peri_decomposition *all = &fmm->ranks->decomposition;
+    char *room = peri_domain_scratch(peri_fmm_buffers(fmm), all->branch_count * size, error);
+    return room ? room + all->first_branch * size : NULL;
 }
 
 peri_status peri_fmm_share_branches(peri_fmm *fmm, peri_cell_visitor *visit, peri_error *error) {
@@ -80,12 +75,12 @@ peri_status peri_fmm_share_branches(peri_fmm *fmm, peri_cell_visitor *visit, per
                                 fmm->builder.any_coincident};
         memcpy(item->moments, fmm->field.moments + index * stride, bytes);
     }
-    peri_comm_allgather_in_place(comm, fmm->ranks->outbox, tree->branch_count, size);
+    peri_comm_allgather_in_place(comm, peri_fmm_buffers(fmm)->scratch, tree->branch_count, size);
     PERI_TRY(peri_comm_status(comm, error));
     for (size_t k = 0; k < all->branch_count; k++) {
         if (all->branches[k].rank == comm->rank)
             continue;
-        const shared_branch *item = (void *)(fmm->ranks->outbox + k * size);
+        const shared_branch *item = (void *)((char *)peri_fmm_buffers(fmm)->scratch + k * size);
         const uint32_t index = all->branches[k].own.index;
         peri_cell *cell = &tree->cells[index];
         *cell = item->cell;
@@ -120,7 +115,7 @@ static void place_sums(const void *context, size_t first, size_t end) {
     const peri_fmm *fmm = context;
     const peri_decomposition *all = &fmm->ranks->decomposition;
     for (size_t i = first; i < end; i++)
-        memcpy(peri_fmm_sum_of(fmm, all->strays.rows[i]), (char *)all->outbox + i * SUM_BYTES,
+        memcpy(peri_fmm_sum_of(fmm, all->strays.rows[i]), (char *)peri_fmm_buffers(fmm)->strays + i * SUM_BYTES,
                SUM_BYTES);
 }
 
@@ -128,13 +123,14 @@ peri_status peri_fmm_end_divided(peri_fmm *fmm, int64_t work, peri_error *error)
     peri_decomposition *all = &fmm->ranks->decomposition;
     peri_domains *domains = all->domains;
     peri_comm_alltoall(domains->comm, peri_fmm_sum_of(fmm, fmm->builder.sources.own),
-                       all->guests.counts, SUM_BYTES, all->outbox, all->strays.counts);
+                       peri_fmm_buffers(fmm)->guests.counts, SUM_BYTES, peri_fmm_buffers(fmm)->strays, all->strays.counts);
     peri_for_rows(all->strays.count, place_sums, fmm);
     domains->counted.sums++;
     domains->counted.top_cells += (int64_t)fmm->tree.top_count;
+    domains->counted.particles += (int64_t)fmm->tree.count;
     domains->counted.work += work;
     /* The work for some of the particles tells little of the next sum. */
     return fmm->targets.wanted
                ? peri_comm_status(domains->comm, error)
-               : peri_domains_balance(domains, all->starts, work, all->guests.count, error);
+               : peri_domains_balance(domains, all->starts, work, peri_fmm_buffers(fmm)->guests.count, error);
 }

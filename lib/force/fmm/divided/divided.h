@@ -10,10 +10,11 @@ typedef struct peri_fmm_ranks {
     peri_decomposition decomposition;
     size_t first_fetched; /* cell */
     size_t *counts;       /* scratch, for each rank */
-    char *outbox;
-    size_t outbox_capacity;
-    peri_inbox requests, replies;
 } peri_fmm_ranks;
+
+static inline peri_domain_buffers *peri_fmm_buffers(const peri_fmm *fmm) {
+    return fmm->setup->domains->buffers;
+}
 
 void peri_fmm_ranks_free(peri_fmm_ranks *self);
 

@@ -115,26 +115,27 @@ static void write_reply(void *context, size_t i) {
 
 static peri_status answer_requests(peri_fmm *fmm, peri_comm *comm, peri_error *error) {
     peri_fmm_ranks *self = fmm->ranks;
-    PERI_SCOPED(free_fetching) fetching job = {.fmm = fmm, .count = self->requests.count};
+    const peri_inbox *asked = &peri_fmm_buffers(fmm)->requests;
+    PERI_SCOPED(free_fetching) fetching job = {.fmm = fmm, .count = asked->count};
     list_columns(&job);
     PERI_NEED(job.requests = peri_alloc(job.count, sizeof *job.requests, error));
     for (size_t i = 0; i < job.count; i++)
-        job.requests[i].index = ((const uint32_t *)self->requests.items)[i];
+        job.requests[i].index = ((const uint32_t *)asked->items)[i];
     peri_parallel(job.count, REPLY_COST / 4.0, measure_reply, &job);
     size_t length = 0;
     request *next = job.requests;
     for (int rank = 0; rank < comm->size; rank++) {
         const size_t before = length;
-        for (size_t i = 0; i < self->requests.counts[rank]; i++, next++) {
+        for (size_t i = 0; i < asked->counts[rank]; i++, next++) {
             next->at = length;
             length += reply_floats(&job, next->size);
         }
         self->counts[rank] = length - before;
     }
-    PERI_TRY(peri_reserve(&self->outbox, &self->outbox_capacity, length * sizeof(float), 1, error));
-    job.message = (void *)self->outbox;
+    PERI_NEED(job.message =
+                  peri_domain_scratch(peri_fmm_buffers(fmm), length * sizeof(float), error));
     peri_parallel(job.count, REPLY_COST, write_reply, &job);
-    return peri_comm_exchange(comm, job.message, self->counts, sizeof(float), &self->replies,
+    return peri_comm_exchange(comm, job.message, self->counts, sizeof(float), &peri_fmm_buffers(fmm)->replies,
                               error);
 }
 
@@ -172,7 +173,7 @@ static peri_status send_requests(fetching *job, peri_comm *comm, peri_error *err
         self->counts[peri_rank_at(&self->decomposition, job->requests[i].place)]++;
         indices[i] = tree->cells[job->requests[i].index].parent;
     }
-    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices, &self->requests, error);
+    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices, &peri_fmm_buffers(job->fmm)->requests, error);
 }
 
 static void install_reply(void *context, size_t i) {
@@ -201,11 +202,11 @@ peri_status peri_fmm_fetch(peri_fmm *fmm, bool *any, peri_error *error) {
     peri_tree *tree = &fmm->tree;
     PERI_SCOPED(free_fetching) fetching job = {.fmm = fmm};
     PERI_TRY(send_requests(&job, domains->comm, error));
-    if (!(*any = fmm->ranks->requests.any))
+    if (!(*any = peri_fmm_buffers(fmm)->requests.any))
         return PERI_OK;
     PERI_TRY(answer_requests(fmm, domains->comm, error));
     list_columns(&job);
-    job.message = fmm->ranks->replies.items;
+    job.message = peri_fmm_buffers(fmm)->replies.items;
     size_t cells = tree->cell_count, points = tree->point_count, at = 0;
     for (request *own = job.requests; own < job.requests + job.count; own++) {
         memcpy(&own->size, job.message + at, sizeof own->size);
