@@ -111,7 +111,7 @@ peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t si
 }
 
 peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t size,
-                           peri_error *error) {
+                         peri_error *error) {
     void *block;
     memcpy(&block, array, sizeof block);
     if (block && wanted <= *capacity)

@@ -32,8 +32,10 @@ char *peri_copy_string(const char *string, peri_error *error);
 peri_status peri_reserve(void *array, size_t *capacity, size_t wanted, size_t size,
                          peri_error *error);
 
-/* The same where the contents need not be kept, which grows less. It allocates also for no items. */
-peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t size, peri_error *error);
+/* The same where the contents need not be kept, which grows less. It allocates also for no items.
+ */
+peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t size,
+                         peri_error *error);
 
 /* Owns many small blocks that are freed together. Starts as {0}. */
 typedef struct peri_arena {

@@ -273,7 +273,8 @@ peri_status peri_fmm_sum_heavy(peri_fmm *fmm, int64_t *work, peri_error *error) 
                                 .distribution = targets->for_light ? NULL : &targets->distribution,
                                 .receiver = receiver_for,
                                 .visit = visit,
-                                .foresee = foresee, .takes_pairs = true,
+                                .foresee = foresee,
+                                .takes_pairs = true,
                                 .task_size = 4 * (size_t)PERI_LEAF}};
     PERI_TRY(peri_fmm_walk(&self.walk, error));
     for (bool any = fmm->divided; any;) {

@@ -36,7 +36,8 @@ static inline bool may_lack(const peri_walk *walk, uint32_t index) {
     const peri_cell *cell = &fmm->tree.cells[index];
     if (cell->child)
         return !peri_tree_holds(&fmm->tree, cell);
-    return walk->takes_pairs && cell->start == PERI_ABSENT && !__atomic_load_n(&fmm->requested[index], __ATOMIC_RELAXED);
+    return walk->takes_pairs && cell->start == PERI_ABSENT &&
+           !__atomic_load_n(&fmm->requested[index], __ATOMIC_RELAXED);
 }
 
 static void append(void *context, const uint32_t *cells, size_t count) {

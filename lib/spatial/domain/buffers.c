@@ -1,7 +1,9 @@
 #include "spatial/domain/buffers.h"
 
 void *peri_domain_scratch(peri_domain_buffers *self, size_t bytes, peri_error *error) {
-    return peri_provide(&self->scratch, &self->scratch_bytes, bytes, 1, error) == PERI_OK ? self->scratch : NULL;
+    return peri_provide(&self->scratch, &self->scratch_bytes, bytes, 1, error) == PERI_OK
+               ? self->scratch
+               : NULL;
 }
 
 void peri_domain_buffers_free(peri_domain_buffers *self) {

@@ -1,5 +1,5 @@
-/* Room for the messages of a force sum, which all trees of a simulation share. Nothing in it outlasts
- * a sum, so it may be freed between any two. Starts as {0}. */
+/* Room for the messages of a force sum, which all trees of a simulation share. Nothing in it
+ * outlasts a sum, so it may be freed between any two. Starts as {0}. */
 #pragma once
 
 #include "comm/comm.h"

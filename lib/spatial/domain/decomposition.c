@@ -20,8 +20,8 @@ int peri_rank_at(const peri_decomposition *self, uint32_t place) {
 
 static peri_status assign_branches(peri_decomposition *self, peri_tree *tree, peri_error *error) {
     const peri_comm *comm = self->domains->comm;
-    PERI_TRY(peri_provide(&self->own_branches, &self->own_capacity, self->branch_count, sizeof(uint32_t),
-                     error));
+    PERI_TRY(peri_provide(&self->own_branches, &self->own_capacity, self->branch_count,
+                          sizeof(uint32_t), error));
     tree->branches = self->own_branches;
     tree->branch_count = self->first_branch = 0;
     int rank = 0;
@@ -106,8 +106,8 @@ static peri_status send_strays(peri_decomposition *self, const peri_tree_sources
                                const bool *wanted, peri_error *error) {
     peri_comm *comm = self->domains->comm;
     peri_domain_buffers *buffers = self->domains->buffers;
-    PERI_TRY(peri_provide(&buffers->strays, &buffers->stray_capacity, self->strays.count, sizeof(peri_guest),
-                     error));
+    PERI_TRY(peri_provide(&buffers->strays, &buffers->stray_capacity, self->strays.count,
+                          sizeof(peri_guest), error));
     peri_guest *guest = buffers->strays;
     const uint64_t row_mask = row_mask_of(self);
     for (size_t k = 0; k < self->branch_count; k++) {
@@ -174,7 +174,7 @@ peri_status peri_build_branches(peri_decomposition *self, peri_tree_builder *bui
     self->domains->counted.guests += (int64_t)guests->count;
     builder->sources.guests = guests->count ? guests->items : NULL;
     PERI_TRY(peri_provide(&builder->keys, &builder->key_capacity,
-                     builder->sources.own + guests->count, 2 * sizeof(uint64_t), error));
+                          builder->sources.own + guests->count, 2 * sizeof(uint64_t), error));
     PERI_TRY(peri_tree_reserve_points(builder, 0, tree->count, error));
     PERI_SCOPED(peri_free_at)
     uint32_t *places = peri_alloc(tree->branch_count, sizeof *places, error);

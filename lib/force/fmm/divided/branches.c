@@ -115,22 +115,23 @@ static void place_sums(const void *context, size_t first, size_t end) {
     const peri_fmm *fmm = context;
     const peri_decomposition *all = &fmm->ranks->decomposition;
     for (size_t i = first; i < end; i++)
-        memcpy(peri_fmm_sum_of(fmm, all->strays.rows[i]), (char *)peri_fmm_buffers(fmm)->strays + i * SUM_BYTES,
-               SUM_BYTES);
+        memcpy(peri_fmm_sum_of(fmm, all->strays.rows[i]),
+               (char *)peri_fmm_buffers(fmm)->strays + i * SUM_BYTES, SUM_BYTES);
 }
 
 peri_status peri_fmm_end_divided(peri_fmm *fmm, int64_t work, peri_error *error) {
     peri_decomposition *all = &fmm->ranks->decomposition;
     peri_domains *domains = all->domains;
     peri_comm_alltoall(domains->comm, peri_fmm_sum_of(fmm, fmm->builder.sources.own),
-                       peri_fmm_buffers(fmm)->guests.counts, SUM_BYTES, peri_fmm_buffers(fmm)->strays, all->strays.counts);
+                       peri_fmm_buffers(fmm)->guests.counts, SUM_BYTES,
+                       peri_fmm_buffers(fmm)->strays, all->strays.counts);
     peri_for_rows(all->strays.count, place_sums, fmm);
     domains->counted.sums++;
     domains->counted.top_cells += (int64_t)fmm->tree.top_count;
     domains->counted.particles += (int64_t)fmm->tree.count;
     domains->counted.work += work;
     /* The work for some of the particles tells little of the next sum. */
-    return fmm->targets.wanted
-               ? peri_comm_status(domains->comm, error)
-               : peri_domains_balance(domains, all->starts, work, peri_fmm_buffers(fmm)->guests.count, error);
+    return fmm->targets.wanted ? peri_comm_status(domains->comm, error)
+                               : peri_domains_balance(domains, all->starts, work,
+                                                      peri_fmm_buffers(fmm)->guests.count, error);
 }

@@ -135,8 +135,8 @@ static peri_status answer_requests(peri_fmm *fmm, peri_comm *comm, peri_error *e
     PERI_NEED(job.message =
                   peri_domain_scratch(peri_fmm_buffers(fmm), length * sizeof(float), error));
     peri_parallel(job.count, REPLY_COST, write_reply, &job);
-    return peri_comm_exchange(comm, job.message, self->counts, sizeof(float), &peri_fmm_buffers(fmm)->replies,
-                              error);
+    return peri_comm_exchange(comm, job.message, self->counts, sizeof(float),
+                              &peri_fmm_buffers(fmm)->replies, error);
 }
 
 /* The requests, and what comes back. */
@@ -173,7 +173,8 @@ static peri_status send_requests(fetching *job, peri_comm *comm, peri_error *err
         self->counts[peri_rank_at(&self->decomposition, job->requests[i].place)]++;
         indices[i] = tree->cells[job->requests[i].index].parent;
     }
-    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices, &peri_fmm_buffers(job->fmm)->requests, error);
+    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices,
+                              &peri_fmm_buffers(job->fmm)->requests, error);
 }
 
 static void install_reply(void *context, size_t i) {
