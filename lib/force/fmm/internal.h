@@ -66,15 +66,14 @@ typedef struct peri_cell_list {
 
 void peri_cell_list_add(peri_cell_list *list, const uint32_t *cells, size_t count);
 
-/* The cost of each part of the walk, in 1/64 of a unit of work. The ranks wait for each other
- * before the walk, so it is best balanced by itself, without the building of the tree. */
+/* The cost of each part of a force sum, in 1/64 of a unit of work, from profiles. */
 enum {
     PERI_WORK_SCALE = 64,
     PERI_PAIR_WORK = 9,
     PERI_TEST_WORK = 230, /* of the acceptance criterion */
     PERI_M2P_WORK = 500,
     PERI_M2L_WORK = 1000,
-    PERI_PARTICLE_WORK = 1600 /* L2L and L2P */
+    PERI_PARTICLE_WORK = 6400 /* its part of the tree, of L2L and L2P, and of the step */
 };
 
 /* What one thread keeps of its traversals. */

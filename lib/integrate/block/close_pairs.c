@@ -192,37 +192,50 @@ typedef struct visits {
     size_t count;
 } visits;
 
-static int host_of(const visits *self, uint64_t x, uint64_t y, uint64_t z) {
-    if (self->by_hash)
-        return (int)((hash_of(x, y, z) >> 32) * (uint64_t)self->comm->size >> 32);
-    const double offset = FARTHEST_CELL - 0.5;
-    const peri_vec3 centre = {(double)x - offset, (double)y - offset, (double)z - offset};
-    return peri_domain_of(self->search->query.domains,
-                          peri_scale(CELL_SIDE * self->search->reach, centre));
+/* The cells in which some rows look for neighbours. */
+typedef struct cell_list {
+    size_t count;
+    uint32_t rows[PERI_MOST_PLACES], hosts[PERI_MOST_PLACES];
+    double centres[3 * PERI_MOST_PLACES];
+} cell_list;
+
+static void list_cells(const visits *self, size_t row, cell_list *list) {
+    const search *grid = self->search;
+    const peri_vec3 x = position_of(grid, row);
+    const uint64_t own[] = {cell_of(grid, x.x), cell_of(grid, x.y), cell_of(grid, x.z)};
+    const unsigned crossed = (unsigned)(cell_of(grid, x.x - grid->reach) != own[0]) |
+                             (unsigned)(cell_of(grid, x.y - grid->reach) != own[1]) << 1 |
+                             (unsigned)(cell_of(grid, x.z - grid->reach) != own[2]) << 2;
+    unsigned corner = 0;
+    do {
+        const int64_t cell[] = {(int64_t)own[0] - (corner & 1), (int64_t)own[1] - (corner >> 1 & 1),
+                                (int64_t)own[2] - (corner >> 2)};
+        const uint64_t hash = hash_of((uint64_t)cell[0], (uint64_t)cell[1], (uint64_t)cell[2]);
+        for (size_t k = 0; k < 3; k++)
+            list->centres[3 * list->count + k] =
+                ((double)cell[k] - (FARTHEST_CELL - 0.5)) * CELL_SIDE * grid->reach;
+        list->hosts[list->count] = (uint32_t)((hash >> 32) * (uint64_t)self->comm->size >> 32);
+        list->rows[list->count++] = (uint32_t)row;
+    } while ((corner = (corner - crossed) & crossed));
 }
 
 static void list_visits(void *context, size_t first, size_t end) {
     visits *self = context;
-    const search *grid = self->search;
     visit found[8 * PERI_TILE];
     size_t count = 0;
-    for (size_t i = first; i < end; i++) {
-        const peri_vec3 x = position_of(grid, i);
-        const uint64_t own[] = {cell_of(grid, x.x), cell_of(grid, x.y), cell_of(grid, x.z)};
-        const unsigned crossed = (unsigned)(cell_of(grid, x.x - grid->reach) != own[0]) |
-                                 (unsigned)(cell_of(grid, x.y - grid->reach) != own[1]) << 1 |
-                                 (unsigned)(cell_of(grid, x.z - grid->reach) != own[2]) << 2;
-        const size_t before = count;
-        for (unsigned corner = 0; corner <= crossed; corner++) {
-            if (corner & ~crossed)
-                continue;
-            const int host = host_of(self, own[0] - (corner & 1), own[1] - (corner >> 1 & 1),
-                                     own[2] - (corner >> 2));
-            bool known = host == self->comm->rank;
-            for (size_t k = before; k < count; k++)
-                known |= found[k].host == host;
+    cell_list cells;
+    while (first < end) {
+        for (cells.count = 0; first < end && cells.count + 8 <= PERI_MOST_PLACES; first++)
+            list_cells(self, first, &cells);
+        if (!self->by_hash)
+            peri_domains_of(self->search->query.domains, cells.centres, cells.count, cells.hosts);
+        for (size_t i = 0; i < cells.count; i++) {
+            const visit one = {cells.rows[i], (int)cells.hosts[i]};
+            bool known = one.host == self->comm->rank;
+            for (size_t k = count; !known && k > 0 && found[k - 1].row == one.row; k--)
+                known = found[k - 1].host == one.host;
             if (!known)
-                found[count++] = (visit){(uint32_t)i, host};
+                found[count++] = one;
         }
     }
     memcpy(self->items + __atomic_fetch_add(&self->count, count, __ATOMIC_RELAXED), found,

@@ -36,12 +36,26 @@ void peri_domains_free(peri_domains *self) {
     peri_free(self);
 }
 
-int peri_domain_of(const peri_domains *self, peri_vec3 x) {
-    const double place[] = {x.x, x.y, x.z};
-    const peri_domain_cell *cell = self->cells;
-    while (cell->child)
-        cell = &self->cells[cell->child + (place[cell->axis] >= cell->plane)];
-    return cell->axis;
+/* All places go down a level together, since each step of one would wait for the step before. */
+void peri_domains_of(const peri_domains *self, const double *places, size_t count,
+                     uint32_t *ranks) {
+    const peri_domain_cell *cells = self->cells;
+    uint32_t descending[PERI_MOST_PLACES];
+    for (size_t i = 0; i < count; i++) {
+        descending[i] = (uint32_t)i;
+        ranks[i] = 0;
+    }
+    for (size_t left = cells->child ? count : 0, kept; left > 0; left = kept) {
+        kept = 0;
+        for (size_t k = 0; k < left; k++) {
+            const size_t i = descending[kept] = descending[k];
+            const peri_domain_cell *cell = &cells[ranks[i]];
+            ranks[i] = cell->child + (places[3 * i + (size_t)cell->axis] >= cell->plane);
+            kept += cells[ranks[i]].child != 0;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        ranks[i] = (uint32_t)cells[ranks[i]].axis;
 }
 
 static size_t size_class(size_t total) {

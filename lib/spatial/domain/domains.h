@@ -19,7 +19,7 @@ typedef struct peri_strays {
     size_t *counts;
 } peri_strays;
 
-/* A rank's totals over all trees. Work is that of the walk, in about a nanosecond of one core. */
+/* A rank's totals over all trees. A unit of work is about a nanosecond of one core. */
 typedef struct peri_domain_counts {
     int64_t sums, particles, work, top_cells, guests;
     int64_t fetch_rounds, cells, points; /* that it has fetched */
@@ -51,9 +51,11 @@ void peri_domains_free(peri_domains *self);
 /* Before large output, which can then use their memory. `self` may be NULL. */
 void peri_domains_drop_buffers(const peri_domains *self);
 
-/* The rank whose domain held a place in the last tree of all particles. Before the first it is 0.
- */
-int peri_domain_of(const peri_domains *self, peri_vec3 x);
+enum { PERI_MOST_PLACES = 256 };
+
+/* The ranks whose domains held some places (x, y and z of each) in the last tree of all particles.
+ * Before the first they are 0. */
+void peri_domains_of(const peri_domains *self, const double *places, size_t count, uint32_t *ranks);
 
 /* Where the domain of a rank should start among `total` particles. */
 size_t peri_domain_start(const peri_domains *self, int rank, size_t total);

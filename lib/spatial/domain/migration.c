@@ -6,8 +6,9 @@
 #include "comm/comm.h"
 #include "spatial/domain/merge.h"
 
+/* A guest costs each force sum about four times what a migration does for each particle. */
 bool peri_migration_pays(const peri_domains *domains) {
-    return (size_t)domains->guests >= domains->all->total;
+    return (size_t)domains->guests >= domains->all->total / 4;
 }
 
 typedef struct migration {
