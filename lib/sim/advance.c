@@ -15,6 +15,7 @@ peri_status peri_simulation_begin(peri_simulation *self, peri_error *error) {
     PERI_TRY(peri_migrate(self, true, error));
     (void)peri_term_work_catch_up(self);
     PERI_TRY(peri_heavy_edited(self, error));
+    PERI_TRY(peri_migrate(self, true, error)); /* now that the work is known */
     PERI_TRY(peri_simulation_observe(self, self->config->time->start, error));
     PERI_TRY(peri_measure_potentials(&self->measurement, error));
     self->budget = peri_budget_initial(&self->measurement.totals);

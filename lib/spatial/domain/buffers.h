@@ -6,7 +6,7 @@
 #include "spatial/sources.h"
 
 typedef struct peri_domain_buffers {
-    void *scratch; /* the keys of the top tree, and then any message */
+    void *scratch; /* the keys of the top tree, and then any message or column */
     peri_guest *strays;
     size_t scratch_bytes, stray_capacity;
     peri_inbox guests, requests, replies;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/rows.h"
-#include "comm/comm.h"
+#include "spatial/domain/buffers.h"
 #include "spatial/domain/merge.h"
 
 /* A guest costs each force sum about four times what a migration does for each particle. */
@@ -91,10 +91,12 @@ static void pick(const void *context, size_t first, size_t end) {
 }
 
 /* One column at a time, which takes little memory. */
-static peri_status move_columns(migration *self, const peri_strays *strays,
+static peri_status move_columns(migration *self, const peri_domains *domains,
                                 const peri_columns *heavy, size_t count, peri_error *error) {
-    void *room = peri_arena_alloc(&self->arena, count > strays->count ? count : strays->count,
-                                  sizeof(uint64_t), error);
+    const peri_strays *strays = &domains->strays;
+    void *room = peri_domain_scratch(
+        domains->buffers, (count > strays->count ? count : strays->count) * sizeof(uint64_t),
+        error);
     void *arrived = peri_arena_alloc(&self->arena, self->arrivals.count, sizeof(uint64_t), error);
     PERI_NEED(room && arrived);
     peri_column list[PERI_MOST_COLUMNS + 3];
@@ -135,7 +137,7 @@ peri_status peri_migrate_strays(peri_domains *domains, peri_columns *heavy, size
     PERI_TRY(peri_comm_status(heavy->comm, error));
     PERI_NEED(self.origins = peri_arena_alloc(&self.arena, count, sizeof *self.origins, error));
     PERI_TRY(order_rows(&self, heavy, ranks, error));
-    PERI_TRY(move_columns(&self, strays, heavy, count, error));
+    PERI_TRY(move_columns(&self, domains, heavy, count, error));
     heavy->count = count;
     domains->counted.migrated += (int64_t)strays->count;
     return PERI_OK;
