@@ -1,6 +1,7 @@
 #define _DEFAULT_SOURCE /* NOLINT: the C library's name, for madvise and explicit_bzero */
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,13 @@ void peri_free_at(void *address) {
     peri_free(block);
 }
 
+void peri_settle_heap(void) {
+#ifdef M_TRIM_THRESHOLD
+    (void)mallopt(M_MMAP_THRESHOLD, 2 * HUGE_PAGE);
+    (void)mallopt(M_TRIM_THRESHOLD, 4 * HUGE_PAGE);
+#endif
+}
+
 char *peri_copy_string(const char *string, peri_error *error) {
     const size_t size = strlen(string) + 1;
     char *copy = peri_alloc(size, 1, error);
@@ -120,6 +128,8 @@ peri_status peri_provide(void *array, size_t *capacity, size_t wanted, size_t si
     *capacity = wanted + wanted / 4;
     block = peri_alloc(*capacity, size, error);
     memcpy(array, &block, sizeof block);
+    if (block)
+        peri_expect_unused((char *)block + wanted * size, wanted / 4 * size);
     return block ? PERI_OK : PERI_FAILED;
 }
 

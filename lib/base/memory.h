@@ -17,6 +17,10 @@ void peri_free(void *block);
 /* For spare room within a block, which would else take memory as part of a huge page. */
 void peri_expect_unused(void *start, size_t bytes);
 
+/* For the whole process: freed blocks of a few megabytes go back to the system, and smaller ones
+ * are kept for use. By itself glibc starts with a far lower limit, and raises it far higher. */
+void peri_settle_heap(void);
+
 /* For PERI_SCOPED: frees the block that the pointer at `address` points to. */
 void peri_free_at(void *address);
 

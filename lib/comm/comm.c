@@ -71,6 +71,7 @@ peri_status peri_comm_open(peri_comm **comm, const peri_log *log, peri_error *er
     *comm = world.size > 1 ? &world : NULL;
     if (!*comm)
         return PERI_OK;
+    peri_settle_heap(); /* or the buffers of set-up and output would stay in the heap */
     world.counts = peri_alloc((size_t)world.size, 4 * sizeof(int), error);
     world.starts = world.counts ? world.counts + world.size : NULL;
     return peri_comm_agree(&world, world.counts ? PERI_OK : PERI_FAILED, error);

@@ -21,12 +21,16 @@ static inline void copy_value(char *to, size_t to_row, const char *from, size_t 
         memcpy(to + to_row * size, from + from_row * size, sizeof(uint32_t));
 }
 
-static peri_status pick(peri_route *route, const void *column, size_t size, peri_error *error) {
-    PERI_TRY(peri_reserve(&route->sent, &route->sent_capacity, route->count + 1, sizeof(uint64_t),
-                          error));
+/* The values to send, or NULL after a failure. */
+static const void *pick(peri_route *route, const void *column, size_t size, peri_error *error) {
+    if (route->sends_all)
+        return column;
+    if (peri_provide(&route->sent, &route->sent_capacity, route->count, sizeof(uint64_t), error) !=
+        PERI_OK)
+        return NULL;
     for (size_t i = 0; i < route->count; i++)
         copy_value(route->sent, i, column, route->rows[i], size);
-    return PERI_OK;
+    return route->sent;
 }
 
 peri_status peri_route_plan(peri_route *route, peri_comm *comm, const uint32_t *places,
@@ -41,15 +45,17 @@ peri_status peri_route_plan(peri_route *route, peri_comm *comm, const uint32_t *
         const peri_portion window = window_of(context, rank);
         const size_t first = seek(places, count, window.first);
         const size_t end = seek(places, count, window.first + window.count);
+        route->counts[rank] = end - first;
+        if (route->sends_all)
+            continue;
         PERI_TRY(peri_reserve(&route->rows, &route->row_capacity, route->count + end - first,
                               sizeof *route->rows, error));
         for (size_t row = first; row < end; row++)
             route->rows[route->count++] = (uint32_t)row;
-        route->counts[rank] = end - first;
     }
-    PERI_TRY(pick(route, places, sizeof *places, error));
-    PERI_TRY(peri_comm_exchange(comm, route->sent, route->counts, sizeof *places, &route->places,
-                                error));
+    const void *sent = pick(route, places, sizeof *places, error);
+    PERI_NEED(sent);
+    PERI_TRY(peri_comm_exchange(comm, sent, route->counts, sizeof *places, &route->places, error));
     const uint32_t *arriving = route->places.items;
     size_t within = 0;
     for (size_t i = 0; i < route->places.count; i++)
@@ -73,15 +79,17 @@ static peri_portion block_of(const void *context, int rank) {
 
 peri_status peri_route_plan_blocks(peri_route *route, peri_comm *comm, const uint32_t *places,
                                    size_t count, size_t total, peri_error *error) {
+    route->sends_all = true;
     return peri_route_plan(route, comm, places, count, block_of, &(blocks){comm, total}, error);
 }
 
 peri_status peri_route_move(peri_route *route, const void *column, size_t size, void *window,
                             peri_error *error) {
-    PERI_TRY(pick(route, column, size, error));
+    const void *sent = pick(route, column, size, error);
+    PERI_NEED(sent);
     PERI_TRY(peri_reserve(&route->received, &route->received_capacity, route->window.count + 1,
                           sizeof(uint64_t), error));
-    peri_comm_alltoall(route->comm, route->sent, route->counts, size, route->received,
+    peri_comm_alltoall(route->comm, sent, route->counts, size, route->received,
                        route->places.counts);
     const uint32_t *places = route->places.items;
     for (size_t i = 0; i < route->window.count; i++)

@@ -11,6 +11,7 @@ typedef peri_portion peri_window_of(const void *context, int rank);
 typedef struct peri_route {
     peri_comm *comm;
     peri_portion window; /* this rank's */
+    bool sends_all;      /* in their order, so that the next two are not needed */
     size_t count;        /* of the rows that it sends */
     uint32_t *rows;    /* those rows; a caller whose columns are in another order renumbers them */
     size_t *counts;    /* by receiver */
@@ -24,7 +25,7 @@ peri_status peri_route_plan(peri_route *route, peri_comm *comm, const uint32_t *
                             size_t count, peri_window_of *window_of, const void *context,
                             peri_error *error);
 
-/* The same where the windows are the even blocks of `total`. */
+/* The same, for good, where the windows are the even blocks of `total`. */
 peri_status peri_route_plan_blocks(peri_route *route, peri_comm *comm, const uint32_t *places,
                                    size_t count, size_t total, peri_error *error);
 

@@ -10,8 +10,8 @@ typedef struct peri_tree_builder {
     peri_tree *tree;
     peri_tree_sources sources; /* as they were last measured */
     uint64_t *keys;            /* two for each source; free between builds */
-    size_t key_capacity;       /* in sources */
-    const peri_law *law;       /* among the heavy particles */
+    size_t key_bytes;
+    const peri_law *law; /* among the heavy particles */
     /* A cell whose softenings go from a to b is divided by softening, and not in space, where its
      * side is below this many times sqrt(b^2 - a^2). */
     double mixed_above;
@@ -30,8 +30,8 @@ void peri_tree_free(peri_tree_builder *job);
 peri_status peri_tree_reserve_points(peri_tree_builder *job, size_t kept, size_t wanted,
                                      peri_error *error);
 
-/* As peri_columns_expect, for the points. */
-void peri_tree_expect(const peri_tree *tree, size_t count);
+/* As peri_columns_expect, for the points and the keys. */
+void peri_tree_expect(const peri_tree_builder *job, size_t count);
 
 /* Empties the tree, and chooses its origin and scales. `length` is the smallest size of the scene
  * to scale by. Returns false if a position is not finite. It is collective over divided columns. */

@@ -36,7 +36,10 @@ peri_status peri_tree_reserve_points(peri_tree_builder *job, size_t kept, size_t
     return PERI_OK;
 }
 
-void peri_tree_expect(const peri_tree *tree, size_t count) {
+void peri_tree_expect(const peri_tree_builder *job, size_t count) {
+    const peri_tree *tree = job->tree;
+    if (count * 2 * sizeof *job->keys < job->key_bytes)
+        peri_expect_unused(job->keys + 2 * count, job->key_bytes - count * 2 * sizeof *job->keys);
     const size_t stride = (size_t)(tree->high[1] - tree->high[0]);
     for (size_t k = 0; count < stride && k < (tree->softening ? 9U : 8U); k++)
         peri_expect_unused(tree->high[0] + k * stride + count, (stride - count) * sizeof(float));
@@ -47,7 +50,7 @@ peri_status peri_tree_create(peri_tree_builder *job, peri_tree *tree, size_t cap
     job->tree = tree;
     *tree = (peri_tree){.cell_capacity = capacity / 6 + 16};
     PERI_TRY(peri_tree_reserve_points(job, 0, capacity, error));
-    job->keys = peri_alloc(job->key_capacity = capacity, 2 * sizeof(uint64_t), error);
+    job->keys = peri_alloc(job->key_bytes = capacity * 2 * sizeof(uint64_t), 1, error);
     tree->cells = peri_alloc(tree->cell_capacity, sizeof(peri_cell), error);
     PERI_NEED(job->keys && tree->cells);
     return PERI_OK;

@@ -92,7 +92,9 @@ static peri_status create(void **instance, const peri_force_setup *setup, size_t
     self->among_heavy = peri_law_among_heavy(&setup->law);
     self->builder.law = &self->among_heavy;
     self->builder.mixed_above = MIXED_ABOVE / sqrt(tolerance);
-    return peri_tree_create(&self->builder, &self->tree, heavy, error);
+    /* With room for what a rank fetches, since growing would hold the tree twice. */
+    return peri_tree_create(&self->builder, &self->tree, setup->domains ? heavy + heavy / 2 : heavy,
+                            error);
 }
 
 /* P2M in a leaf, and M2M elsewhere. */

@@ -238,9 +238,23 @@ static peri_status walk_dry(peri_walk *walk, peri_error *error) {
     return PERI_OK;
 }
 
+/* The room of the keys is free until the real walk, and takes the large replies of the dry one. */
+static void swap_keys_and_replies(peri_fmm *fmm) {
+    peri_inbox *replies = &peri_fmm_buffers(fmm)->replies;
+    const peri_inbox before = *replies;
+    replies->items = fmm->builder.keys;
+    replies->bytes = fmm->builder.key_bytes;
+    fmm->builder.keys = before.items;
+    fmm->builder.key_bytes = before.bytes;
+}
+
 peri_status peri_fmm_walk(peri_walk *walk, peri_error *error) {
-    if (walk->fmm->divided)
-        PERI_TRY(walk_dry(walk, error));
+    if (walk->fmm->divided) {
+        swap_keys_and_replies(walk->fmm);
+        const peri_status status = walk_dry(walk, error);
+        swap_keys_and_replies(walk->fmm);
+        PERI_TRY(status);
+    }
     /* About a hundred tasks for each thread even out the end. Many more would queue for the one
      * lock that GCC's OpenMP has for them. */
     const size_t count = walk->fmm->tree.count, threads = (size_t)omp_get_max_threads();

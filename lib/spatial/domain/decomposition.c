@@ -65,15 +65,13 @@ peri_status peri_decompose(peri_decomposition *self, peri_tree_builder *builder,
     const size_t ranks = (size_t)domains->comm->size, own = builder->sources.own;
     if (!self->starts)
         PERI_NEED(self->starts = peri_alloc(ranks + 1, sizeof *self->starts, error));
-    if (!self->strays.counts)
-        PERI_NEED(self->strays.counts = peri_alloc(ranks, sizeof(size_t), error));
     PERI_NEED(peri_domain_scratch(domains->buffers, own * 2 * sizeof(uint64_t), error));
     PERI_TRY(peri_tree_reserve_points(builder, 0, own, error));
     PERI_TRY(peri_build_top(self, builder, error));
     PERI_TRY(assign_branches(self, builder->tree, error));
-    PERI_TRY(list_strays(self, &self->strays, error));
-    return builder->tree->total == domains->all->total ? list_strays(self, &domains->strays, error)
-                                                       : PERI_OK;
+    self->strays =
+        builder->tree->total == domains->all->total ? &domains->strays : &domains->subset_strays;
+    return list_strays(self, self->strays, error);
 }
 
 typedef struct packing {
@@ -87,7 +85,7 @@ static void pack_strays(void *context, size_t first, size_t end) {
     const packing *job = context;
     const peri_tree_sources *sources = job->sources;
     for (size_t i = first; i < end; i++) {
-        const size_t row = job->self->strays.rows[i];
+        const size_t row = job->self->strays->rows[i];
         peri_guest *guest = &job->guests[i];
         for (int k = 0; k < 3; k++)
             guest->x[k] = sources->x[k][row];
@@ -106,7 +104,7 @@ static peri_status send_strays(peri_decomposition *self, const peri_tree_sources
                                const bool *wanted, peri_error *error) {
     peri_comm *comm = self->domains->comm;
     peri_domain_buffers *buffers = self->domains->buffers;
-    PERI_TRY(peri_provide(&buffers->strays, &buffers->stray_capacity, self->strays.count,
+    PERI_TRY(peri_provide(&buffers->strays, &buffers->stray_capacity, self->strays->count,
                           sizeof(peri_guest), error));
     peri_guest *guest = buffers->strays;
     const uint64_t row_mask = row_mask_of(self);
@@ -115,9 +113,9 @@ static peri_status send_strays(peri_decomposition *self, const peri_tree_sources
         for (size_t i = 0; self->branches[k].rank != comm->rank && i < run->count; i++)
             guest++->key = (run->keys[i] & ~row_mask) | k;
     }
-    peri_parallel_ranges(self->strays.count, PERI_TILE, PACK_COST, pack_strays,
+    peri_parallel_ranges(self->strays->count, PERI_TILE, PACK_COST, pack_strays,
                          &(packing){self, sources, wanted, buffers->strays});
-    return peri_comm_exchange(comm, buffers->strays, self->strays.counts, sizeof(peri_guest),
+    return peri_comm_exchange(comm, buffers->strays, self->strays->counts, sizeof(peri_guest),
                               &buffers->guests, error);
 }
 
@@ -173,8 +171,8 @@ peri_status peri_build_branches(peri_decomposition *self, peri_tree_builder *bui
     const peri_inbox *guests = &self->domains->buffers->guests;
     self->domains->counted.guests += (int64_t)guests->count;
     builder->sources.guests = guests->count ? guests->items : NULL;
-    PERI_TRY(peri_provide(&builder->keys, &builder->key_capacity,
-                          builder->sources.own + guests->count, 2 * sizeof(uint64_t), error));
+    PERI_TRY(peri_provide(&builder->keys, &builder->key_bytes,
+                          (builder->sources.own + guests->count) * 2 * sizeof(uint64_t), 1, error));
     PERI_TRY(peri_tree_reserve_points(builder, 0, tree->count, error));
     PERI_SCOPED(peri_free_at)
     uint32_t *places = peri_alloc(tree->branch_count, sizeof *places, error);
@@ -194,7 +192,5 @@ peri_status peri_build_branches(peri_decomposition *self, peri_tree_builder *bui
 void peri_decomposition_free(peri_decomposition *self) {
     peri_free(self->branches);
     peri_free(self->starts);
-    peri_free(self->strays.rows);
-    peri_free(self->strays.counts);
     peri_free(self->own_branches);
 }

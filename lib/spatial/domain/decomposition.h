@@ -20,7 +20,7 @@ typedef struct peri_decomposition {
     size_t branch_count, branch_capacity;
     size_t first_branch; /* of this rank */
     uint32_t *starts;    /* where each rank's particles start in the tree, and the total */
-    peri_strays strays;
+    peri_strays *strays; /* in the domains */
     uint32_t *own_branches;
     size_t own_capacity;
 } peri_decomposition;

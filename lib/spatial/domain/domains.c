@@ -13,6 +13,8 @@ peri_status peri_domains_create(peri_domains **domains, const peri_columns *all,
     self->comm = all->comm;
     self->all = all;
     PERI_NEED(self->strays.counts = peri_alloc((size_t)all->comm->size, sizeof(size_t), error));
+    PERI_NEED(self->subset_strays.counts =
+                  peri_alloc((size_t)all->comm->size, sizeof(size_t), error));
     PERI_NEED(self->buffers = peri_alloc(1, sizeof *self->buffers, error));
     PERI_NEED(self->cells = peri_alloc(1, sizeof *self->cells, error));
     return PERI_OK;
@@ -31,6 +33,8 @@ void peri_domains_free(peri_domains *self) {
     peri_domains_drop_buffers(self);
     peri_free(self->buffers);
     peri_free(self->cells);
+    peri_free(self->subset_strays.rows);
+    peri_free(self->subset_strays.counts);
     peri_free(self->strays.rows);
     peri_free(self->strays.counts);
     peri_free(self);

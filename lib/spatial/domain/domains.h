@@ -36,6 +36,7 @@ typedef struct peri_domains {
      * spread differently, so there is a list for each power of two, or NULL for even shares. */
     double *cuts[PERI_SET_SIZES];
     struct peri_domain_buffers *buffers;
+    peri_strays subset_strays;
     /* From the last tree of all particles. */
     peri_domain_cell *cells;
     peri_strays strays;
@@ -48,7 +49,7 @@ typedef struct peri_domains {
 peri_status peri_domains_create(peri_domains **domains, const peri_columns *all, peri_error *error);
 void peri_domains_free(peri_domains *self);
 
-/* Before large output, which can then use their memory. `self` may be NULL. */
+/* For use between force sums, so that other work can have their memory. `self` may be NULL. */
 void peri_domains_drop_buffers(const peri_domains *self);
 
 enum { PERI_MOST_PLACES = 256 };

@@ -140,5 +140,10 @@ peri_status peri_migrate_strays(peri_domains *domains, peri_columns *heavy, size
     PERI_TRY(move_columns(&self, domains, heavy, count, error));
     heavy->count = count;
     domains->counted.migrated += (int64_t)strays->count;
+    if (strays->count > count / 4) { /* the room for so many will seldom be needed again */
+        peri_domains_drop_buffers(domains);
+        peri_free(strays->rows);
+        domains->strays.rows = NULL;
+    }
     return PERI_OK;
 }

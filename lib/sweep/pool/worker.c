@@ -8,7 +8,6 @@
 #include "base/machine.h"
 #include "base/vec3.h"
 
-#include <malloc.h>
 #include <omp.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -223,15 +222,6 @@ static double allowed(unsigned resource, double each) {
     return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur / 4 / each : MOST_HELD;
 }
 
-/* Otherwise the heap shrinks after each small item, and the next one faults its pages in again.
- * glibc raises these thresholds by itself only once it has freed a large block. */
-static void keep_freed_memory(void) {
-#ifdef M_TRIM_THRESHOLD
-    (void)mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    (void)mallopt(M_TRIM_THRESHOLD, 8 << 20);
-#endif
-}
-
 #ifdef __linux__
 /* OMP_PROC_BIND has tied the parent to one core, which all workers would inherit. */
 static void unbind(void) {
@@ -265,8 +255,8 @@ void peri_pool_take_threads(const peri_pool_task *task, int number) {
 }
 
 void peri_pool_work(const peri_pool_task *task, const peri_pool_link *link) {
-    if (!task->in_threads) /* where the process is not ours */
-        keep_freed_memory();
+    if (!task->in_threads)  /* where the process is not ours */
+        peri_settle_heap(); /* or it would shrink after each small item */
     const double most = peri_min(peri_min(MOST_HELD, allowed(RLIMIT_NOFILE, FILES_OF_ITEM)),
                                  peri_min(allowed(RLIMIT_AS, PERI_COROUTINE_BYTES),
                                           allowed(RLIMIT_DATA, PERI_COROUTINE_BYTES)));

@@ -14,7 +14,7 @@ void peri_fmm_ranks_free(peri_fmm_ranks *self) {
 peri_status peri_fmm_decompose(peri_fmm *fmm, peri_error *error) {
     peri_domains *domains = fmm->setup->domains;
     if (!fmm->ranks) {
-        peri_tree_expect(&fmm->tree, domains->all->count);
+        peri_tree_expect(&fmm->builder, domains->all->count);
         PERI_NEED(fmm->ranks = peri_alloc(1, sizeof *fmm->ranks, error));
         PERI_NEED(fmm->ranks->counts =
                       peri_alloc((size_t)domains->comm->size, sizeof(size_t), error));
@@ -115,7 +115,7 @@ static void place_sums(const void *context, size_t first, size_t end) {
     const peri_fmm *fmm = context;
     const peri_decomposition *all = &fmm->ranks->decomposition;
     for (size_t i = first; i < end; i++)
-        memcpy(peri_fmm_sum_of(fmm, all->strays.rows[i]),
+        memcpy(peri_fmm_sum_of(fmm, all->strays->rows[i]),
                (char *)peri_fmm_buffers(fmm)->strays + i * SUM_BYTES, SUM_BYTES);
 }
 
@@ -124,8 +124,8 @@ peri_status peri_fmm_end_divided(peri_fmm *fmm, int64_t work, peri_error *error)
     peri_domains *domains = all->domains;
     peri_comm_alltoall(domains->comm, peri_fmm_sum_of(fmm, fmm->builder.sources.own),
                        peri_fmm_buffers(fmm)->guests.counts, SUM_BYTES,
-                       peri_fmm_buffers(fmm)->strays, all->strays.counts);
-    peri_for_rows(all->strays.count, place_sums, fmm);
+                       peri_fmm_buffers(fmm)->strays, all->strays->counts);
+    peri_for_rows(all->strays->count, place_sums, fmm);
     domains->counted.sums++;
     domains->counted.top_cells += (int64_t)fmm->tree.top_count;
     domains->counted.particles += (int64_t)fmm->tree.count;
