@@ -64,6 +64,8 @@ typedef struct peri_cell_list {
     bool failed; /* for lack of memory */
 } peri_cell_list;
 
+#define PERI_NO_ROOM_FOR_LISTS "out of memory for the lists of the fmm; give the job more"
+
 void peri_cell_list_add(peri_cell_list *list, const uint32_t *cells, size_t count);
 
 /* The cost of each part of a force sum, in 1/64 of a unit of work, from profiles. */

@@ -25,9 +25,7 @@ void peri_walk_fail(peri_walk *walk) {
 }
 
 peri_status peri_walk_status(const peri_walk *walk, peri_error *error) {
-    return walk->out_of_memory
-               ? PERI_FAIL(error, "out of memory for the lists of the fmm; give the job more")
-               : PERI_OK;
+    return walk->out_of_memory ? PERI_FAIL(error, PERI_NO_ROOM_FOR_LISTS) : PERI_OK;
 }
 
 /* Whether a source may yet lead a dry walk to a request. */

@@ -4,8 +4,6 @@
 
 #include "base/parallel.h"
 
-#include <stdlib.h>
-
 /* One level a reply would fetch a quarter fewer cells, in three times the rounds. */
 enum { LEVELS = 3 };
 enum { REPLY_COST = 2000 }; /* as peri_parallel counts it */
@@ -18,7 +16,6 @@ typedef struct reply {
 
 typedef struct request {
     uint32_t index; /* of the cell on the rank that asks, or else on that which answers */
-    uint32_t place; /* of its particles in the tree */
     reply size;
     size_t at;            /* of the reply, in floats */
     uint32_t cell, point; /* where its contents go */
@@ -30,7 +27,7 @@ typedef struct fetching {
     size_t column_count;
     float *columns[8]; /* of the points */
     request *requests;
-    size_t count, capacity;
+    size_t count;
     float *message;
 } fetching;
 
@@ -141,40 +138,40 @@ static peri_status answer_requests(peri_fmm *fmm, peri_comm *comm, peri_error *e
 
 /* The requests, and what comes back. */
 
-static peri_status take_requests(fetching *job, size_t first, size_t end, peri_error *error) {
-    bool *marks = job->fmm->requested;
+static void take_requests(const peri_fmm *fmm, size_t first, size_t end, peri_cell_list *list) {
+    bool *marks = fmm->requested;
     for (bool *mark = marks + first; (mark = memchr(mark, true, (size_t)(marks + end - mark)));
          *mark++ = false) {
-        PERI_TRY(peri_reserve(&job->requests, &job->capacity, job->count + 1, sizeof *job->requests,
-                              error));
         const uint32_t index = (uint32_t)(mark - marks);
-        job->requests[job->count++] =
-            (request){.index = index, .place = job->fmm->tree.cells[index].first};
+        const int rank = peri_rank_at(&fmm->ranks->decomposition, fmm->tree.cells[index].first);
+        peri_cell_list_add(list, (uint32_t[]){index, (uint32_t)rank}, 2);
+        fmm->ranks->counts[rank]++;
     }
-    return PERI_OK;
-}
-
-static int along_the_curve(const void *a, const void *b) {
-    const request *first = a, *second = b;
-    return (first->place > second->place) - (first->place < second->place);
 }
 
 static peri_status send_requests(fetching *job, peri_comm *comm, peri_error *error) {
-    peri_fmm_ranks *self = job->fmm->ranks;
-    const peri_tree *tree = &job->fmm->tree;
-    PERI_TRY(take_requests(job, 0, tree->top_count, error));
-    PERI_TRY(take_requests(job, self->first_fetched, tree->cell_count, error));
-    if (job->count)
-        qsort(job->requests, job->count, sizeof *job->requests, along_the_curve);
-    PERI_SCOPED(peri_free_at) uint32_t *indices = peri_alloc(job->count, sizeof *indices, error);
-    PERI_NEED(indices);
-    memset(self->counts, 0, (size_t)comm->size * sizeof *self->counts);
+    const peri_fmm *fmm = job->fmm;
+    size_t *counts = memset(fmm->ranks->counts, 0, (size_t)comm->size * sizeof *counts);
+    peri_cell_list taken = {0}; /* each cell, and its rank */
+    take_requests(fmm, 0, fmm->tree.top_count, &taken);
+    take_requests(fmm, fmm->ranks->first_fetched, fmm->tree.cell_count, &taken);
+    PERI_SCOPED(peri_free_at) uint32_t *pairs = taken.cells;
+    if (taken.failed)
+        return PERI_FAIL(error, PERI_NO_ROOM_FOR_LISTS);
+    job->count = taken.count / 2;
+    PERI_SCOPED(peri_free_at)
+    uint32_t *indices = peri_alloc(job->count + (size_t)comm->size, sizeof *indices, error);
+    PERI_NEED(indices && (job->requests = peri_alloc(job->count, sizeof *job->requests, error)));
+    uint32_t *places = indices + job->count;
+    for (int rank = 1; rank < comm->size; rank++)
+        places[rank] = places[rank - 1] + (uint32_t)counts[rank - 1];
     for (size_t i = 0; i < job->count; i++) {
-        self->counts[peri_rank_at(&self->decomposition, job->requests[i].place)]++;
-        indices[i] = tree->cells[job->requests[i].index].parent;
+        const uint32_t index = pairs[2 * i], place = places[pairs[2 * i + 1]]++;
+        job->requests[place].index = index;
+        indices[place] = fmm->tree.cells[index].parent;
     }
-    return peri_comm_exchange(comm, indices, self->counts, sizeof *indices,
-                              &peri_fmm_buffers(job->fmm)->requests, error);
+    return peri_comm_exchange(comm, indices, counts, sizeof *indices,
+                              &peri_fmm_buffers(fmm)->requests, error);
 }
 
 static void install_reply(void *context, size_t i) {
