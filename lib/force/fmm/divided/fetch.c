@@ -167,8 +167,10 @@ static peri_status send_requests(fetching *job, peri_comm *comm, peri_error *err
         places[rank] = places[rank - 1] + (uint32_t)counts[rank - 1];
     for (size_t i = 0; i < job->count; i++) {
         const uint32_t index = pairs[2 * i], place = places[pairs[2 * i + 1]]++;
+        const peri_cell *cell = &fmm->tree.cells[index];
         job->requests[place].index = index;
-        indices[place] = fmm->tree.cells[index].parent;
+        job->requests[place].size.points = cell->child ? 0 : peri_leaf_points(cell);
+        indices[place] = cell->parent;
     }
     return peri_comm_exchange(comm, indices, counts, sizeof *indices,
                               &peri_fmm_buffers(fmm)->requests, error);
@@ -207,7 +209,8 @@ peri_status peri_fmm_fetch(peri_fmm *fmm, bool *any, peri_error *error) {
     job.message = peri_fmm_buffers(fmm)->replies.items;
     size_t cells = tree->cell_count, points = tree->point_count, at = 0;
     for (request *own = job.requests; own < job.requests + job.count; own++) {
-        memcpy(&own->size, job.message + at, sizeof own->size);
+        if (own->size.points == 0) /* each such read waits for the one before */
+            memcpy(&own->size, job.message + at, sizeof own->size);
         own->at = at;
         own->cell = (uint32_t)cells;
         own->point = (uint32_t)points;
