@@ -3,6 +3,7 @@
 
 #include "force/terms/fields/followed.h"
 #include "model/divided.h"
+#include "model/tree.h"
 #include "scene/entry.h"
 
 /* Why every rank needs all the light particles. Checkpoints hold these numbers. */
@@ -90,10 +91,21 @@ static const char *obstacle_in_checks(const peri_simulation *self) {
     return NULL;
 }
 
+/* With all heavy particles at hand, light ones need no messages. Otherwise they are summed on the
+ * ranks that have a domain, and a small tree has too few branches for many ranks. */
+static bool light_dominate(const peri_simulation *self, size_t heavy) {
+    const double ranks = peri_comm_size(self->comm), count = (double)heavy;
+    const double light = (double)peri_light_total(&self->particles);
+    return self->comm && (light / ranks > 8 * count ||
+                          light * PERI_SMALL_CELL / count > 2 * (count + light / ranks));
+}
+
 const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
     const peri_config *config = self->config;
     if (heavy < PERI_FEWEST_DIVIDED)
         return "they are few";
+    if (light_dominate(self, heavy))
+        return "the light ones are most of the work, and go faster so";
     if (config->collisions.kind || config->walls.count)
         return "the run has collisions or walls";
     if (peri_gravity_has(&self->gravity, PERI_CORRECTION))
