@@ -1,10 +1,8 @@
 #include "integrate/batch.h"
 
-#include "base/parallel.h"
+#include "base/memory.h"
 #include "base/sum.h"
 #include "integrate/refresh.h"
-
-#include <omp.h>
 
 /* The force snapshots of this many heavy bodies fit the L2 cache. */
 enum { BATCH_BODIES = 8192 };
@@ -171,30 +169,6 @@ static void adopt_tangent(peri_batch *self) {
     self->rescaled = false;
 }
 
-typedef struct light_report {
-    const peri_batch *self;
-    const peri_step_interval *heavy;
-} light_report;
-
-static void report_tile(void *context, size_t index) {
-    const light_report *job = context;
-    const peri_step_interval *heavy = job->heavy;
-    const peri_columns before = peri_tile_slice(&job->self->light_copy, index),
-                       after = peri_tile_slice(job->self->light, index);
-    peri_hooks hooks;
-    if (peri_hooks_watching(job->self->hooks, &after, &hooks))
-        (void)peri_hooks_report_light(
-            &hooks, &(peri_step_interval){heavy->time, heavy->step, &before, &after, NULL}, heavy);
-}
-
-static void report_light(const peri_batch *self, const peri_step_interval *heavy) {
-    const peri_hooks *collective = self->heavy->comm ? self->hooks : &peri_no_hooks;
-    peri_hooks_prepare_light(collective, heavy);
-    peri_parallel(peri_tile_count(self->light->count), peri_tile_cost(0), report_tile,
-                  &(light_report){self, heavy});
-    peri_hooks_finish_light(collective, heavy);
-}
-
 static inline peri_status step_heavy(peri_batch *self, peri_batch_step *step, peri_error *error) {
     const bool reports = !self->method->substep_tile && peri_hooks_any(self->hooks);
     if (reports)
@@ -209,7 +183,7 @@ static inline peri_status step_heavy(peri_batch *self, peri_batch_step *step, pe
         report_heavy(self, &interval);
         adopt_tangent(self);
         if (self->light)
-            report_light(self, &interval);
+            peri_batch_report_light(self, &interval);
     }
     return PERI_OK;
 }
@@ -258,72 +232,13 @@ static peri_status step_heavy_batch(peri_batch *self, size_t most, double until,
 
 /* The light particles. */
 
-static void step_tile(void *context, const peri_columns *tile) {
-    peri_batch *self = context;
-    peri_hooks hooks;
-    const bool watched = peri_hooks_watching(self->hooks, tile, &hooks);
-    if (self->method->substep_tile) {
-        self->method->substep_tile(self, tile, &hooks);
-        return;
-    }
-    peri_tile storage;
-    const peri_columns before = peri_tile_view(&storage, tile);
-    for (const peri_batch_step *step = self->steps; step < self->steps + self->taken; step++) {
-        if (watched)
-            self->kernels->copy_motion(&before, tile);
-        self->method->step_tile(self, step, tile);
-        if (watched &&
-            peri_hooks_report_light(
-                &hooks, &(peri_step_interval){step->time, step->length, &before, tile, NULL},
-                &(peri_step_interval){step->time, step->length, step->before, step->after, NULL}))
-            peri_refresh_tile(&step->forces[step->stages - 1], tile);
-    }
-}
-
-static size_t tile_size(const peri_batch *self) {
-    const size_t size = self->method->tile_size ? self->method->tile_size(self) : PERI_TILE;
-    return self->is_copy ? smaller(size, PERI_TILE) : size;
-}
-
-static void visit_tile(peri_batch *self, size_t index) {
-    const peri_columns *light = &self->system.particles->light;
-    const size_t first = index * tile_size(self);
-    peri_columns tile =
-        peri_columns_slice(light, first, smaller(light->count - first, tile_size(self)));
-    peri_tile storage;
-    if (self->is_copy) {
-        const peri_columns copy = peri_tile_view(&storage, &tile);
-        self->kernels->copy_motion(&copy, &tile);
-        tile = copy;
-    }
-    step_tile(self, &tile);
-}
-
-static void visit_run(void *context, size_t first, size_t end) {
-    for (size_t index = first; index < end; index++)
-        visit_tile(context, index);
-}
-
-/* Threads on neighbouring tiles prefetch each other's rows in every step. So tiles go out in runs,
- * unless they take steps of their own and may differ much in cost. */
-static peri_status visit_tiles(peri_batch *self, peri_error *error) {
-    const size_t size = tile_size(self), count = self->system.particles->light.count;
-    if (count == 0 || !self->followed)
-        return PERI_OK;
-    const size_t tiles = (count + size - 1) / size, runs = 128 * (size_t)omp_get_max_threads();
-    peri_parallel_ranges(tiles, self->method->substep_tile ? 1 : 1 + tiles / runs,
-                         (double)(size * self->taken) * self->method->light_cost(self), visit_run,
-                         self);
-    return self->light_failure ? peri_first_failure_take(self->light_failure, error) : PERI_OK;
-}
-
 /* The light particles follow even where the heavy bodies have failed, since one of them
  * may have failed sooner. The clock then goes back to that step, whatever the length of the batch.
  */
 static peri_status step_light_batch(peri_batch *self, peri_status heavy_status, peri_error *error) {
     if (heavy_status != PERI_OK && !self->light_failure)
         return heavy_status;
-    if (visit_tiles(self, error) == PERI_OK)
+    if (peri_batch_step_tiles(self, error) == PERI_OK)
         return heavy_status;
     peri_clock *clock = &self->base.clock;
     for (size_t k = self->taken;
@@ -396,7 +311,7 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
     self->copy = peri_columns_with_motion(&particles->heavy, &self->history[1]);
     peri_drop_tangent(&self->copy);
     self->kernels->copy_motion(&self->copy, &particles->heavy);
-    *moment = (peri_moment){time, &self->copy, &particles->light, step_tile, self};
+    *moment = (peri_moment){time, &self->copy, &particles->light, peri_batch_step_tile, self};
     begin(self, &self->copy, &peri_no_hooks);
     if (self->together)
         *moment = (peri_moment){.time = time,
@@ -404,7 +319,7 @@ static peri_status observe(peri_integrator *base, double time, peri_moment *mome
                                 .light = self->light ? self->light : &particles->light};
     PERI_TRY(step_heavy(self, add_partial_step(self, rest, time), error));
     /* The moment cannot report a failure, so a trial on copies of the tiles looks for one. */
-    return self->light_failure ? visit_tiles(self, error) : PERI_OK;
+    return self->light_failure ? peri_batch_step_tiles(self, error) : PERI_OK;
 }
 
 static peri_status edited(peri_integrator *base, peri_error *error) {

@@ -110,3 +110,11 @@ peri_status peri_batch_create(peri_integrator **integrator, const peri_batch_met
  * hooks if bit k % 64 of `wanted` is set, until one halts or rescales the tangent. It sets
  * batch->taken, and moves the heavy bodies that far. */
 void peri_batch_replay(peri_batch *self, size_t count, uint64_t wanted);
+
+/* batch_light.c, for the driver alone. These take one tile, or all, through the batch's steps. The
+ * `context` is the batch. */
+void peri_batch_step_tile(void *context, const peri_columns *tile);
+peri_status peri_batch_step_tiles(peri_batch *self, peri_error *error);
+
+/* Shows the hooks a step that the light particles have taken together with the heavy ones. */
+void peri_batch_report_light(const peri_batch *self, const peri_step_interval *heavy);

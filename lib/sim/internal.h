@@ -29,12 +29,17 @@ peri_collider_setup peri_simulation_collider_setup(peri_simulation *self, const 
 /* assembly.c. The parts of the second, with those that an edit needs between them. */
 peri_term_setup peri_simulation_term_setup(peri_simulation *self,
                                            const peri_environment *environment, bool restored);
-void peri_simulation_choose_force(peri_simulation *self, const peri_environment *environment);
-peri_status peri_simulation_choose_steps(peri_simulation *self, const peri_choice *choice,
-                                         const peri_log *log, peri_arena *arena, peri_error *error);
 peri_status peri_simulation_create_machinery(peri_simulation *self,
                                              const peri_environment *environment,
                                              peri_error *error);
+
+/* choose/methods.c. For a new scene. A resume or an edit needs only the parts that follow. */
+peri_status peri_simulation_choose_methods(peri_simulation *self,
+                                           const peri_environment *environment, peri_arena *arena,
+                                           peri_error *error);
+void peri_simulation_choose_force(peri_simulation *self, const peri_environment *environment);
+peri_status peri_simulation_choose_steps(peri_simulation *self, const peri_choice *choice,
+                                         const peri_log *log, peri_arena *arena, peri_error *error);
 
 /* The largest, or 0 without particles. */
 uint64_t peri_last_id(const peri_particles *particles);
@@ -78,36 +83,38 @@ peri_status peri_emit_admit(peri_simulation *sim, const size_t counts[2], peri_e
 /* Updates the time of the next heavy insertion, on which an adaptive step must end. */
 void peri_emit_catch_up(peri_simulation *sim);
 
-/* ranks/. The ranks that build the scene together, or NULL where the spec rules a partition out. */
-peri_comm *peri_partition_comm(const peri_simulation *self);
-
-/* Once the methods are chosen: divides the heavy particles if it can, calls the next, and gives
- * every rank all light particles if they depend on each other. */
-peri_status peri_partition_decide(peri_simulation *self, const peri_environment *environment,
-                                  peri_error *error);
-
-/* Gives every rank all heavy particles if an obstacle has appeared since they were divided, and
- * logs which way is in use. */
-peri_status peri_partition_review(peri_simulation *self, const peri_environment *environment,
-                                  peri_error *error);
-
 /* memory_use.c. As peri_simulation_bytes, if this rank held all heavy particles. */
 double peri_simulation_replicated_bytes(const peri_simulation *self);
 
-/* Why the spec keeps `heavy` particles from being divided among ranks, or NULL. Until the
- * integrator and the force method are chosen, it takes `auto` for leapfrog and fmm. */
-const char *peri_division_obstacle(const peri_simulation *self, size_t heavy);
+/* ranks/partition.c. The ranks that build the scene together, or NULL where the spec rules out a
+ * partition of the light particles. */
+peri_comm *peri_partition_comm(const peri_simulation *self);
 
-/* Between steps: moves heavy particles to the ranks whose domains they have entered, once that
- * pays. With `now` it finds the domains first, and moves them in any case. */
-peri_status peri_migrate(peri_simulation *self, bool now, peri_error *error);
+/* Once the methods are chosen: gives every rank all light particles if they depend on each other.
+ */
+peri_status peri_partition_decide(peri_simulation *self, const peri_log *log, peri_error *error);
 
 /* A load from a checkpoint partitions its light particles anew. */
 peri_status peri_partition_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
                                  peri_error *error);
 
-/* Gives every rank the events of all, and lists the remote particles that they name. `named` starts
- * as {0}, and gets copies of the heavy ones if they are divided. */
+/* ranks/division.c. Why the spec keeps `heavy` particles from being divided among ranks, or NULL.
+ * Until the integrator and the force method are chosen, it takes `auto` for leapfrog and fmm. */
+const char *peri_division_obstacle(const peri_simulation *self, size_t heavy);
+
+/* Gives every rank all heavy particles if an obstacle has appeared since they were divided, and
+ * logs which way is in use. The second divides whole ones first, if nothing prevents it. */
+peri_status peri_division_review(peri_simulation *self, const peri_environment *environment,
+                                 peri_error *error);
+peri_status peri_division_decide(peri_simulation *self, const peri_environment *environment,
+                                 peri_error *error);
+
+/* ranks/migration.c. Between steps: moves heavy particles to the ranks whose domains they have
+ * entered, once that pays. With `now` it finds the domains first, and moves them in any case. */
+peri_status peri_migrate(peri_simulation *self, bool now, peri_error *error);
+
+/* ranks/remote_events.c. Gives every rank the events of all, and lists the remote particles that
+ * they name. `named` starts as {0}, and gets copies of the heavy ones if they are divided. */
 peri_status peri_remote_events_gather(peri_simulation *self, peri_columns *named,
                                       peri_error *error);
 
