@@ -17,7 +17,8 @@ static peri_status edits_state(peri_simulation *self, peri_archive *archive, per
     return peri_archive_integer(archive, "run", "edit_steps", &edits->steps, error);
 }
 
-/* A checkpoint is free of the ranks, so each resume decides anew whether to divide. */
+/* A checkpoint is free of the ranks, so each resume decides anew whether to divide. This comes
+ * before the light particles' shares: until those are loaded, the ranks disagree on their total. */
 static peri_status choose_division(peri_simulation *self, peri_archive *archive,
                                    peri_error *error) {
     size_t total = 0;
@@ -31,11 +32,11 @@ static peri_status choose_division(peri_simulation *self, peri_archive *archive,
 static peri_status scene_state(peri_simulation *self, const peri_log *log, peri_archive *archive,
                                peri_error *error) {
     PERI_TRY(edits_state(self, archive, error));
+    PERI_TRY(choose_division(self, archive, error));
     PERI_TRY(peri_partition_state(self, log, archive, error));
     PERI_TRY(peri_pending_counts_state(&self->pending, &self->particles, archive, error));
     PERI_TRY(peri_catalog_state(&self->catalog, archive, error));
     PERI_TRY(peri_archive_size(archive, "heavy", "count_at_start", &self->heavy_at_start, error));
-    PERI_TRY(choose_division(self, archive, error));
     PERI_TRY(peri_particles_state(&self->particles, archive, error));
     return peri_gravity_state(&self->gravity, archive, error);
 }

@@ -2,6 +2,7 @@
 
 import mpi
 import pytest
+from support.jobs import ONE_STEP, assert_as_if_unbroken
 from support.scenes import body, probe, spec_of
 
 CUSP = {"type": "hernquist", "name": "cusp", "count": 5000}
@@ -58,3 +59,16 @@ def test_ranks_write_the_files_of_the_plain_build(name, run, tmp_path):
     divided = mpi.run(3, spec, tmp_path / "divided", code=plain.code)
     assert "heavy particles are divided among" in divided.stderr
     mpi.assert_same_files(plain, divided)
+
+
+def test_a_small_tree_stays_whole_beside_very_many_light_particles(run, tmp_path):
+    """Also on a resume, with uneven shares: one is at the limit for two ranks, of sixteen light
+    particles for each heavy one, and the other is past it."""
+    scene = [CUSP | {"count": 2048}, DUST | {"count": 4 * 8 * 2048 + 1}]
+    plain = run(spec_of(scene, 0.004, 0.002, integrator="leapfrog", force=FMM))
+    spec, directory = plain.directory.with_suffix(".yaml"), tmp_path / "ranks"
+    begun = mpi.run(2, spec, directory, *ONE_STEP, code=75)
+    resumed = mpi.run(2, spec, directory, "--resume")
+    for part in (begun, resumed):
+        assert "every rank holds all 2048 heavy particles: the light ones are" in part.stderr
+    assert_as_if_unbroken(resumed, plain)
