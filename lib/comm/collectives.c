@@ -155,8 +155,36 @@ const void *peri_comm_allgather(peri_comm *comm, const void *mine, size_t count,
     return all;
 }
 
+/* Each rank merges a block of the items, so that none receives all items from all ranks. */
+static void merge_in_blocks(peri_comm *comm, char *items, size_t count, size_t size,
+                            peri_merge *merge, const void *context) {
+    const size_t ranks = (size_t)comm->size;
+    const peri_portion own = peri_comm_portion(comm, count);
+    size_t *sent = peri_comm_scratch(comm, ranks, 2 * sizeof *sent + own.count * size);
+    if (!sent)
+        return;
+    size_t *received = sent + ranks;
+    char *parts = (char *)(received + ranks), *whole = items + own.first * size;
+    for (int rank = 0; rank < comm->size; rank++) {
+        sent[rank] = peri_comm_portion_of(comm, rank, count).count;
+        received[rank] = own.count;
+    }
+    peri_comm_alltoall(comm, items, sent, size, parts, received);
+    if (comm->failure.status != PERI_OK)
+        return;
+    memcpy(whole, parts, own.count * size);
+    for (size_t i = own.count; i < ranks * own.count; i++)
+        merge(context, whole + i % own.count * size, parts + i * size);
+    peri_comm_allgather_in_place(comm, items, own.count, size);
+}
+
 void peri_comm_merge(peri_comm *comm, void *items, size_t count, size_t size, peri_merge *merge,
                      const void *context) {
+    enum { FEW_ITEMS = 16 };
+    if (comm && count > FEW_ITEMS) {
+        merge_in_blocks(comm, items, count, size, merge, context);
+        return;
+    }
     size_t total;
     const char *all = peri_comm_allgather(comm, items, count, size, &total);
     if (all == items)

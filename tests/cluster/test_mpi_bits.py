@@ -236,6 +236,13 @@ def test_each_rank_reads_its_strengths_from_a_table_or_a_snapshot(run, tmp_path)
     assert mpi.run(3, spec, tmp_path / "faulty", code=2).stderr.count("has -5 in the column") == 1
 
 
+def test_the_tallies_of_many_groups_are_merged_in_blocks(run, tmp_path):
+    """Some belts have members on two ranks, and each has a drift of its own."""
+    belts = [belt(f"belt{k}", 7, e=0.04 * k) for k in range(20)]
+    plain, spec = run_plainly(run, spec_of([body("star"), *belts], 3, 0.1, integrator="leapfrog"))
+    mpi.assert_same_files(plain, mpi.run(3, spec, tmp_path / "shared", code=plain.code))
+
+
 def test_each_rank_draws_its_share_of_the_samples(run, tmp_path):
     table = tmp_path / "rocks.csv"
     table.write_text("a,e,e_error\n2,0.01,0.01\n3,0.1,0.02\n")
