@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import subprocess
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,6 +36,16 @@ def periapse(*args, env=None, timeout=TIMEOUT, **options):
         check=False,
         **options,
     )
+
+
+def compile_library(name, folder):
+    """A shared library from a C file of this package."""
+    library = folder / f"{name}.so"
+    find = [ROOT / "scripts/find-dep", "program", "cc", "gcc", "clang"]
+    compiler = os.environ.get("CC") or subprocess.check_output(find, text=True)
+    flags = ["-O2", "-shared", "-fPIC", "-o", library, Path(__file__).with_name(f"{name}.c"), "-lm"]
+    subprocess.run([*shlex.split(compiler), *flags], check=True)
+    return library
 
 
 def write_spec(path, spec):

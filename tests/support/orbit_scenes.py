@@ -1,16 +1,12 @@
 """Random few-body scenes with G = 1, and their solution by reference_orbits.c."""
 
 import ctypes
-import os
-import shlex
-import subprocess
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from support import ROOT
+from support import compile_library
 
 DOUBLES = ctypes.POINTER(ctypes.c_double)
 
@@ -25,13 +21,7 @@ class System(ctypes.Structure):
 
 
 def build_reference(folder):
-    library = folder / "reference_orbits.so"
-    source = Path(__file__).with_name("reference_orbits.c")
-    find = [ROOT / "scripts/find-dep", "program", "cc", "gcc", "clang"]
-    compiler = os.environ.get("CC") or subprocess.check_output(find, text=True)
-    flags = ["-O2", "-shared", "-fPIC", "-o", library, source, "-lm"]
-    subprocess.run([*shlex.split(compiler), *flags], check=True)
-    return ctypes.CDLL(str(library))
+    return ctypes.CDLL(str(compile_library("reference_orbits", folder)))
 
 
 @dataclass
