@@ -53,6 +53,18 @@ static const char *division_obstacle(const void *self, size_t heavy) {
     return peri_division_obstacle(self, heavy);
 }
 
+/* Only physical units have one. */
+static peri_status make_sky_frame(const peri_config *config, peri_sky_frame *sky,
+                                  peri_error *error) {
+    if (config->units->physical)
+        return peri_sky_frame_make(config->galactocentric, config->units, sky, error);
+    if (config->galactocentric)
+        return PERI_REJECT(error, config->origin, "galactocentric", PERI_SKY_NEEDS_UNITS);
+    if (config->output->fields & PERI_FIELD_SKY)
+        return PERI_REJECT(error, config->output->origin, "fields", PERI_SKY_NEEDS_UNITS);
+    return PERI_OK;
+}
+
 static peri_status create_scene(peri_simulation *self, const peri_environment *environment,
                                 peri_arena *arena, peri_error *error) {
     const peri_config *config = self->config;
@@ -60,12 +72,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
     const double distance =
         collisions && peri_given(collisions->distance) ? collisions->distance : 0;
     peri_sky_frame sky;
-    if (config->units->physical)
-        PERI_TRY(peri_sky_frame_make(config->galactocentric, config->units, &sky, error));
-    else if (config->galactocentric)
-        return PERI_REJECT(error, config->origin, "galactocentric", PERI_SKY_NEEDS_UNITS);
-    else if (config->output->fields & PERI_FIELD_SKY)
-        return PERI_REJECT(error, config->output->origin, "fields", PERI_SKY_NEEDS_UNITS);
+    PERI_TRY(make_sky_frame(config, &sky, error));
     const peri_scene_settings settings = {
         .seed = (uint64_t)config->seed,
         .units = config->units,

@@ -30,8 +30,10 @@ static void offer(sample *self, const sampled *item) {
     size_t at = self->count;
     for (; at > 0; at--) {
         const sampled *before = &self->items[at - 1];
-        if (before->hash != item->hash ? before->hash < item->hash
-                                       : memcmp(before->x, item->x, sizeof item->x) <= 0)
+        if (before->hash < item->hash)
+            break;
+        /* NOLINTNEXTLINE: ties go by the bits, which order -0.0 and NaN too */
+        if (before->hash == item->hash && memcmp(before->x, item->x, sizeof item->x) <= 0)
             break;
         if (at < SAMPLE_SIZE)
             self->items[at] = *before;

@@ -95,6 +95,7 @@ static bool visit(peri_walk *walk, peri_walker *walker, size_t index, const peri
     return false;
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): peri_walk sets its type */
 static bool foresee(peri_walker *walker, size_t index, uint32_t *left, size_t count) {
     (void)left;
     (void)count;

@@ -211,6 +211,7 @@ static void accelerate_singly(heavy_walk *self, peri_walker *walker, const inher
 }
 
 static bool visit(peri_walk *walk, peri_walker *walker, size_t index, const peri_receiver *receiver,
+                  /* NOLINTNEXTLINE(readability-non-const-parameter): peri_walk sets its type */
                   float *local, uint32_t *left, size_t count) {
     const peri_fmm *fmm = walk->fmm;
     const peri_cell *cell = &fmm->tree.cells[index];

@@ -82,8 +82,7 @@ enum {
 typedef struct peri_walker {
     const peri_fmm *fmm;
     int64_t work;
-    /* It has met cells or points that are absent, and has asked for them. Its sums are then void.
-     */
+    /* It has met absent cells or points, and has asked for them. Its sums are then void. */
     bool blocked;
     peri_cell_list *unopened; /* NULL, or it gets the cells whose children were absent */
     bool dry;                 /* it only asks for what is absent, and sums nothing */
@@ -172,9 +171,7 @@ typedef struct peri_walk {
      * go on to its children. The list is padded, and may be reordered where the walk ends. */
     bool (*visit)(struct peri_walk *walk, peri_walker *walker, size_t cell,
                   const peri_receiver *receiver, float *local, uint32_t *left, size_t count);
-    /* The same for the dry walk that comes first on several ranks. It gets other ranks' cells
-     * alone.
-     */
+    /* The same for the dry walk that comes first on several ranks, with other ranks' cells only. */
     bool (*foresee)(peri_walker *walker, size_t cell, uint32_t *left, size_t count);
     bool takes_pairs; /* and so needs the points of leaves */
     size_t task_size; /* the fewest particles that are worth a task; the walk may raise it */

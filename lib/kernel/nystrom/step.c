@@ -38,7 +38,7 @@ static void add_source(const peri_law *law, const peri_nystrom_source *source,
                        const peri_nystrom_rows *rows, attempt *self, vector_column a) {
     const double whole = rows->whole[0];
     const peri_arc *arc = source->arc;
-    EACH_ROW(i, self->count) {
+    EACH_ROW (i, self->count) {
         const doubles lapse = load(self->lapse + i), u = FMA(lapse, splat(2 / whole), splat(-1));
         doubles d[3];
         EACH_AXIS(k) {
@@ -67,7 +67,7 @@ static void accelerate(const peri_nystrom_problem *problem, const peri_nystrom_r
 
 /* What is left is divided evenly, so that no tiny step remains. */
 static void begin(peri_nystrom_rows *rows, attempt *self) {
-    EACH_ROW(i, self->count) {
+    EACH_ROW (i, self->count) {
         const doubles left = load(rows->left + i);
         const doubles needed = magnitude(left) / load(rows->planned + i);
         const doubles count = ((needed + 0.45) + 0x1p52) - 0x1p52;
@@ -90,7 +90,7 @@ INLINE int slot_of(int stage) {
 
 INLINE void place(const peri_nystrom_rows *rows, attempt *self, int stage) {
     const double node = stage < STAGES ? nodes[stage] : 1;
-    EACH_ROW(i, self->count) {
+    EACH_ROW (i, self->count) {
         doubles sum[3] = {0};
         _Pragma("GCC unroll 17") for (int j = 0; j < stage; j++) {
             const double weight = stage < STAGES ? coupling[stage][j] : weights[j] * (1 - nodes[j]);
@@ -142,7 +142,7 @@ INLINE doubles excess_error(const peri_nystrom_rows *rows, const attempt *self, 
 /* Where the ideal step is shrinking, it is expected to go on so (Gustafsson 1994). That spares most
  * rejections on the way into a disk or a pericentre. */
 static void conclude(peri_nystrom_rows *rows, const attempt *self, double tolerance) {
-    EACH_ROW(i, self->count) {
+    EACH_ROW (i, self->count) {
         const doubles step = load(self->step + i), length = magnitude(step);
         doubles excess = excess_error(rows, self, i, tolerance);
         excess = lesser(excess, splat(1e100)); /* also in place of NaN */

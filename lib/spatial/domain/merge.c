@@ -53,8 +53,9 @@ static void merge_piece(void *context, size_t piece, size_t first, size_t end) {
 
 void peri_merge_keys(const peri_key_order *order, const uint64_t *a, size_t a_count,
                      const uint64_t *b, size_t b_count, uint64_t *to) {
-    merging job = a_count < b_count ? (merging){*order, b, a, b_count, a_count, to}
-                                    : (merging){*order, a, b, a_count, b_count, to};
+    merging job = a_count < b_count ? (merging){*order, b, a, b_count, a_count, NULL}
+                                    : (merging){*order, a, b, a_count, b_count, NULL};
+    job.to = to;
     (void)peri_in_pieces(job.long_count, merge_piece, &job);
 }
 

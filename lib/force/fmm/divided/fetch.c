@@ -86,7 +86,8 @@ static uint32_t add_children(answer *self, const peri_cell *parent, int levels) 
 
 static reply answer_cell(const fetching *job, size_t index, float *to) {
     const peri_cell *asked = &job->fmm->tree.cells[index];
-    answer self = {job, 0, to};
+    answer self = {.job = job};
+    self.to = to;
     if (!asked->child)
         return (reply){0, peri_leaf_points(asked)};
     (void)add_children(&self, asked, LEVELS);

@@ -144,8 +144,8 @@ peri_status peri_fmm_accelerate_all_light(void *instance, const peri_columns *li
     peri_fmm *fmm = instance;
     peri_domains *domains = fmm->setup->domains;
     PERI_SCOPED(free_job)
-    light_job job = {
-        .fmm = fmm, .comm = domains->comm, .light = light, .rows = rows, .potential = potential};
+    light_job job = {.fmm = fmm, .comm = domains->comm, .light = light, .rows = rows};
+    job.potential = potential;
     size_t most = 0;
     PERI_TRY(sort_by_rank(&job, count, &most, error));
     const size_t rounds = (most + MOST_AT_ONCE - 1) / MOST_AT_ONCE;
