@@ -1,16 +1,6 @@
 #include "comm/route.h"
 
-static size_t seek(const uint32_t *places, size_t count, size_t place) {
-    size_t low = 0, high = count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (places[middle] < place)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
+#include "base/sort.h"
 
 /* A constant size lets the compiler copy a word in place of calling memcpy. */
 static inline void copy_value(char *to, size_t to_row, const char *from, size_t from_row,
@@ -43,8 +33,8 @@ peri_status peri_route_plan(peri_route *route, peri_comm *comm, const uint32_t *
         PERI_NEED(route->counts = peri_alloc((size_t)comm->size, sizeof(size_t), error));
     for (int rank = 0; rank < comm->size; rank++) {
         const peri_portion window = window_of(context, rank);
-        const size_t first = seek(places, count, window.first);
-        const size_t end = seek(places, count, window.first + window.count);
+        const size_t first = peri_lower_bound_u32(places, count, window.first);
+        const size_t end = peri_lower_bound_u32(places, count, window.first + window.count);
         route->counts[rank] = end - first;
         if (route->sends_all)
             continue;

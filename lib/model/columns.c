@@ -1,5 +1,5 @@
 /* Allocates, slices and copies the particle columns of one role. */
-#include "model/divided.h"
+#include "model/copies.h"
 
 #include "base/memory.h"
 #include "base/rows.h"

@@ -15,6 +15,49 @@ peri_particle peri_particle_of(const peri_columns *columns, size_t row) {
                            .radius = peri_radius_of(columns, row)};
 }
 
+typedef struct offer {
+    double score;
+    peri_particle particle;
+} offer;
+
+static void keep_better(const void *context, void *whole, const void *part) {
+    (void)context;
+    offer *best = whole;
+    const offer *other = part;
+    if (other->particle.index != PERI_NO_ROW &&
+        (best->particle.index == PERI_NO_ROW || other->score > best->score ||
+         (other->score == best->score && other->particle.index < best->particle.index)))
+        *best = *other;
+}
+
+peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score) {
+    offer best;
+    memset(&best, 0, sizeof best); /* its padding is sent too */
+    best.score = score;
+    peri_particle *particle = &best.particle;
+    const size_t index = particle->index = row == PERI_NO_ROW ? row : peri_index_of(columns, row);
+    if (row != PERI_NO_ROW) {
+        particle->id = columns->id[row];
+        particle->group = columns->group[row];
+        particle->state = peri_state_of(columns, row);
+        particle->a = peri_get(columns->a, row);
+        particle->mass = columns->mass[row];
+        particle->radius = peri_radius_of(columns, row);
+    }
+    peri_comm_merge(columns->comm, &best, 1, sizeof best, keep_better, NULL);
+    particle->row = particle->index == index ? row : PERI_NO_ROW;
+    return *particle;
+}
+
+peri_particle peri_first_particle(const peri_columns *columns) {
+    return peri_best_particle(columns, columns->count ? 0 : PERI_NO_ROW, 0);
+}
+
+peri_particle peri_heaviest_particle(const peri_columns *columns) {
+    const size_t row = columns->count ? peri_heaviest(columns) : PERI_NO_ROW;
+    return peri_best_particle(columns, row, columns->count ? columns->mass[row] : 0);
+}
+
 /* The other ranks add zeros to the holder's bits. Meanwhile an index counts from 1. */
 void peri_share_particles(peri_comm *comm, const peri_columns *columns, const size_t *rows,
                           size_t count, peri_particle *copies) {
@@ -51,15 +94,6 @@ void peri_group_spans(const peri_columns *columns, size_t first, size_t count,
     }
 }
 
-void peri_sum_span(double *totals, size_t width, peri_comm *comm, size_t count,
-                   peri_row_terms *terms_of, const void *context) {
-    peri_exact_sum sums[PERI_MOST_SUMS] = {0};
-    peri_exact_add_rows(sums, width, count, terms_of, context);
-    peri_comm_sum_exactly(comm, sums, width);
-    for (size_t k = 0; k < width; k++)
-        totals[k] = peri_exact_total(&sums[k]);
-}
-
 enum { MASS, POSITION, VELOCITY = POSITION + 3, MOMENTS = VELOCITY + 3 };
 
 typedef struct moment_job {
@@ -90,37 +124,10 @@ double peri_group_barycentre(const peri_columns *columns, int32_t group, peri_po
                             {first.x.x, first.x.y, first.x.z},
                             {first.v.x, first.v.y, first.v.z}};
     double sums[MOMENTS];
-    peri_sum_span(sums, MOMENTS, columns->comm, span.count, moment_terms, &job);
+    peri_sum_exactly(sums, MOMENTS, columns->comm, span.count, moment_terms, &job);
     const double mass = sums[MASS];
     *centre = mass > 0 ? (peri_state){mean_of(first.x, sums + POSITION, mass),
                                       mean_of(first.v, sums + VELOCITY, mass)}
                        : (peri_state){0};
     return mass;
-}
-
-typedef struct block_job {
-    peri_block_terms *terms_of;
-    const void *context;
-    peri_exact_sum *sum;
-} block_job;
-
-static void add_blocks(const void *context, size_t first, size_t end) {
-    const block_job *job = context;
-    peri_exact_sum own = {0};
-    for (; first < end; first += PERI_EXACT_BLOCK) {
-        const size_t count = end - first < PERI_EXACT_BLOCK ? end - first : PERI_EXACT_BLOCK;
-        double terms[PERI_EXACT_BLOCK] = {0};
-        job->terms_of(job->context, (peri_portion){first, count}, terms);
-        peri_exact_add_block(&own, terms, count);
-    }
-#pragma omp critical(peri_blocks)
-    peri_exact_merge(job->sum, &own);
-}
-
-double peri_sum_blocks(const peri_columns *columns, peri_block_terms *terms_of,
-                       const void *context) {
-    peri_exact_sum sum = {0};
-    peri_for_rows(columns->count, add_blocks, &(block_job){terms_of, context, &sum});
-    peri_comm_sum_exactly(columns->comm, &sum, 1);
-    return peri_exact_total(&sum);
 }

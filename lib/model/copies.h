@@ -4,8 +4,25 @@
 
 #include "model/divided.h"
 
+/* A copy of one particle, which all ranks have. */
+typedef struct peri_particle {
+    size_t index; /* PERI_NO_ROW where there is no such particle, and the rest is then zero */
+    size_t row;   /* PERI_NO_ROW on the ranks that do not hold it */
+    uint64_t id;
+    int32_t group;
+    peri_state state;
+    peri_vec3 a;
+    double mass, radius;
+} peri_particle;
+
 /* Not collective. */
 peri_particle peri_particle_of(const peri_columns *columns, size_t row);
+
+/* Each rank offers a row, or PERI_NO_ROW. The highest score wins, and then the lowest index. */
+peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score);
+
+peri_particle peri_first_particle(const peri_columns *columns);
+peri_particle peri_heaviest_particle(const peri_columns *columns);
 
 /* For each of `count` copies at most one rank of `comm` gives a row, and the rest PERI_NO_ROW. */
 void peri_share_particles(peri_comm *comm, const peri_columns *columns, const size_t *rows,
@@ -21,13 +38,3 @@ void peri_group_spans(const peri_columns *columns, size_t first, size_t count, p
 /* As peri_barycentre, but with exact sums however few the members are. */
 double peri_group_barycentre(const peri_columns *columns, int32_t group, peri_portion span,
                              peri_state *centre);
-
-/* Exact sums over the `count` rows of each rank, however few they are. */
-void peri_sum_span(double *totals, size_t width, peri_comm *comm, size_t count,
-                   peri_row_terms *terms_of, const void *context);
-
-/* An exact sum, for terms that are faster to find for many rows at once. The function adds to
- * zeros, for up to PERI_EXACT_BLOCK rows, and is called from many threads. */
-typedef void peri_block_terms(const void *context, peri_portion rows, double *terms);
-double peri_sum_blocks(const peri_columns *columns, peri_block_terms *terms_of,
-                       const void *context);

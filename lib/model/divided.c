@@ -11,15 +11,7 @@
 size_t peri_seek_index(const peri_columns *columns, size_t index) {
     if (!columns->index)
         return index < columns->count ? index : columns->count;
-    size_t low = 0, high = columns->count;
-    while (low < high) {
-        const size_t middle = low + (high - low) / 2;
-        if (columns->index[middle] < index)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return peri_lower_bound_u32(columns->index, columns->count, index);
 }
 
 peri_portion peri_rows_within(const peri_columns *columns, peri_portion indices) {
@@ -29,6 +21,15 @@ peri_portion peri_rows_within(const peri_columns *columns, peri_portion indices)
 
 void peri_comm_sum_exactly(peri_comm *comm, peri_exact_sum *sums, size_t count) {
     peri_comm_sum(comm, (void *)sums, count * PERI_EXACT_WORDS);
+}
+
+void peri_sum_exactly(double *totals, size_t width, peri_comm *comm, size_t count,
+                      peri_row_terms *terms_of, const void *context) {
+    peri_exact_sum sums[PERI_MOST_SUMS] = {0};
+    peri_exact_add_rows(sums, width, count, terms_of, context);
+    peri_comm_sum_exactly(comm, sums, width);
+    for (size_t k = 0; k < width; k++)
+        totals[k] = peri_exact_total(&sums[k]);
 }
 
 typedef struct row_terms {
@@ -57,15 +58,37 @@ static void sum_few(double *totals, size_t width, size_t compensated, const peri
 
 void peri_sum_divided(double *totals, size_t width, size_t compensated, const peri_columns *columns,
                       peri_row_terms *terms_of, const void *context) {
-    if (columns->total <= PERI_FEW_TERMS) {
+    if (columns->total <= PERI_FEW_TERMS)
         sum_few(totals, width, compensated, columns, terms_of, context);
-        return;
+    else
+        peri_sum_exactly(totals, width, columns->comm, columns->count, terms_of, context);
+}
+
+typedef struct block_job {
+    peri_block_terms *terms_of;
+    const void *context;
+    peri_exact_sum *sum;
+} block_job;
+
+static void add_blocks(const void *context, size_t first, size_t end) {
+    const block_job *job = context;
+    peri_exact_sum own = {0};
+    for (; first < end; first += PERI_EXACT_BLOCK) {
+        const size_t count = end - first < PERI_EXACT_BLOCK ? end - first : PERI_EXACT_BLOCK;
+        double terms[PERI_EXACT_BLOCK] = {0};
+        job->terms_of(job->context, (peri_portion){first, count}, terms);
+        peri_exact_add_block(&own, terms, count);
     }
-    peri_exact_sum sums[PERI_MOST_SUMS] = {0};
-    peri_exact_add_rows(sums, width, columns->count, terms_of, context);
-    peri_comm_sum_exactly(columns->comm, sums, width);
-    for (size_t k = 0; k < width; k++)
-        totals[k] = peri_exact_total(&sums[k]);
+#pragma omp critical(peri_blocks)
+    peri_exact_merge(job->sum, &own);
+}
+
+double peri_sum_blocks(const peri_columns *columns, peri_block_terms *terms_of,
+                       const void *context) {
+    peri_exact_sum sum = {0};
+    peri_for_rows(columns->count, add_blocks, &(block_job){terms_of, context, &sum});
+    peri_comm_sum_exactly(columns->comm, &sum, 1);
+    return peri_exact_total(&sum);
 }
 
 double peri_max_over_columns(const peri_columns *columns, peri_range_value *value,
@@ -77,68 +100,17 @@ double peri_max_over_columns(const peri_columns *columns, peri_range_value *valu
     return most;
 }
 
-typedef struct offer {
-    double score;
-    peri_particle particle;
-} offer;
-
-static void keep_better(const void *context, void *whole, const void *part) {
-    (void)context;
-    offer *best = whole;
-    const offer *other = part;
-    if (other->particle.index != PERI_NO_ROW &&
-        (best->particle.index == PERI_NO_ROW || other->score > best->score ||
-         (other->score == best->score && other->particle.index < best->particle.index)))
-        *best = *other;
-}
-
-peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score) {
-    offer best;
-    memset(&best, 0, sizeof best); /* its padding is sent too */
-    best.score = score;
-    peri_particle *particle = &best.particle;
-    const size_t index = particle->index = row == PERI_NO_ROW ? row : peri_index_of(columns, row);
-    if (row != PERI_NO_ROW) {
-        particle->id = columns->id[row];
-        particle->group = columns->group[row];
-        particle->state = peri_state_of(columns, row);
-        particle->a = peri_get(columns->a, row);
-        particle->mass = columns->mass[row];
-        particle->radius = peri_radius_of(columns, row);
-    }
-    peri_comm_merge(columns->comm, &best, 1, sizeof best, keep_better, NULL);
-    particle->row = particle->index == index ? row : PERI_NO_ROW;
-    return *particle;
-}
-
-peri_particle peri_first_particle(const peri_columns *columns) {
-    return peri_best_particle(columns, columns->count ? 0 : PERI_NO_ROW, 0);
-}
-
-peri_particle peri_heaviest_particle(const peri_columns *columns) {
-    const size_t row = columns->count ? peri_heaviest(columns) : PERI_NO_ROW;
-    return peri_best_particle(columns, row, columns->count ? columns->mass[row] : 0);
-}
-
-peri_particle peri_particle_at(const peri_columns *columns, size_t index) {
-    const peri_portion held = peri_rows_within(columns, (peri_portion){index, 1});
-    return peri_best_particle(columns, held.count ? held.first : PERI_NO_ROW, 0);
-}
-
 /* All columns but the index, and returns their number. */
-static size_t list_values(const peri_columns *columns, peri_column list[PERI_MOST_COLUMNS + 3]) {
+static size_t list_values(const peri_columns *columns, peri_column list[PERI_ALL_COLUMNS]) {
     peri_columns values = *columns;
     values.index = NULL;
-    size_t count = peri_columns_list(&values, list);
-    for (int k = 0; k < 3; k++)
-        list[count++] = (peri_column){columns->a[k], sizeof(double)};
-    return count;
+    return peri_columns_list_all(&values, list);
 }
 
 /* A record is a row's index, and then a word for each of its values. */
 peri_status peri_collect_rows(peri_columns *all, const peri_columns *columns, const uint32_t *rows,
                               size_t count, peri_error *error) {
-    peri_column list[PERI_MOST_COLUMNS + 3];
+    peri_column list[PERI_ALL_COLUMNS];
     const size_t width = 1 + list_values(columns, list), size = width * sizeof(uint64_t);
     PERI_SCOPED(peri_free_at) uint64_t *own = peri_alloc(count, size, error);
     PERI_NEED(own);
@@ -171,7 +143,8 @@ peri_status peri_collect_rows(peri_columns *all, const peri_columns *columns, co
 
 /* Room that is never used takes no memory. */
 size_t peri_rank_capacity(const peri_comm *comm, size_t total) {
-    const size_t most = total / (size_t)peri_comm_size(comm) * 3 / 2 + 2 * PERI_FEWEST_DIVIDED;
+    const size_t most =
+        total / (size_t)peri_comm_size(comm) * 3 / 2 + 2 * (size_t)PERI_FEWEST_DIVIDED;
     return most < total ? most : total;
 }
 
@@ -217,7 +190,7 @@ peri_status peri_replicate_heavy(peri_particles *particles, peri_error *error) {
     memcpy(places, gathered, count * sizeof *places);
     PERI_TRY(peri_particles_resize(particles, PERI_HEAVY, total, 0, 0, own, error));
     particles->heavy_capacity = 0;
-    peri_column list[PERI_MOST_COLUMNS + 3];
+    peri_column list[PERI_ALL_COLUMNS];
     for (size_t k = 0, listed = list_values(heavy, list); k < listed; k++) {
         const size_t size = list[k].size;
         const char *values = peri_comm_allgather(comm, list[k].values, own, size, &count);

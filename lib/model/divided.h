@@ -53,27 +53,19 @@ peri_sum_of_columns(const peri_columns *columns, peri_row_terms *term_of, const 
 /* Joins the exact sums of all ranks. */
 void peri_comm_sum_exactly(peri_comm *comm, peri_exact_sum *sums, size_t count);
 
+/* Exact sums over the `count` rows of each rank, however few they are. */
+void peri_sum_exactly(double *totals, size_t width, peri_comm *comm, size_t count,
+                      peri_row_terms *terms_of, const void *context);
+
+/* An exact sum, for terms that are faster to find for many rows at once. The function adds to
+ * zeros, for up to PERI_EXACT_BLOCK rows, and is called from many threads. */
+typedef void peri_block_terms(const void *context, peri_portion rows, double *terms);
+double peri_sum_blocks(const peri_columns *columns, peri_block_terms *terms_of,
+                       const void *context);
+
 /* As peri_max_over_rows. A rank without rows is not asked. */
 double peri_max_over_columns(const peri_columns *columns, peri_range_value *value,
                              const void *context);
-
-/* A copy of one particle, which all ranks have. */
-typedef struct peri_particle {
-    size_t index; /* PERI_NO_ROW where there is no such particle, and the rest is then zero */
-    size_t row;   /* PERI_NO_ROW on the ranks that do not hold it */
-    uint64_t id;
-    int32_t group;
-    peri_state state;
-    peri_vec3 a;
-    double mass, radius;
-} peri_particle;
-
-/* Each rank offers a row, or PERI_NO_ROW. The highest score wins, and then the lowest index. */
-peri_particle peri_best_particle(const peri_columns *columns, size_t row, double score);
-
-peri_particle peri_first_particle(const peri_columns *columns);
-peri_particle peri_heaviest_particle(const peri_columns *columns);
-peri_particle peri_particle_at(const peri_columns *columns, size_t index);
 
 /* Gives every rank a copy of the ascending `rows` of all ranks, or of their first `count` if `rows`
  * is NULL. It is undivided, in the order of the scene, and has `index`, `radius` and the `extra`

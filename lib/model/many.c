@@ -19,13 +19,18 @@ size_t peri_run_end(const peri_columns *columns, size_t first) {
     return end;
 }
 
-static void touch_range(const void *context, size_t first, size_t end) {
-    enum { PAGE_BYTES = 4096 };
-    const peri_columns *columns = context;
-    peri_column list[PERI_MOST_COLUMNS + 3];
+size_t peri_columns_list_all(const peri_columns *columns, peri_column list[PERI_ALL_COLUMNS]) {
     size_t count = peri_columns_list(columns, list);
     for (int k = 0; k < 3; k++)
         list[count++] = (peri_column){columns->a[k], sizeof(double)};
+    return count;
+}
+
+static void touch_range(const void *context, size_t first, size_t end) {
+    enum { PAGE_BYTES = 4096 };
+    const peri_columns *columns = context;
+    peri_column list[PERI_ALL_COLUMNS];
+    const size_t count = peri_columns_list_all(columns, list);
     for (const peri_column *column = list; column < list + count; column++)
         for (size_t at = first * column->size; at < end * column->size; at += PAGE_BYTES)
             ((char *)column->values)[at] = 0;
@@ -39,10 +44,8 @@ void peri_columns_place(const peri_columns *columns) {
 }
 
 void peri_columns_expect(const peri_columns *columns, size_t count) {
-    peri_column list[PERI_MOST_COLUMNS + 3];
-    size_t listed = peri_columns_list(columns, list);
-    for (int k = 0; k < 3; k++)
-        list[listed++] = (peri_column){columns->a[k], sizeof(double)};
+    peri_column list[PERI_ALL_COLUMNS];
+    const size_t listed = peri_columns_list_all(columns, list);
     for (const peri_column *column = list; column < list + listed; column++)
         peri_expect_unused((char *)column->values + count * column->size,
                            (columns->count - count) * column->size);

@@ -7,6 +7,11 @@
 /* The end of the rows from `first` on that are in one group. A group is mostly one such run. */
 size_t peri_run_end(const peri_columns *columns, size_t first);
 
+enum { PERI_ALL_COLUMNS = PERI_MOST_COLUMNS + 3 };
+
+/* As peri_columns_list, but with the accelerations. */
+size_t peri_columns_list_all(const peri_columns *columns, peri_column list[PERI_ALL_COLUMNS]);
+
 /* Has each thread write first to its range of new columns, whoever fills them later. */
 void peri_columns_place(const peri_columns *columns);
 

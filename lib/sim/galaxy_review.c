@@ -1,7 +1,7 @@
 #include "sim/galaxy_review.h"
 
 #include "force/terms/fields/field.h"
-#include "model/divided.h"
+#include "model/copies.h"
 #include "scene/entry.h"
 #include "sim/internal.h"
 

@@ -1,5 +1,5 @@
 /* The state at a given time, for checks and output. */
-#include "model/divided.h"
+#include "model/copies.h"
 #include "sim/internal.h"
 
 typedef struct finite_search {

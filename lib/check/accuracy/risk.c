@@ -1,5 +1,6 @@
 #include "check/accuracy/risk.h"
 
+#include "model/copies.h"
 #include "model/elements.h"
 
 #include <float.h>

@@ -1,6 +1,7 @@
 #include "check/measure/energy_balance.h"
 
 #include "force/terms/fields/followed.h"
+#include "model/copies.h"
 
 /* A host's acceleration is at least this many times the rest. */
 #define HOST_MARGIN 5.0

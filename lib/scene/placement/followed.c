@@ -1,7 +1,7 @@
 #include "scene/placement/followed.h"
 
 #include "force/terms/fields/field.h"
-#include "model/divided.h"
+#include "model/copies.h"
 
 bool peri_entry_is_followed(const peri_entry *entry) {
     const peri_methods *fields = &entry->settings->fields;

@@ -2,6 +2,7 @@
 #include "scene/division.h"
 
 #include "force/terms/fields/field.h"
+#include "model/copies.h"
 #include "model/many.h"
 
 /* A scene gets its own origin beyond these multiples of its size and of its internal speeds. With

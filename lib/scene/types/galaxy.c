@@ -1,7 +1,7 @@
 /* The scene type `galaxy`: a heavy centre with light stars on circular orbits. Lengths here are in
  * units of `scale`. */
 #include "force/terms/fields/field.h"
-#include "model/divided.h"
+#include "model/copies.h"
 #include "scene/axes.h"
 #include "scene/placement/circular.h"
 

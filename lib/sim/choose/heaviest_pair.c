@@ -49,7 +49,7 @@ static double step_of_group(members *self, size_t count, const peri_law *law) {
     if (!(core > 0))
         return INFINITY;
     double kinetic;
-    peri_sum_span(&kinetic, 1, self->heavy->comm, self->span.count, kinetic_term, self);
+    peri_sum_exactly(&kinetic, 1, self->heavy->comm, self->span.count, kinetic_term, self);
     const double radian = core * sqrt(core / (law->G * (first.mass + second.mass)));
     const double share =
         peri_min(law->G * first.mass * second.mass / core / kinetic, MOST_PAIR_SHARE);

@@ -3,7 +3,7 @@
 #include "check/check.h"
 #include "integrate/radau/nystrom.h"
 #include "integrate/wisdom_holman/hierarchy.h"
-#include "model/divided.h"
+#include "model/copies.h"
 #include "model/elements.h"
 #include "sim/choose/forecast.h"
 #include "spec/spec.h"

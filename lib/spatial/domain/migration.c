@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "base/rows.h"
+#include "model/many.h"
 #include "spatial/domain/buffers.h"
 #include "spatial/domain/merge.h"
 
@@ -99,10 +100,8 @@ static peri_status move_columns(migration *self, const peri_domains *domains,
         error);
     void *arrived = peri_arena_alloc(&self->arena, self->arrivals.count, sizeof(uint64_t), error);
     PERI_NEED(room && arrived);
-    peri_column list[PERI_MOST_COLUMNS + 3];
-    size_t listed = peri_columns_list(heavy, list);
-    for (int k = 0; k < 3; k++)
-        list[listed++] = (peri_column){heavy->a[k], sizeof(double)};
+    peri_column list[PERI_ALL_COLUMNS];
+    const size_t listed = peri_columns_list_all(heavy, list);
     for (const peri_column *column = list; column < list + listed; column++) {
         picking job = {self->leaving, column->values, arrived, self->held, column->size, room};
         peri_for_rows(strays->count, pick, &job);

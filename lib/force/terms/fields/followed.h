@@ -25,11 +25,3 @@ const peri_columns *peri_followed_bodies(peri_followed *room, const peri_moving_
 /* The same for both ends of a step. */
 peri_step_interval peri_followed_step(peri_followed room[2], const peri_moving_fields *moving,
                                       const peri_step_interval *heavy);
-
-/* The row that a heavy particle has among those bodies, or PERI_NO_ROW. */
-static inline size_t peri_followed_row(const peri_columns *bodies, const peri_columns *heavy,
-                                       size_t row) {
-    return bodies == heavy || row == PERI_NO_ROW
-               ? row
-               : peri_term_source_row(&(peri_term){.source = heavy->id[row]}, bodies);
-}

@@ -2,7 +2,7 @@
 #include "force/terms/fields/moving.h"
 
 #include "force/terms/fields/field.h"
-#include "model/divided.h"
+#include "model/copies.h"
 #include "model/selection.h"
 
 #include <string.h>
