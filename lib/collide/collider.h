@@ -36,9 +36,10 @@ void peri_collider_free(peri_collider *self);
 
 /* Warns of settings and initial states that are probably mistakes. */
 peri_status peri_collider_review(peri_collider *self, peri_error *error);
-/* Warns of overlaps, once the particles that enter later have been set aside as `waiting`. */
+/* Warns of overlaps, once the particles that enter later have been set aside as `waiting`.
+ * `when` is as in "at the start". */
 peri_status peri_collider_review_overlaps(peri_collider *self, const peri_particles *waiting,
-                                          peri_error *error);
+                                          const char *when, peri_error *error);
 
 /* Emits the deepest overlap that the contacts have left, as an unlisted event. */
 peri_status peri_collider_report_overlaps(peri_collider *self, double time,

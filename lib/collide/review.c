@@ -78,7 +78,7 @@ static peri_status count_overlaps(const peri_collision_set *set, size_t counts[2
     return PERI_OK;
 }
 
-static peri_status warn_of_overlaps(peri_collider *self, peri_error *error) {
+static peri_status warn_of_overlaps(peri_collider *self, const char *when, peri_error *error) {
     const peri_collider_setup *setup = &self->setup;
     peri_collision_set set = still_set(self);
     size_t counts[2] = {0}, common[2] = {0};
@@ -96,9 +96,9 @@ static peri_status warn_of_overlaps(peri_collider *self, peri_error *error) {
     }
     if (counts[0])
         peri_warn_at(setup->log, setup->collisions->origin, NULL,
-                     "%s and %s overlap at the start (overlapping pairs: %zu), and %s; move them "
+                     "%s and %s overlap %s (overlapping pairs: %zu), and %s; move them "
                      "apart, use `filling: spaced`, or make them smaller",
-                     mention(self, ids[0][1]).text, mention(self, ids[0][0]).text, counts[0],
+                     mention(self, ids[0][1]).text, mention(self, ids[0][0]).text, when, counts[0],
                      self->rules.removes ? "collide at once" : "will be pushed apart");
     if (counts[1])
         peri_warn_at(
@@ -165,7 +165,7 @@ static void warn_of_entry_outside(const peri_collider *self, const peri_method *
 }
 
 peri_status peri_collider_review_overlaps(peri_collider *self, const peri_particles *waiting,
-                                          peri_error *error) {
+                                          const char *when, peri_error *error) {
     if (!self->setup.log)
         return PERI_OK;
     const peri_methods *walls = self->setup.walls;
@@ -173,7 +173,7 @@ peri_status peri_collider_review_overlaps(peri_collider *self, const peri_partic
         warn_of_entry_outside(self, wall, &waiting->heavy);
         warn_of_entry_outside(self, wall, &waiting->light);
     }
-    return warn_of_overlaps(self, error);
+    return warn_of_overlaps(self, when, error);
 }
 
 /* The event's value is the depth as a fraction of the size. Its ids are equal for a wall. */

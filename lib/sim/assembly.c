@@ -312,7 +312,8 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     PERI_TRY(peri_spray_prepare(self, environment->log, error));
     peri_emit_catch_up(self);
     if (self->collider)
-        PERI_TRY(peri_collider_review_overlaps(self->collider, &self->pending.rows, error));
+        PERI_TRY(peri_collider_review_overlaps(self->collider, &self->pending.rows, "at the start",
+                                               error));
     return peri_rerun_create(self, environment, NULL, error);
 }
 

@@ -449,6 +449,14 @@ def test_added_bodies_collide_and_no_id_is_used_twice():
     assert (sim.mass.tolist(), sim.velocity[0, 0]) == ([4], pytest.approx(0, abs=1e-15))
 
 
+def test_an_overlap_that_an_edit_makes_is_not_put_at_the_start():
+    pair = [body("a", 2, [-1, 0, 0], radius=0.1), body("b", 1, [1, 0, 0], radius=0.1)]
+    sim = simulation(pair, "leapfrog", force="none", collisions="merge")
+    sim.integrate(0.5)
+    with pytest.warns(SimulationWarning, match="overlap after the edit"):
+        sim.add("c", mass=1, position=[1.1, 0, 0], velocity=[0, 0, 0], radius=0.1)
+
+
 def test_a_body_brings_its_own_softening():
     sim = simulation([STAR, body("far", 0, [1e3, 0, 0])])
     sim.integrate(0.1)

@@ -214,7 +214,8 @@ peri_status peri_restart(peri_simulation *self, peri_simulation *ended, peri_con
     if (self->collider && (revision->radii[PERI_HEAVY] || revision->radii[PERI_LIGHT]))
         PERI_TRY(peri_collider_review(self->collider, error));
     if (self->collider && revision->kind == PERI_ADD)
-        PERI_TRY(peri_collider_review_overlaps(self->collider, &(peri_particles){0}, error));
+        PERI_TRY(peri_collider_review_overlaps(self->collider, &(peri_particles){0},
+                                               "after the edit", error));
     self->checks.context.first_new_id =
         revision->kind == PERI_ADD ? revision->items->id : UINT64_MAX;
     PERI_TRY(started ? go_on(self, ended, &before, error)
