@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from ctypes import POINTER, byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import TYPE_CHECKING, Any
@@ -83,6 +83,12 @@ def axis_of(cases: Any) -> dict[str, Any]:
     return {path: cases[path] for path in paths}
 
 
+def is_about(message: str, paths: Iterable[str]) -> bool:
+    """Whether a refused assignment names one of the paths, or a key above or below one."""
+    named = message.removeprefix("--set: ").partition(": ")[0] + "."
+    return any(named.startswith(f"{path}.") or f"{path}.".startswith(named) for path in paths)
+
+
 def sweep_table(
     spec: Mapping[str, Any] | str | os.PathLike[str],
     cases: pd.DataFrame | Mapping[str, Any] | Array | None = None,
@@ -98,11 +104,13 @@ def sweep_table(
     A case that could not go on is a row with the status `failed`, but an exception in one of the
     `forces` ends the sweep.
     """
+    changes, paths = set, []
     if cases is not None:
         specs.assignments(set)  # refuses what is no dict
-        set = {**(set or {}), "sweep.cases": axis_of(cases)}
+        axis = axis_of(cases)
+        changes, paths = {**(set or {}), "sweep.cases": axis}, ["sweep.cases", *axis]
     callbacks = Callbacks(forces_of({} if forces is None else forces))
-    options = options_of(set, threads, allow_plugins, callbacks)
+    options = options_of(changes, threads, allow_plugins, callbacks)
     if isinstance(spec, Mapping):
         text, path = specs.dump(spec).encode(), None
     else:
@@ -121,7 +129,18 @@ def sweep_table(
                 pass
         finally:
             interrupt.value = 1
-    columns, units, messages = work.result()
+
+    def blamed(message: str) -> str:
+        """The library gets the cases as one more assignment."""
+        if paths and message.startswith("--set: ") and (not set or is_about(message, paths)):
+            return "cases" + message.removeprefix("--set")
+        return message
+
+    try:
+        columns, units, messages = work.result()
+    except Error as error:
+        error.args = (blamed(str(error)),)
+        raise
     for message in messages:
-        warnings.warn(message, SimulationWarning, stacklevel=2)
+        warnings.warn(blamed(message), SimulationWarning, stacklevel=2)
     return frame(columns, units)

@@ -109,6 +109,20 @@ def test_bad_cases_are_refused(cases, message):
     with pytest.raises(periapse.Error, match=message) as raised:
         periapse.sweep_table(PLANET, cases)
     assert raised.value.exit_code == 2
+    assert "--set" not in str(raised.value)
+
+
+@pytest.mark.parametrize(
+    ("cases", "changes", "start"),
+    [
+        ({"scene.b.mass": [1e-3, -1]}, None, "cases: scene.b.mass: -1"),
+        ({"scene.c.mass": [1e-3]}, {"scene.b.mass": 1e-4}, "cases: scene.c: no such item"),
+        ({"scene.b.mass": [1e-3]}, {"time.end": "x"}, "--set: time.end"),
+    ],
+)
+def test_a_refusal_names_the_argument_at_fault(cases, changes, start):
+    with pytest.raises(periapse.Error, match=f"^{start}"):
+        periapse.sweep_table(PLANET, cases, set=changes)
 
 
 def test_a_warning_comes_once():
