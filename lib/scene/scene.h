@@ -84,7 +84,7 @@ typedef struct peri_scene_settings {
     /* A scene is refused where its particles need more than `memory` bytes, with `overhead` more
      * for each particle of a role than its columns take. */
     double memory, overhead[2];
-    double divided_overhead; /* in place of the heavy one, where the ranks divide them */
+    double divided_overhead[2]; /* in its place, where the ranks divide the heavy particles */
 } peri_scene_settings;
 
 /* `G` is NaN where the spec gives none, and stays so unless a file states another than Newton's. */

@@ -21,8 +21,9 @@ static need need_of(const peri_build *build, const peri_division *division,
         for (peri_role role = PERI_HEAVY; role <= PERI_LIGHT; role++) {
             const double count = (double)entry->count[role];
             const double plain = copies * count * (columns[role] + settings->overhead[role]);
-            const double divided =
-                role == PERI_HEAVY ? count * (columns[role] + settings->divided_overhead) : plain;
+            const double divided = division->possible[PERI_HEAVY]
+                                       ? count * (columns[role] + settings->divided_overhead[role])
+                                       : plain;
             all.count += count;
             all.plain += plain;
             all.whole += division->possible[role] ? 0 : plain;
@@ -65,8 +66,9 @@ peri_status peri_division_check_size(const peri_build *build, const peri_divisio
                     peri_format_bytes(all.shared).text,
                     fmax(2, ceil(all.shared / (available - all.whole))),
                     peri_format_bytes(available).text);
-    else if (ranks > 1 && division->obstacle && heavy >= PERI_FEWEST_DIVIDED)
-        PERI_APPEND(advice, ". Every rank holds all the heavy ones: %s", division->obstacle);
+    else if (division->obstacle && heavy >= PERI_FEWEST_DIVIDED)
+        PERI_APPEND(advice, ". Under MPI every rank holds all the heavy ones: %s",
+                    division->obstacle);
     return PERI_REJECT(build->error, origin, key,
                        "the scene's %.6g particles need %s of memory%s, but %s is available; use "
                        "fewer particles or give the job more memory%s",

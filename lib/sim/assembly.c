@@ -110,7 +110,7 @@ static peri_status create_scene(peri_simulation *self, const peri_environment *e
         .findings = environment->findings,
         .memory = environment->memory,
         .overhead = {PERI_HEAVY_OVERHEAD, sizeof(double)},
-        .divided_overhead = PERI_DIVIDED_OVERHEAD};
+        .divided_overhead = {PERI_DIVIDED_OVERHEAD, PERI_DIVIDED_LIGHT_OVERHEAD}};
     const bool has_today = peri_given(config->time->today);
     PERI_TRY(peri_scene_build(&config->scene, &settings, arena, &self->particles, &self->catalog,
                               error));

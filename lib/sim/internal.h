@@ -12,6 +12,10 @@ enum { PERI_HEAVY_OVERHEAD = 260 };
  * of other ranks and the buffers of migration. */
 enum { PERI_DIVIDED_OVERHEAD = 320 };
 
+/* Beside divided heavy particles, a light one has a copy of its motion, its measured force and its
+ * place in the exchange. */
+enum { PERI_DIVIDED_LIGHT_OVERHEAD = 112 };
+
 /* state.c. These leave out the hulls, the rerun and the schedule of the checks. */
 peri_status peri_simulation_save_own(peri_simulation *self, peri_archive *archive,
                                      peri_error *error);

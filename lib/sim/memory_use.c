@@ -1,10 +1,6 @@
 /* Estimates of the memory that a simulation takes. */
 #include "sim/internal.h"
 
-/* Beside divided heavy particles, a light one has a copy of its motion, its measured force and its
- * place in the exchange. */
-enum { LIGHT_OVERHEAD = 112 };
-
 static double copies(const peri_simulation *self) {
     return self->rerun ? 2 : 1;
 }
@@ -45,7 +41,7 @@ double peri_simulation_bytes(const peri_simulation *self) {
     const size_t share = peri_comm_portion_of(heavy->comm, 0, heavy->total).count;
     return bytes_of_rank(self, share,
                          (double)share * PERI_DIVIDED_OVERHEAD +
-                             (double)self->particles.light.count * LIGHT_OVERHEAD);
+                             (double)self->particles.light.count * PERI_DIVIDED_LIGHT_OVERHEAD);
 }
 
 double peri_simulation_divided_bytes(const peri_simulation *self) {
@@ -54,5 +50,5 @@ double peri_simulation_divided_bytes(const peri_simulation *self) {
         return 0;
     return peri_simulation_stored_bytes(self) - bytes_with(self, 0, 0) +
            (double)heavy * PERI_DIVIDED_OVERHEAD +
-           (double)peri_light_total(&self->particles) * LIGHT_OVERHEAD;
+           (double)peri_light_total(&self->particles) * PERI_DIVIDED_LIGHT_OVERHEAD;
 }

@@ -256,6 +256,24 @@ def test_a_scene_beyond_the_memory_says_how_many_ranks_would_do(tmp_path):
     assert f"need {said[2]} in all" in periapse("validate", spec).stderr
 
 
+def test_the_refusal_of_a_large_scene_scales_the_estimate_of_a_small_one(tmp_path):
+    """Light particles take more room beside divided heavy ones."""
+
+    def said(count, pattern):
+        scene = [BALL | {"count": count}, BALL | {"name": "dust", "role": "light", "count": count}]
+        done = periapse("validate", started(tmp_path, {"scene": scene}))
+        return number_of_bytes(re.search(pattern, done.stderr)[1]) / count
+
+    small = said(5000, r"about (.+) / P")
+    assert said(2e9, r"Under MPI they need (.+) in all") == pytest.approx(small, rel=0.02)
+
+
+def test_a_scene_beyond_the_memory_says_why_ranks_would_not_help(tmp_path):
+    sections = {"scene": [BALL | {"count": 2e9}], "checks": {"encounter": 0.001}}
+    done = periapse("validate", started(tmp_path, sections))
+    assert "every rank holds all the heavy ones: the check `encounter`" in done.stderr
+
+
 def test_more_particles_than_ranks_can_divide_are_refused(tmp_path):
     done = mpi.periapse(2, "validate", started(tmp_path, {"scene": [BALL | {"count": 2**31}]}))
     assert done.returncode == 2
