@@ -83,7 +83,7 @@ static void fetch_positions(const peri_tree_builder *job, int k, size_t first, s
             __builtin_prefetch(x + (rows[i] < sources.own ? rows[i] : 0));
         for (size_t i = from; sources.guests && i < to; i++)
             last = rows[i] > last ? rows[i] : last;
-        if (last >= sources.own) {
+        if (sources.guests && last >= sources.own) {
             for (size_t i = from; i < to; i++)
                 peri_split((peri_source_x(&sources, rows[i], k) - origin) * scale, &high[i],
                            &low[i]);

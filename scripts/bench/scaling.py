@@ -53,7 +53,9 @@ def count(program: Program, spec: Mapping[str, object], size: int) -> list[Count
                 number,
                 size / number,
                 max(each["work"]) * number / least_work,
-                *(max(each[key]) / STEPS for key in ("bytes", "messages", "operations")),
+                max(each["bytes"]) / STEPS,
+                max(each["messages"]) / STEPS,
+                max(each["operations"]) / STEPS,
                 each["top_cells"][0] / each["force_sums"][0],
             )
         )
