@@ -34,6 +34,18 @@ def test_crossers_fail_a_step_that_jumps_their_encounters(run, integrator):
     assert 0 < done.checks["accuracy"]["first_time"] < 200
 
 
+def test_black_holes_in_a_live_galaxy_are_advised_block_steps_which_then_pass(run):
+    orbit = {"around": "hole", "e": 1.2, "periapsis": 0.01, "distance": 0.3}
+    scene = [
+        {"type": "plummer", "count": 200, "softening": 0.1},
+        {"type": "body", "name": "hole", "mass": 0.05, "position": [5, 0, 0]},
+        {"type": "body", "name": "mate", "mass": 0.05, "orbit": orbit},
+    ]
+    spec = spec_of(scene, 0.5, 0.005, integrator="leapfrog", force={"softening": 0.001})
+    assert "integrator: {method: leapfrog, levels: 8}" in run(spec, code=3).stdout
+    run(spec | {"integrator": {"method": "leapfrog", "levels": 8}})
+
+
 @pytest.mark.parametrize("integrator", ["hybrid", "gauss-radau", "rk8pd"])
 def test_chaotic_crossers_pass_where_they_are_well_integrated(run, integrator):
     done = run(spec_of([*PLANETS, CROSSERS | {"count": 12}], 100, 0.05, integrator=integrator))

@@ -238,6 +238,11 @@ static void advise(peri_check *check, const orbit_error *found) {
     else if (context->encounters_resolved && !context->follows_conics)
         (void)snprintf(check->advice, sizeof check->advice,
                        "use integrator: gauss-radau with its default tolerance");
+    else if (!hybrid && peri_collisionless_applies(context) && context->model.accuracy == 0)
+        (void)snprintf(check->advice, sizeof check->advice,
+                       "use block steps, as with integrator: {method: leapfrog, levels: 8}, or try "
+                       "a time.step of %.1g",
+                       step);
     else
         (void)snprintf(check->advice, sizeof check->advice,
                        "use integrator: gauss-radau%s, or try %sa time.step of %.1g",
