@@ -72,3 +72,13 @@ def test_a_small_tree_stays_whole_beside_very_many_light_particles(run, tmp_path
     for part in (begun, resumed):
         assert "every rank holds all 2048 heavy particles: the light ones are" in part.stderr
     assert_as_if_unbroken(resumed, plain)
+
+
+def test_light_particles_are_exchanged_in_several_rounds(run, tmp_path):
+    """Each rank has more than the 131,072 that it sends at once."""
+    scene = [CUSP | {"count": 17_000, "mass": 1e10}, DUST | {"count": 263_000}]
+    output = {"fields": ["acceleration", "potential", "sky"]}
+    plain = run(galaxy(scene, "leapfrog", 0.02, units="galactic", output=output))
+    divided = mpi.run(2, plain.directory.with_suffix(".yaml"), tmp_path / "divided")
+    assert "heavy particles are divided among" in divided.stderr
+    mpi.assert_same_files(plain, divided)
