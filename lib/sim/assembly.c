@@ -296,6 +296,7 @@ peri_status peri_simulation_create(peri_simulation *self, peri_config *config,
     self->edits = (peri_edit_record){.time = config->time->start, .chosen = left_open(config)};
     PERI_TRY(
         peri_scene_choose_G(&config->scene, config->units, &config->G, environment->log, error));
+    peri_comm_max(self->comm, &config->G, 1); /* a rank may have failed to read it this once */
     PERI_TRY(peri_simulation_create_law(self, environment, error));
     PERI_TRY(peri_plugins_status(&config->effects, create_scene(self, environment, arena, error),
                                  error));

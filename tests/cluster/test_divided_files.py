@@ -145,3 +145,17 @@ def test_the_first_bad_number_is_refused_whichever_rank_reads_it(tmp_path, both)
 def test_too_many_softening_lengths_are_refused_though_no_rank_has_them_all(tmp_path, both):
     path = tipsy(tmp_path / "tipsy", 1 + np.arange(3000) // 40)
     assert "over 64 softening lengths" in both(3, spec_of(file(path, softening="file")), 2).stderr
+
+
+def test_a_rank_that_misses_the_constant_of_a_file_gets_it_from_the_others(run, tmp_path):
+    """The first look at a file reports no fault, so one that passes must not change the force."""
+    path, blind = (gadget(tmp_path / name, {1: np.arange(1, 3001)}) for name in ("a.h5", "b.h5"))
+    with h5py.File(path, "a") as start:
+        start.create_group("Parameters").attrs["GravityConstantInternal"] = 2.0
+    plain = run(spec_of(file(path), end=0.001))
+    assert "G is 2" in plain.stderr
+    swap = f'mount --bind "{blind}" "{path}" && exec "$0" "$@"'
+    program = mpi.on_rank(1, f"""exec unshare --mount bash -c '{swap}' "$0" "$@" """)
+    divided = mpi.run(2, plain.directory.with_suffix(".yaml"), tmp_path / "two", program=program)
+    assert "heavy particles are divided among" in divided.stderr
+    mpi.assert_same_files(plain, divided)
