@@ -33,10 +33,9 @@ def limited(request, tmp_path_factory):
         program = mpi.on_rank(request.param, f"{preload} {setting}")
         return mpi.run(2, spec, directory, "--threads=1", code=code, program=program)
 
-    whole = run(folder / "whole", "", None)
+    whole = run(folder / "whole", f"; exec 9>'{folder}/calls'", None)
     assert whole.code in (0, 3) and "heavy particles are divided among" in whole.stderr
-    [line] = mpi.lines(whole.stderr, "calls of calloc: ")
-    calls = int(line.split()[-1])
+    calls = (folder / "calls").stat().st_size
     return lambda share, directory: run(directory, f"CALLOC_ALLOWED={int(share * calls)}", 1)
 
 

@@ -1,10 +1,10 @@
 /* For LD_PRELOAD: the program's own calls of calloc fail after the first CALLOC_ALLOWED, and those
- * of its libraries never do. Without that variable it prints their number at the end. */
+ * of its libraries never do. Without that variable each call writes a byte to descriptor 9. */
 #define _GNU_SOURCE /* NOLINT: the C library's name, for dladdr */
 #include <dlfcn.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <unistd.h>
 
 void *__libc_calloc(size_t count, size_t size); /* NOLINT: likewise */
 
@@ -22,14 +22,11 @@ __attribute__((constructor)) static void begin(void) {
     program = object_at((const void *)getauxval(AT_ENTRY)); /* NOLINT: it is an address */
 }
 
-__attribute__((destructor)) static void end(void) {
-    if (allowed < 0)
-        (void)fprintf(stderr, "calls of calloc: %ld\n", calls);
-}
-
 void *calloc(size_t count, size_t size) { /* NOLINT: the header's names are reserved */
     const int own = program && size == 1 && object_at(__builtin_return_address(0)) == program;
-    if (own && __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED) > allowed && allowed >= 0)
+    if (own && allowed < 0 && write(9, "+", 1) != 1)
+        abort();
+    if (own && allowed >= 0 && __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED) > allowed)
         return NULL;
     return __libc_calloc(count, size);
 }
