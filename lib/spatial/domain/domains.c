@@ -45,11 +45,17 @@ void peri_domains_of(const peri_domains *self, const double *places, size_t coun
                      uint32_t *ranks) {
     const peri_domain_cell *cells = self->cells;
     uint32_t descending[PERI_MOST_PLACES];
+    size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        descending[i] = (uint32_t)i;
-        ranks[i] = 0;
+        bool inside = true;
+        for (size_t k = 0; k < 3; k++)
+            inside &= (places[3 * i + k] >= self->core_least[k]) &
+                      (places[3 * i + k] < self->core_most[k]);
+        ranks[i] = inside * self->core;
+        descending[left] = (uint32_t)i;
+        left += cells[ranks[i]].child != 0;
     }
-    for (size_t left = cells->child ? count : 0, kept; left > 0; left = kept) {
+    for (size_t kept; left > 0; left = kept) {
         kept = 0;
         for (size_t k = 0; k < left; k++) {
             const size_t i = descending[kept] = descending[k];

@@ -39,6 +39,8 @@ typedef struct peri_domains {
     peri_strays subset_strays;
     /* From the last tree of all particles. */
     peri_domain_cell *cells;
+    uint32_t core; /* a cell with most of the particles, which spares them the levels above it */
+    double core_least[3], core_most[3];
     peri_strays strays;
     int64_t guests;     /* on all ranks, in such trees since the last migration */
     int64_t light_work; /* of this rank since the last of them */

@@ -316,6 +316,26 @@ static int along_the_curve(const void *a, const void *b) {
     return (first->first > second->first) - (first->first < second->first);
 }
 
+static void find_core(peri_domains *domains, const peri_tree *tree) {
+    for (int k = 0; k < 3; k++) {
+        domains->core_least[k] = -INFINITY;
+        domains->core_most[k] = INFINITY;
+    }
+    domains->core = 0;
+    for (const peri_domain_cell *cell = domains->cells; cell->child;
+         cell = &domains->cells[domains->core]) {
+        const bool second = tree->cells[cell->child + 1].count > tree->cells[cell->child].count;
+        if (tree->cells[cell->child + second].count < tree->total / 4 * 3)
+            return;
+        domains->core = cell->child + second;
+        if (second)
+            domains->core_least[cell->axis] =
+                peri_max(domains->core_least[cell->axis], cell->plane);
+        else
+            domains->core_most[cell->axis] = peri_min(domains->core_most[cell->axis], cell->plane);
+    }
+}
+
 peri_status peri_build_top(peri_decomposition *self, peri_tree_builder *builder,
                            peri_error *error) {
     PERI_SCOPED(free_job) top_job job = {.self = self, .builder = builder, .error = error};
@@ -339,6 +359,7 @@ peri_status peri_build_top(peri_decomposition *self, peri_tree_builder *builder,
         peri_domain_cell *old = domains->cells;
         domains->cells = job.planes;
         job.planes = old;
+        find_core(domains, builder->tree);
     }
     return PERI_OK;
 }
