@@ -192,7 +192,7 @@ REFUSALS = {
     "did you mean": {"fields": [FIELDS[0] | {"follows": "hots"}]},
     "has 0 heavy particles": {"fields": [FIELDS[0] | {"follows": "star"}]},
     "position of that body": {"fields": [FIELDS[0] | {"position": [1, 0, 0]}]},
-    "cannot follow a body": {"fields": [matrix.FIELDS["uniform"] | {"follows": "host"}]},
+    "it belongs to plummer": {"fields": [matrix.FIELDS["uniform"] | {"follows": "host"}]},
     "use leapfrog or gauss-radau": {"integrator": "wisdom-holman"},
     "force.relativity": {"force": {"relativity": True, "speed_of_light": 1e4}},
     "mass-change": {"effects": [{"type": "mass-change", "timescale": 100}]},

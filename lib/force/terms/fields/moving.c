@@ -16,11 +16,6 @@ const peri_moving_field *peri_moving_find(const peri_moving_fields *moving, cons
 
 static peri_status check_keys(const peri_method *field, peri_error *error) {
     const peri_vec3 position = peri_field_keys(field)->position;
-    if (!(((const peri_term_kind *)field->kind)->traits & PERI_CENTRED))
-        return PERI_REJECT(error, field->origin, "follows",
-                           "a field of type %s cannot follow a body; remove this key, or use a "
-                           "field with a mass, such as plummer",
-                           field->kind->name);
     if (peri_norm(position) != 0)
         return PERI_REJECT(error, field->origin, "position",
                            "`follows` centres the field on \"%s\"; give [%g, %g, %g] as the "

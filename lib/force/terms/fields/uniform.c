@@ -29,7 +29,7 @@ INLINE field_value value(const void *config, double G, const field_point *at) {
         .potential = -(g.x * at->x[0] + g.y * at->x[1] + g.z * at->x[2])};
 }
 
-static const char *const without[] = {"position", NULL};
+static const char *const without[] = {"position", "follows", NULL};
 
 PERI_FORMULA_FIELD(
     uniform, value, PERI_UNBOUNDED, .shape = PERI_TRIAXIAL, .complete = complete,

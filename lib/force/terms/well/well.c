@@ -86,7 +86,7 @@ static void add_potential(const peri_term *term, const peri_term_context *contex
         potential[i] += peri_well_potential(well, peri_sub(peri_get(columns->x, i), centre));
 }
 
-static const char *const without[] = {"angle", "pattern_speed", "grow", NULL};
+static const char *const without[] = {"angle", "pattern_speed", "grow", "follows", NULL};
 
 const peri_term_kind peri_field_well = {
     .info = {.name = "well",
