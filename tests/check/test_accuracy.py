@@ -34,16 +34,41 @@ def test_crossers_fail_a_step_that_jumps_their_encounters(run, integrator):
     assert 0 < done.checks["accuracy"]["first_time"] < 200
 
 
-def test_black_holes_in_a_live_galaxy_are_advised_block_steps_which_then_pass(run):
-    orbit = {"around": "hole", "e": 1.2, "periapsis": 0.01, "distance": 0.3}
+def passing_holes(e):
+    orbit = {"around": "hole", "e": e, "periapsis": 0.01, "distance": 0.3}
     scene = [
         {"type": "plummer", "count": 200, "softening": 0.1},
         {"type": "body", "name": "hole", "mass": 0.05, "position": [5, 0, 0]},
         {"type": "body", "name": "mate", "mass": 0.05, "orbit": orbit},
     ]
-    spec = spec_of(scene, 0.5, 0.005, integrator="leapfrog", force={"softening": 0.001})
+    return spec_of(scene, 0.5, 0.005, integrator="leapfrog", force={"softening": 0.001})
+
+
+def test_black_holes_in_a_live_galaxy_are_advised_block_steps_which_then_pass(run):
+    spec = passing_holes(1.2)
     assert "integrator: {method: leapfrog, levels: 8}" in run(spec, code=3).stdout
     run(spec | {"integrator": {"method": "leapfrog", "levels": 8}})
+
+
+@pytest.mark.parametrize("e", [0.98, 1])
+@pytest.mark.parametrize(("levels", "status"), [(2, "fail"), (8, "pass")])
+def test_the_periapsis_of_a_binary_is_judged_by_the_shortest_block_step(run, e, levels, status):
+    """It turns by a radian in 0.002 there, and the shortest steps are 0.0025 and 0.00004."""
+    spec = passing_holes(e) | {"integrator": {"method": "leapfrog", "levels": levels}}
+    assert run(spec, code=None).checks["accuracy"]["status"] == status
+
+
+@pytest.mark.long
+def test_the_stars_that_pass_a_black_hole_add_up_to_no_error(run):
+    """Leapfrog is reversible, so in equilibrium it gives the hole's energy no drift."""
+    galaxy = {
+        "type": "live-galaxy",
+        "disk": {"count": 800, "mass": 4e10, "scale": 3, "height": 0.6},
+        "bulge": {"count": 200, "mass": 1e10, "scale": 1},
+        "halo": {"count": 1000, "mass": 2e11, "scale": 12, "cutoff": 40},
+    }
+    done = run({"units": "galactic", "scene": [galaxy, body("hole", 1e8)], "time": {"end": 200}})
+    assert done.checks["accuracy"]["status"] == "pass"
 
 
 @pytest.mark.parametrize("integrator", ["hybrid", "gauss-radau", "rk8pd"])

@@ -301,7 +301,7 @@ static size_t choose_among_ranks(peri_comm *comm, peri_chief_source *sources, si
 }
 
 size_t peri_choose_sources(const peri_gravity *gravity, const peri_step_interval *heavy,
-                           const peri_balance_body *body,
+                           const peri_balance_body *body, int ends,
                            peri_chief_source sources[PERI_FEW_BODIES]) {
     const peri_columns *before = heavy->before;
     const size_t own = peri_own_row(before, body->row), host = peri_own_row(before, body->host);
@@ -309,8 +309,13 @@ size_t peri_choose_sources(const peri_gravity *gravity, const peri_step_interval
     for (size_t j = 0; j < before->count; j++) {
         if (j == own || !is_source(gravity, before, j))
             continue;
-        const attraction part = attraction_by(gravity, before, j, body, heavy->time);
-        enter(&best, j == host ? INFINITY : peri_dot(part.a, part.a) * part.rate2, j, j);
+        double weight = 0;
+        for (int end = 0; end < ends; end++) {
+            const attraction part = attraction_by(gravity, end ? heavy->after : before, j,
+                                                  &body[end], heavy->time + end * heavy->step);
+            weight += peri_dot(part.a, part.a) * part.rate2;
+        }
+        enter(&best, j == host ? INFINITY : weight, j, j);
     }
     for (size_t k = 0; k < best.count; k++)
         sources[k] = (peri_chief_source){

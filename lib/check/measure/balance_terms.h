@@ -34,8 +34,9 @@ typedef struct peri_chief_source {
     peri_balance_body ends[2];
 } peri_chief_source;
 
-/* The host and the sources whose force changes most at the start of a step, in that order. Returns
- * their number, which is below PERI_FEW_BODIES. */
+/* The host and the sources whose force changes most, in that order. `body` is given at the first of
+ * a step's ends or at both, and as many count. Returns their number, which is below
+ * PERI_FEW_BODIES. */
 size_t peri_choose_sources(const peri_gravity *gravity, const peri_step_interval *heavy,
-                           const peri_balance_body *body,
+                           const peri_balance_body *body, int ends,
                            peri_chief_source sources[PERI_FEW_BODIES]);

@@ -1,5 +1,6 @@
 #include "check/measure/energy_balance.h"
 
+#include "check/measure/step_error.h"
 #include "force/terms/fields/followed.h"
 #include "model/copies.h"
 
@@ -86,34 +87,48 @@ static peri_balance_terms terms_among(const peri_balance_setup *setup, peri_few_
     return peri_balance_terms_of(setup, &columns, &body, time);
 }
 
-/* Replaces the chief sources' part of the work by what they do along the true path. */
+/* Replaces the chief sources' part of the work by what they do along the true path.
+ *
+ * In a collisionless system there are always more passages than chief sources, and the path lacks
+ * the mean field. Both leave an error of one sign at each step, and of the other sign backwards in
+ * time. So there the mean is taken of the paths from both ends. */
 static void refine(const peri_balance_setup *setup, const peri_step_interval *heavy,
                    const peri_balance_body ends[2], peri_step_balance *step) {
+    const int paths =
+        peri_is_collisionless(setup->gravity, peri_columns_total(heavy->before)) ? 2 : 1;
     peri_chief_source sources[PERI_FEW_BODIES];
-    const size_t count = peri_choose_sources(setup->gravity, heavy, ends, sources);
+    const size_t count = peri_choose_sources(setup->gravity, heavy, ends, paths, sources);
     const bool hosted = ends->host != PERI_NO_ROW;
     const peri_vec3 origin = peri_gravity_isolated(setup->gravity) ? ends->state.x : (peri_vec3){0};
+    const double times[] = {heavy->time, heavy->time + heavy->step};
     peri_few_bodies few[2] = {{0}, {0}};
+    peri_balance_terms terms[2];
     for (int end = 0; end < 2; end++) {
         for (size_t k = 0; k < count; k++)
             add_body(&few[end], &sources[k].ends[end], origin);
         add_body(&few[end], &ends[end], origin);
+        terms[end] = terms_among(setup, &few[end], hosted, times[end]);
     }
-    const double later = heavy->time + heavy->step;
-    const peri_balance_terms first = terms_among(setup, &few[0], hosted, heavy->time),
-                             last = terms_among(setup, &few[1], hosted, later);
-    const peri_few_outcome outcome =
-        peri_few_advance(few, setup->gravity, setup->collides, heavy->time, heavy->step);
-    /* That path knows no friction, so a field that feels some is put where it has truly gone. */
-    if (!hosted && peri_gravity_has(setup->gravity, PERI_DOES_WORK))
-        for (size_t k = 0; k < count; k++)
-            for (int axis = 0; axis < 3 && is_followed(setup->gravity, sources[k].ends); axis++)
-                few[0].x[axis][k] = few[1].x[axis][k];
-    const double work = terms_among(setup, few, hosted, later).energy.value - first.energy.value;
-    step->timescale = peri_min(step->timescale, few->shortest);
-    step->error += 0.5 * heavy->step * (first.power + last.power) - work;
-    if (outcome != PERI_FEW_ARRIVED)
-        step->error = outcome == PERI_FEW_TOUCHED ? 0 : INFINITY;
+    double work = 0;
+    for (int from = 0; from < paths; from++) {
+        const double sign = from ? -1 : 1;
+        peri_few_bodies path = few[from];
+        const peri_few_outcome outcome = peri_few_advance(&path, setup->gravity, setup->collides,
+                                                          times[from], sign * heavy->step);
+        step->timescale = peri_min(step->timescale, path.shortest);
+        if (outcome != PERI_FEW_ARRIVED) {
+            step->error = outcome == PERI_FEW_TOUCHED ? 0 : INFINITY;
+            return;
+        }
+        /* That path knows no friction, so a field that feels some is put where it truly is. */
+        if (!hosted && peri_gravity_has(setup->gravity, PERI_DOES_WORK))
+            for (size_t k = 0; k < count; k++)
+                for (int axis = 0; axis < 3 && is_followed(setup->gravity, sources[k].ends); axis++)
+                    path.x[axis][k] = few[!from].x[axis][k];
+        work += sign * (terms_among(setup, &path, hosted, times[!from]).energy.value -
+                        terms[from].energy.value);
+    }
+    step->error += 0.5 * heavy->step * (terms[0].power + terms[1].power) - work / paths;
 }
 
 /* What fields add to the potential at a place by changing, while the heavy bodies stay at one end

@@ -26,6 +26,17 @@ static double orbit_error(peri_binding binding, peri_step_plan plan) {
     return binding.depth > 0 ? error / binding.depth : 0;
 }
 
+/* `own` has the particle's present step. On the way to periapsis, block steps get shorter. */
+static double worst_orbit_error(const peri_surroundings *around, peri_step_plan plan,
+                                peri_step_plan own) {
+    const double now = peri_max(orbit_error(around->own, own), orbit_error(around->whole, own));
+    peri_binding closest = around->own;
+    closest.acceleration = around->periapsis;
+    if (plan.finest_share > 0)
+        own.step = plan.step * plan.finest_share;
+    return peri_max(now, orbit_error(closest, own));
+}
+
 /* Steps h sample a passage of duration t with a random error, which is the Fourier component of its
  * force at 2 pi / h. Over all impact parameters that takes the place of the Coulomb logarithm, and
  * is close to pi / 2 (1 + 1 / x) exp(-2 x) for x = 2 pi t / h. No dynamical friction balances it.
@@ -73,9 +84,7 @@ double peri_step_error(const peri_group_sample *sample, peri_step_plan plan, dou
         if (plan.accuracy > 0)
             own.step =
                 peri_min(own.step, PERI_BLOCK_STEP_SHARE * plan.accuracy * around->free_fall);
-        orbits[i] = plan.follows_conics
-                        ? 0
-                        : peri_max(orbit_error(around->own, own), orbit_error(around->whole, own));
+        orbits[i] = plan.follows_conics ? 0 : worst_orbit_error(around, plan, own);
         heats[i] = heating(around, sample->members, own);
         if (plan.close_angle > 0 && plan.finest_share > 0) {
             own.step = plan.step * plan.finest_share;

@@ -23,6 +23,7 @@ typedef struct peri_surroundings {
      * galaxy. `whole` counts all sources and the fields. */
     peri_binding own, whole;
     peri_neighbour neighbours[PERI_NEIGHBOURS];
+    double periapsis;   /* the acceleration there, for a body of a binary; else 0 */
     double energy;      /* the scale of the numerical heating */
     double free_fall;   /* the dynamical time of `own` */
     double contraction; /* of its radius at the deepest point of a collapse; 1 in equilibrium */

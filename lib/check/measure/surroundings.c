@@ -108,8 +108,7 @@ static void describe_binding(const scene *self, const peri_target *target, doubl
     around->energy = target->energy;
     around->own = binding_of(own);
     if (self->lists_bodies && target->neighbour_count > 0)
-        around->own.acceleration =
-            peri_max(around->own.acceleration, acceleration_at_periapsis(self, target, mass));
+        around->periapsis = acceleration_at_periapsis(self, target, mass);
     around->whole = binding_of(whole);
     const double support = SUPPORT * own.squared_speed / (own.depth * own.depth);
     const double grain = GRAINY_COLLAPSE * cbrt(target->squares / (own.depth * own.depth));
