@@ -59,7 +59,7 @@ const char *peri_division_obstacle(const peri_simulation *self, size_t heavy) {
     if (heavy < PERI_FEWEST_DIVIDED)
         return "they are few";
     if (light_dominate(self, heavy))
-        return "the light ones are most of the work, and go faster so";
+        return "the light ones are most of the work, and are faster that way";
     if (config->collisions.kind || config->walls.count)
         return "the run has collisions or walls";
     if (peri_gravity_has(&self->gravity, PERI_CORRECTION))
