@@ -1,25 +1,17 @@
 #include "comm/order.h"
 
 #include "base/memory.h"
-#include "base/rows.h"
+#include "base/sort.h"
 #include "comm/comm.h"
 
 #include <string.h>
 
 enum { DIGIT_BITS = 11, DIGITS = 1 << DIGIT_BITS };
 
-static double any_descends(const void *context, size_t first, size_t end) {
-    const uint64_t *keys = context;
-    for (size_t i = first ? first : 1; i < end; i++)
-        if (keys[i] < keys[i - 1])
-            return 1;
-    return 0;
-}
-
 /* A radix sort of the rows, from the lowest digit. `*rows` stays NULL if the keys ascend. */
 static peri_status sort_rows(const uint64_t *keys, size_t count, uint32_t **rows,
                              peri_error *error) {
-    if (count < 2 || peri_max_over_rows(count, any_descends, keys) == 0)
+    if (count < 2 || peri_ids_ascend(keys, count))
         return PERI_OK;
     if (count > UINT32_MAX)
         return PERI_FAIL(error, "%zu particles are too many to sort on one rank; use more ranks",

@@ -69,15 +69,3 @@ static double largest_square(const void *context, size_t first, size_t end) {
 double peri_farthest(double *const column[3], size_t count, peri_vec3 centre) {
     return sqrt(peri_max_over_rows(count, largest_square, &(distance_job){column, centre}));
 }
-
-static double any_descends(const void *context, size_t first, size_t end) {
-    const uint64_t *ids = context;
-    for (size_t i = first ? first : 1; i < end; i++)
-        if (ids[i] < ids[i - 1])
-            return 1;
-    return 0;
-}
-
-bool peri_ids_ascend(const uint64_t *ids, size_t count) {
-    return peri_max_over_rows(count, any_descends, ids) == 0;
-}

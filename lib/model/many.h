@@ -20,5 +20,3 @@ void peri_columns_expect(const peri_columns *columns, size_t count);
 
 /* The largest distance of a vector from `centre`. */
 double peri_farthest(double *const column[3], size_t count, peri_vec3 centre);
-
-bool peri_ids_ascend(const uint64_t *ids, size_t count);

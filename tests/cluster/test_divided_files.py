@@ -7,7 +7,7 @@ import h5py
 import mpi
 import numpy as np
 import pytest
-from test_mpi_files import file, gadget, shuffled, states, table, told
+from test_mpi_files import compare, file, gadget, shuffled, states, table
 
 SLICE = 16384  # rows of a dataset that are read at a time
 
@@ -41,19 +41,12 @@ def tipsy(path, softenings):
 
 @pytest.fixture
 def both(run):
-    """Runs a spec in the plain build and on some ranks, which must say and write the same."""
-
-    def compare(ranks, spec, code=0):
-        plain = run(spec, code=code)
-        path = plain.directory.with_suffix(".yaml")
-        divided = mpi.run(ranks, path, plain.directory.with_suffix(".mpi"), code=code)
-        assert told(divided.stderr) == told(plain.stderr)
-        if code == 0:
-            assert "heavy particles are divided among" in divided.stderr
-            mpi.assert_same_files(plain, divided)
+    def compare_divided(ranks, spec, code=0):
+        divided = compare(run, ranks, spec, code)
+        assert code != 0 or "heavy particles are divided among" in divided.stderr
         return divided
 
-    return compare
+    return compare_divided
 
 
 def test_every_format_in_one_scene(tmp_path, both):

@@ -1,5 +1,6 @@
 """Each rank reads its share of a file, and together they make the plain build's scene."""
 
+import functools
 import shutil
 import sys
 
@@ -61,22 +62,22 @@ def told(text):
     return mpi.lines(text, ("/", "the ids", "warning", "error"))
 
 
+def compare(run, ranks, spec, code=0):
+    """Runs a spec in the plain build and on some ranks, which must say and write the same."""
+    plain = run(spec, code=code)
+    path = plain.directory.with_suffix(".yaml")
+    divided = mpi.run(ranks, path, plain.directory.with_suffix(".mpi"), code=code)
+    assert told(divided.stderr) == told(plain.stderr)
+    if code == 0:
+        mpi.assert_same_files(plain, divided)
+    else:
+        assert len(mpi.lines(divided.stderr, "error")) == 1
+    return divided
+
+
 @pytest.fixture
 def both(run):
-    """Runs a spec in the plain build and on some ranks, which must say and write the same."""
-
-    def compare(ranks, spec, code=0):
-        plain = run(spec, code=code)
-        path = plain.directory.with_suffix(".yaml")
-        divided = mpi.run(ranks, path, plain.directory.with_suffix(".mpi"), code=code)
-        assert told(divided.stderr) == told(plain.stderr)
-        if code == 0:
-            mpi.assert_same_files(plain, divided)
-        else:
-            assert len(mpi.lines(divided.stderr, "error")) == 1
-        return divided
-
-    return compare
+    return functools.partial(compare, run)
 
 
 def test_tables_of_every_kind_beside_a_belt(tmp_path, both):

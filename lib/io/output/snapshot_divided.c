@@ -1,7 +1,7 @@
 #include "io/output/snapshot_divided.h"
 
+#include "base/sort.h"
 #include "comm/order.h"
-#include "model/many.h"
 
 /* They do unless a file has given them, and finding that out costs less than a sort. */
 static peri_status ids_follow_scene(const peri_columns *heavy, bool *follow, peri_error *error) {

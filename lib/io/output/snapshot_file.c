@@ -3,7 +3,6 @@
 #include "base/sort.h"
 #include "io/hdf5/read.h"
 #include "io/output/snapshot_writer.h"
-#include "model/many.h"
 #include "model/parts.h"
 
 #include <stdlib.h>

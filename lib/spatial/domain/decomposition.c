@@ -2,20 +2,14 @@
 #include "spatial/domain/decomposition.h"
 
 #include "base/parallel.h"
+#include "base/sort.h"
 #include "spatial/domain/merge.h"
 
 enum { PACK_COST = 40 }; /* of a stray, as peri_parallel counts it */
 
 int peri_rank_at(const peri_decomposition *self, uint32_t place) {
-    int low = 0, high = self->domains->comm->size;
-    while (high - low > 1) {
-        const int middle = (low + high) / 2;
-        if (self->starts[middle] <= place)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    const size_t ranks = (size_t)self->domains->comm->size;
+    return (int)peri_lower_bound_u32(self->starts + 1, ranks - 1, (size_t)place + 1);
 }
 
 static peri_status assign_branches(peri_decomposition *self, peri_tree *tree, peri_error *error) {
